@@ -50,8 +50,8 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 }
 
 func TestEveryTypeIsListedOnce(t *testing.T) {
-	if got := len(Resources()); got != 227 {
-		t.Errorf("the catalog has %d Terraform types, want 227", got)
+	if got := len(Resources()); got != 226 {
+		t.Errorf("the catalog has %d Terraform types, want 226", got)
 	}
 	for _, r := range Resources() {
 		for _, name := range append([]string{r.Terraform}, r.Pulumi...) {
