@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -160,4 +162,65 @@ func TestCheckReadsAScope(t *testing.T) {
 
 	cloud.FailAfter(2, codes.PermissionDenied, -1)
 	expect(t, "the output of a check that is cut off", s.run(1, args...).stdout.String(), "")
+}
+
+// scanTypes scans the given types, and returns the report and the warnings.
+func (s *site) scanTypes(types ...string) (sentinel.ScanReport, string) {
+	s.t.Helper()
+	args := []string{"scan", "--scope", scope, "--format", "json"}
+	for _, name := range types {
+		args = append(args, "--asset-type", name)
+	}
+	done := s.run(0, args...)
+	return printed[map[string][]sentinel.ScanReport](done)["scans"][0], done.stderr.String()
+}
+
+func TestAScanOfTheModulesTypesSurvivesRefusals(t *testing.T) {
+	t.Parallel()
+	var module struct {
+		AssetTypes []string `json:"asset_types"`
+	}
+	text, err := os.ReadFile("../deploy/terraform/catalog.json")
+	must(t, err)
+	must(t, json.Unmarshal(text, &module))
+	s := newSite(t)
+	cloud := s.newInventory()
+	cloud.change("invoices", nil, declared)
+
+	const topic, disk, secret = "pubsub.googleapis.com/Topic", "compute.googleapis.com/Disk", "secretmanager.googleapis.com/Secret"
+	for _, refused := range [][]string{nil, {topic}, {disk, topic, secret}} {
+		cloud.RefuseTypes(refused...)
+		report, warnings := s.scanTypes(module.AssetTypes...)
+		expect(t, "assets", report.Assets, 1)
+		expect(t, "refused types", report.RefusedTypes, refused)
+		for _, name := range refused {
+			mentions(t, warnings, "refuses the type "+name)
+		}
+	}
+}
+
+func TestScanTakesOldTypeNames(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.newInventory().Put(gcptest.Asset{
+		Name: "//networkservices.googleapis.com/projects/demo/locations/l/authzExtensions/x", Type: "networkservices.googleapis.com/AuthzExtension",
+		Ancestors: ancestors,
+	})
+	report, warnings := s.scanTypes("networkservices.googleapis.com/AuthzExtensions", "blockchainnodeengine.googleapis.com/BlockchainNode")
+	expect(t, "assets", report.Assets, 1)
+	expect(t, "refused types", report.RefusedTypes, nil)
+	mentions(t, warnings, "BlockchainNode is not scanned")
+}
+
+func TestCheckGoesOnWithoutARefusedType(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	cloud := s.newInventory()
+	cloud.change("invoices", nil, changed)
+	cloud.RefuseTypes("secretmanager.googleapis.com/Secret")
+
+	done := s.run(2, "check", "--format", "json", "--scope", scope,
+		"--from", s.write("estate.tfstate", bucketState("estate", "invoices")), "--from", s.write("secrets.tfstate", cloud.putSecret()))
+	expect(t, "findings", describe(printed[sentinel.Status](done).Findings), []string{"open invoices env: prod -> dev"})
+	mentions(t, done.stderr.String(), "refuses the type secretmanager.googleapis.com/Secret")
 }

@@ -146,9 +146,11 @@ func (r *checkRun) listScopes(ctx context.Context) error {
 		if err := feed.CheckScope(scope); err != nil {
 			return err
 		}
-		if err := r.check.AddScope(ctx, clients, scope, r.progress.show); err != nil {
+		refused, err := r.check.AddScope(ctx, clients, scope, r.progress.show)
+		if err != nil {
 			return err
 		}
+		r.warnRefused(scope, refused)
 	}
 	if !clients.CanLookUp() {
 		return nil

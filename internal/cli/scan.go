@@ -17,7 +17,8 @@ func (c *cli) scan() *cobra.Command {
 		Use:   "scan --scope SCOPE",
 		Short: "Read the inventory, for a first baseline and to repair lost events",
 		Long: `Read a scope's assets from Cloud Asset Inventory and judge them. A snapshot never overrides a
-newer event, and only a scan that reaches its end concludes that a resource is gone.`,
+newer event, and only a scan that reaches its end concludes that a resource is gone. If Cloud
+Asset refuses a type, the scan warns and goes on without it.`,
 		Example: `  drift-sentinel scan --scope projects/example
   drift-sentinel scan --scope organizations/123456 --asset-type storage.googleapis.com/Bucket`,
 		Args: operands(0, 0, ""),
@@ -35,8 +36,11 @@ newer event, and only a scan that reaches its end concludes that a resource is g
 			}
 		}
 		for _, name := range *types {
-			if _, ok := catalog.Asset(name); !ok {
+			if !feed.IsScanType(name) {
 				return fmt.Errorf("%q is not an asset type of the catalog; write one such as storage.googleapis.com/Bucket", name)
+			}
+			if catalog.IsRetired(name) {
+				c.warnf("%s is not scanned, since its service has shut down", name)
 			}
 		}
 		return c.with(cmd, setup{cloud: true}, func(ctx context.Context, a *app.App) error {
@@ -46,6 +50,7 @@ newer event, and only a scan that reaches its end concludes that a resource is g
 				if err != nil {
 					return fmt.Errorf("scanning %s: %w", scope, err)
 				}
+				c.warnRefused(scope, done.RefusedTypes)
 				if scans = append(scans, done); *format == asTable {
 					c.printf("%s: %s, %s changed, %s\n", scope, plural(done.Assets, "asset"), plural(done.Written, "record"), plural(done.Notices, "notice"))
 				}
@@ -57,4 +62,10 @@ newer event, and only a scan that reaches its end concludes that a resource is g
 		})
 	}
 	return cmd
+}
+
+func (c *cli) warnRefused(scope string, assetTypes []string) {
+	for _, name := range assetTypes {
+		c.warnf("%s: Cloud Asset refuses the type %s, so its resources were not read; a newer drift-sentinel may know it by another name", scope, name)
+	}
 }

@@ -77,6 +77,7 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	} else {
 		d.note("store", OK, "it can be read", "")
 		d.heartbeat(vitals)
+		d.refusals(vitals)
 		d.stacks(vitals)
 		d.backlogs(vitals)
 		d.chats(ctx, vitals.Policy)
@@ -113,6 +114,14 @@ func (d *Doctor) heartbeat(v *sentinel.Vitals) {
 		d.note("events", Failed, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "unless nothing has changed since, "+mendFeed)
 	default:
 		d.note("events", OK, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "")
+	}
+}
+
+func (d *Doctor) refusals(v *sentinel.Vitals) {
+	for _, r := range v.Refusals {
+		detail := fmt.Sprintf("Cloud Asset refused it %s ago, so the scan of %s went on without its resources", d.age(r.At), r.Scope)
+		fix := fmt.Sprintf("upgrade drift-sentinel, in case Google has renamed the type; or add %q to the module's asset_types.exclude", r.AssetType)
+		d.note("asset type "+r.AssetType, Warning, detail, fix)
 	}
 }
 

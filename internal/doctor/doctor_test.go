@@ -192,6 +192,10 @@ func TestEachAilmentIsNamedWithItsFix(t *testing.T) {
 			p.slack.Fail(channel, http.StatusOK, "is_archived", 0, -1)
 			p.observe("dev")
 		}, failed, "destination slack", "1 unsent", "mend the destination"},
+		{func(p *patient) {
+			p.cloud.RefuseTypes("pubsub.googleapis.com/Topic")
+			p.must(p.App.Scan(p.t.Context(), feed.Query{Scope: "folders/7"}))
+		}, warning, "asset type pubsub.googleapis.com/Topic", "the scan of folders/7 went on without", "asset_types.exclude"},
 
 		{func(p *patient) { p.RejectTopic = topics + "gone" }, failed, "reject topic", "gone", "apply the module"},
 		{func(p *patient) { p.RejectTopic = "" }, skipped, "reject topic", "not named", "DRIFT_REJECT_TOPIC"},

@@ -18,6 +18,12 @@ func CheckScope(scope string) error {
 	return nil
 }
 
+// IsScanType reports whether a scan may be given that asset type: one that the catalog has, or once had.
+func IsScanType(name string) bool {
+	_, known := catalog.Asset(catalog.CurrentName(name))
+	return known || catalog.IsRetired(name)
+}
+
 func (c *Command) check() error {
 	switch c.Name {
 	case Tick, Probe:
@@ -27,7 +33,7 @@ func (c *Command) check() error {
 			return fmt.Errorf("scan command: %w", err)
 		}
 		for _, name := range c.AssetTypes {
-			if _, ok := catalog.Asset(name); !ok {
+			if !IsScanType(name) {
 				return fmt.Errorf("scan command: %.200q is not an asset type of the catalog: take it out of asset_types", name)
 			}
 		}

@@ -4,6 +4,7 @@ package feed
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -67,6 +68,9 @@ var (
 	ErrPageExpired = errors.New("the page token has expired")
 	// ErrDenied means that trying again will not help until someone mends the scope or a permission.
 	ErrDenied = errors.New("the request was refused")
+	// ErrInvalid is the ErrDenied of a request that is wrong in itself. One asset type that Cloud
+	// Asset does not have is enough, and so is a bad scope.
+	ErrInvalid = fmt.Errorf("%w", ErrDenied)
 )
 
 // Query asks the inventory for one page.
@@ -75,6 +79,9 @@ type Query struct {
 	AssetTypes []string  `json:"asset_types,omitempty"` // all of the catalog's when empty
 	ReadTime   time.Time `json:"read_time,omitzero"`    // zero on the first page
 	PageToken  string    `json:"page_token,omitzero"`
+	// Trial asks only whether the request is accepted, so the page is as small as can be. A trial
+	// with no AssetTypes names none, and so tests the scope alone.
+	Trial bool `json:"-"`
 }
 
 // Page is one page of the inventory. It may be empty and still have a Next.

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -69,9 +71,27 @@ func (m Matcher) Matches(s Subject) bool {
 		}
 	}
 	return matches(m.Key, s.Key) && matches(m.Field, string(s.Field)) && matches(m.Owner, string(s.Owner)) &&
-		matches(m.Stack, s.Stacks...) && matches(m.Project, s.Projects...) && matches(m.AssetType, s.AssetType) &&
+		matches(m.Stack, s.Stacks...) && matches(m.Project, s.Projects...) && m.matchesType(s.AssetType) &&
 		matches(m.Resource, s.Resource) && matches(m.Severity, s.Severity) &&
 		(len(m.Folder) == 0 || slices.ContainsFunc(s.Ancestors, inFolder))
+}
+
+var formerTypeNames = sync.OnceValue(catalog.FormerNames)
+
+// matchesType tries a type's current name and its former ones, so that an old pattern keeps working.
+func (m Matcher) matchesType(assetType string) bool {
+	switch {
+	case len(m.AssetType) == 0:
+		return true
+	case assetType == "":
+		return false
+	}
+	for former, current := range formerTypeNames() {
+		if current == assetType && m.AssetType.Match(former) {
+			return true
+		}
+	}
+	return m.AssetType.Match(assetType)
 }
 
 // String describes the matcher on one line. It is empty for the empty Matcher.

@@ -123,3 +123,21 @@ stacks:
 		}
 	}
 }
+
+func TestAFormerTypeNameStillMatches(t *testing.T) {
+	const current, retired = "networking.k8s.io/NetworkPolicy", "blockchainnodeengine.googleapis.com/BlockchainNode"
+	for pattern, want := range map[string]string{
+		current:                           current,
+		"networking.k8s.io/Networkpolicy": current,
+		"*/Networkpol*":                   current,
+		retired:                           retired,
+		"blockchainnodeengine.*":          retired,
+	} {
+		m := parse(t, "routes: [{to: slack, match: {asset_type: '"+pattern+"'}}]").Routes[0].Match
+		for _, assetType := range []string{current, retired, "networkservices.googleapis.com/AuthzExtension", ""} {
+			if got := m.Matches(policy.Subject{AssetType: assetType}); got != (assetType == want) {
+				t.Errorf("%s matches %q: %t", pattern, assetType, got)
+			}
+		}
+	}
+}

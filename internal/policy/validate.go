@@ -31,9 +31,12 @@ func (m Matcher) Check() error {
 	for _, t := range catalog.AssetTypes() {
 		closed["asset_type"] = append(closed["asset_type"], t.Name)
 	}
+	// These are still valid, but never suggested.
+	former := map[string][]string{"asset_type": slices.Collect(maps.Keys(formerTypeNames()))}
 	for _, part := range m.Parts() {
+		valid := closed[part.Name]
 		for _, p := range *part.Patterns {
-			if valid := closed[part.Name]; valid != nil && !slices.ContainsFunc(valid, p.Match) {
+			if valid != nil && !slices.ContainsFunc(slices.Concat(valid, former[part.Name]), p.Match) {
 				return fmt.Errorf("no %s matches %q; %s", part.Name, p, suggest(string(p), valid))
 			}
 		}

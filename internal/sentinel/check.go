@@ -68,8 +68,9 @@ func (c *Check) AddAssets(assets []ownership.Observation) {
 	}
 }
 
-// AddScope adds a scope's assets, of the types that the documents added so far have.
-func (c *Check) AddScope(ctx context.Context, from Inventory, scope string, progress func(task string, done, total int)) error {
+// AddScope adds a scope's assets, of the types that the documents added so far have. It goes
+// on without the types that Cloud Asset refuses, and returns them.
+func (c *Check) AddScope(ctx context.Context, from Inventory, scope string, progress func(task string, done, total int)) (refused []string, err error) {
 	// Projects link the IDs of states to the numbers in assets' names.
 	types := map[string]bool{catalog.ProjectType: true}
 	for _, src := range c.sources {
@@ -77,14 +78,17 @@ func (c *Check) AddScope(ctx context.Context, from Inventory, scope string, prog
 			types[d.AssetType] = true
 		}
 	}
+	var search typeSearch
 	for q := (feed.Query{Scope: scope, AssetTypes: slices.Sorted(maps.Keys(types))}); ; {
-		page, err := from.List(ctx, q)
+		page, err := search.next(ctx, from, &q)
 		if err != nil {
-			return err
+			return nil, err
+		} else if page == nil {
+			continue
 		}
 		c.AddAssets(page.Assets)
 		if progress("listing "+scope, len(c.assets), 0); page.Next == "" {
-			return nil
+			return search.Refused, nil
 		}
 		q.PageToken, q.ReadTime = page.Next, cmp.Or(q.ReadTime, page.ReadTime)
 	}

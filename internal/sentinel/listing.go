@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -26,15 +27,40 @@ func fingerprint(name string) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
+// currentTypes corrects former names, and drops retired types and repeats.
+func currentTypes(names []string) (current []string) {
+	for _, name := range names {
+		if name = catalog.CurrentName(name); !catalog.IsRetired(name) && !slices.Contains(current, name) {
+			current = append(current, name)
+		}
+	}
+	return current
+}
+
+// restart begins the listing again.
+func (sc *scanning) restart(now time.Time) {
+	sc.Query.PageToken, sc.Query.ReadTime = "", time.Time{}
+	sc.Run, sc.Started, sc.Assets = newToken(), now, 0
+}
+
+// covers reports whether the listing has every resource of that type.
+func (sc *scanning) covers(assetType string) bool {
+	return slices.Contains(sc.Query.AssetTypes, assetType) && !catalog.IsRetired(assetType)
+}
+
 func (s *Sentinel) listStep(ctx context.Context, sc *scanning, t *tally) error {
 	const maxRestarts = 3
-	page, err := s.Inventory.List(ctx, sc.Query)
+	// Old names come from a flag, a message or a stored job. Pages listed under them lack those types.
+	if current := currentTypes(sc.Query.AssetTypes); !slices.Equal(current, sc.Query.AssetTypes) {
+		sc.Query.AssetTypes = current
+		sc.restart(s.now())
+	}
+	page, err := sc.Search.next(ctx, s.Inventory, &sc.Query)
 	if errors.Is(err, feed.ErrPageExpired) && sc.Query.PageToken != "" && sc.Restarts < maxRestarts {
-		sc.Query.PageToken, sc.Query.ReadTime, sc.Run, sc.Assets = "", time.Time{}, newToken(), 0
-		sc.Started = s.now()
+		sc.restart(s.now())
 		sc.Restarts++
 		return nil
-	} else if err != nil {
+	} else if err != nil || page == nil {
 		return err
 	}
 	readTime := cmp.Or(sc.Query.ReadTime, page.ReadTime, s.now()).UTC()
@@ -132,7 +158,7 @@ func (s *Sentinel) missingStep(ctx context.Context, sc *scanning, t *tally) erro
 	ch := change{batch: sc.Batch, tally: t, skip: seen, edit: func(r *record) (bool, error) {
 		// A project that a folder wholly lacks has more likely moved than been emptied.
 		moved := strings.HasPrefix(sc.Query.Scope, "folders/") && !seen("projects/"+r.ProjectNumber())
-		if !trusted || moved || slices.ContainsFunc(r.Formerly, seen) || !slices.Contains(sc.Query.AssetTypes, r.AssetType) {
+		if !trusted || moved || slices.ContainsFunc(r.Formerly, seen) || !sc.covers(r.AssetType) {
 			return false, nil
 		}
 		r.Missed(sc.Query.ReadTime, engine.FeedDelay(r.AssetType, s.grace()), s.now())

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
@@ -33,6 +36,14 @@ type record struct {
 	// also is committed with the record, and late lists findings whose actor has just become known.
 	also []store.Write
 	late []engine.Finding
+}
+
+// UnmarshalJSONFrom gives a record that was stored under a former type name the current one.
+func (r *record) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	type fields record // without this method
+	err := json.UnmarshalDecode(dec, (*fields)(r))
+	r.AssetType = catalog.CurrentName(r.AssetType)
+	return err
 }
 
 func decodeRecord(doc store.Doc) (*record, error) {

@@ -18,7 +18,9 @@ var errNoInventory = errors.New("this process has no access to Cloud Asset Inven
 
 // scanning is a scan's progress. First it lists; only then does it look for what was not listed.
 type scanning struct {
-	Query feed.Query `json:"query"`
+	// Query loses the types that Search finds refused, so nothing is concluded about those.
+	Query  feed.Query `json:"query"`
+	Search typeSearch `json:"search,omitzero"`
 	// Run names this listing's pages. It changes if the listing must start again.
 	Run      string    `json:"run"`
 	Started  time.Time `json:"started"`
@@ -40,6 +42,8 @@ type ScanReport struct {
 	Assets   int       `json:"assets"`
 	Written  int       `json:"written"`
 	Notices  int       `json:"notices"`
+	// RefusedTypes lists the asset types that Cloud Asset refused, and that the scan went on without.
+	RefusedTypes []string `json:"refused_types,omitempty"`
 }
 
 func scanRef(q feed.Query) store.Ref {
@@ -67,7 +71,10 @@ func (s *Sentinel) Scan(ctx context.Context, q feed.Query) (*ScanReport, error) 
 		}
 		return nil, err
 	}
-	return &ScanReport{q.Scope, j.Scan.Query.ReadTime, j.Scan.Assets, int(t.written.Load()), int(t.notices.Load())}, nil
+	return &ScanReport{
+		Scope: q.Scope, ReadTime: j.Scan.Query.ReadTime, Assets: j.Scan.Assets,
+		Written: int(t.written.Load()), Notices: int(t.notices.Load()), RefusedTypes: j.Scan.Search.Refused,
+	}, nil
 }
 
 // abandonScan keeps a failed scan from being carried on unasked, and lets out what it did find.
@@ -130,13 +137,26 @@ func (s *Sentinel) scanStep(ctx context.Context, sc *scanning, t *tally) (done b
 	case len(sc.Scopes) > 0:
 		return false, s.missingStep(ctx, sc, t)
 	}
+	return true, s.finishScan(ctx, sc)
+}
+
+func (s *Sentinel) finishScan(ctx context.Context, sc *scanning) error {
 	cfg, err := s.loadSettings(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
-	if err := s.Store.Commit(ctx, set(scannedRef(sc.Query.Scope), sc.Query.ReadTime, store.Index{}), remove(troubleRef(scanTask(sc.Query.Scope)))); err != nil {
-		return false, err
+	if err := s.noteRefusals(ctx, sc); err != nil {
+		return err
+	}
+	// A scan that had no type left to list is no baseline, and mends no failed scan.
+	if len(sc.Query.AssetTypes) > 0 {
+		if err := s.Store.Commit(ctx, set(scannedRef(sc.Query.Scope), sc.Query.ReadTime, store.Index{}), remove(troubleRef(scanTask(sc.Query.Scope)))); err != nil {
+			return err
+		}
+	}
+	if s.Resident && len(sc.Search.Refused) > 0 { // A command warns from its report.
+		s.Log.WarnContext(ctx, "scan left out refused asset types", "scope", sc.Query.Scope, "asset_types", sc.Search.Refused)
 	}
 	s.Log.InfoContext(ctx, "scan finished", "scope", sc.Query.Scope, "assets", sc.Assets)
-	return true, s.endBatch(ctx, sc.Batch, cfg)
+	return s.endBatch(ctx, sc.Batch, cfg)
 }

@@ -16,6 +16,7 @@ type Vitals struct {
 	Stacks              []estate.Stack
 	Backlogs            []Backlog
 	Troubles            []Trouble
+	Refusals            []Refusal
 	Policy              *policy.Policy
 }
 
@@ -45,6 +46,9 @@ func (s *Sentinel) Vitals(ctx context.Context) (*Vitals, error) {
 		return nil
 	})
 	if err != nil {
+		return nil, err
+	}
+	if v.Refusals, err = s.refusals(ctx); err != nil {
 		return nil, err
 	}
 	v.Stacks, err = s.stacks(ctx, cfg)

@@ -42,8 +42,12 @@ func (c cursor) token() string {
 func (s *assetService) ListAssets(_ context.Context, req *assetpb.ListAssetsRequest) (*assetpb.ListAssetsResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.listings++
 	if s.failure.due() {
 		return nil, status.Error(s.failure.code, "failing as ordered")
+	}
+	if err := s.checkRequest(req); err != nil {
+		return nil, err
 	}
 	c, err := s.cursor(req)
 	if err != nil {

@@ -31,11 +31,13 @@ type Server struct {
 	projects map[string]ownership.ProjectAlias // by ID and by number
 	feeds    []inventory.Feed
 	lookups  int
+	listings int
 
 	pageSize   int
 	emptyPages bool
 	tokenEpoch int
 	failure    failure
+	refusal    refusal
 }
 
 type failure struct {
@@ -81,6 +83,13 @@ func (s *Server) EmptyPages(on bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.emptyPages = on
+}
+
+// Listings counts the ListAssets requests so far, which is what the quota counts.
+func (s *Server) Listings() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.listings
 }
 
 // ExpireTokens makes the server refuse every page token that it has given out so far.

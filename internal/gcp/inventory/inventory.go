@@ -48,18 +48,20 @@ func sleep(ctx context.Context, d time.Duration) error {
 // the call needs.
 func classify(err error, grant string) error {
 	var fix string
-	answer := status.Convert(err)
+	answer, kind := status.Convert(err), feed.ErrDenied
 	switch answer.Code() {
 	case codes.PermissionDenied:
 		fix = "grant " + grant + ", and enable cloudasset.googleapis.com in the caller's project"
 	case codes.NotFound:
 		fix = "check the name"
-	case codes.InvalidArgument, codes.FailedPrecondition:
+	case codes.InvalidArgument:
+		kind, fix = feed.ErrInvalid, "check the scope and any asset types"
+	case codes.FailedPrecondition:
 		fix = "check the scope and any asset types"
 	case codes.Unauthenticated: // Not denied: a passing failure to fetch a token looks the same.
 		return fmt.Errorf(`%w: sign in with "gcloud auth application-default login", or run as a service account`, err)
 	default:
 		return err
 	}
-	return fmt.Errorf("%w (%s: %s): %s", feed.ErrDenied, answer.Code(), answer.Message(), fix)
+	return fmt.Errorf("%w (%s: %s): %s", kind, answer.Code(), answer.Message(), fix)
 }

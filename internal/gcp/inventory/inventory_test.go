@@ -205,6 +205,25 @@ func TestListTellsRefusalsFromFailures(t *testing.T) {
 	}
 }
 
+func TestOneUnlistedTypeMakesTheWholeRequestInvalid(t *testing.T) {
+	server, client := start(t, "a")
+	server.RefuseTypes("pubsub.googleapis.com/Topic")
+	for _, name := range []string{"networking.k8s.io/Networkpolicy", "teapot.*", "pubsub.googleapis.com/Topic"} {
+		_, err := client.List(t.Context(), feed.Query{Scope: org, AssetTypes: []string{bucket("a").Type, name}})
+		if !errors.Is(err, feed.ErrInvalid) || !strings.Contains(err.Error(), "No RESOURCE found that matches asset type "+name) {
+			t.Errorf("%s gives %v, want ErrInvalid in Google's words", name, err)
+		}
+	}
+}
+
+func TestATrialNamesNoTypeAndReadsOneAsset(t *testing.T) {
+	server, client := start(t, "a", "b")
+	server.RefuseTypes("pubsub.googleapis.com/Topic")
+	if page, err := client.List(t.Context(), feed.Query{Scope: org, Trial: true}); err != nil || len(page.Assets) != 1 {
+		t.Errorf("List = %+v, %v", page, err)
+	}
+}
+
 func TestFeeds(t *testing.T) {
 	server, client := start(t)
 	want := inventory.Feed{

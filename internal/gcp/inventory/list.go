@@ -60,7 +60,8 @@ func (c *Client) fetchWithinQuota(ctx context.Context, q feed.Query) (*assetpb.L
 				return nil, fmt.Errorf("waiting for Cloud Asset's ListAssets quota: %w", err)
 			}
 		case q.PageToken != "" && (code == codes.InvalidArgument || code == codes.FailedPrecondition || code == codes.OutOfRange):
-			// The rest of the request was accepted on the page before.
+			// The rest of the request was accepted on the page before. If a type has been refused
+			// since, the first page of the new listing shows it.
 			return nil, fmt.Errorf("%w (%s)", feed.ErrPageExpired, status.Convert(err).Message())
 		default:
 			return nil, classify(err, "roles/cloudasset.viewer on "+q.Scope)
@@ -70,7 +71,10 @@ func (c *Client) fetchWithinQuota(ctx context.Context, q feed.Query) (*assetpb.L
 
 func (c *Client) fetch(ctx context.Context, q feed.Query) (*assetpb.ListAssetsResponse, error) {
 	req := &assetpb.ListAssetsRequest{Parent: q.Scope, AssetTypes: q.AssetTypes, ContentType: assetpb.ContentType_RESOURCE}
-	if len(req.AssetTypes) == 0 {
+	size := pageSize
+	if q.Trial {
+		size = 1
+	} else if len(req.AssetTypes) == 0 {
 		for _, t := range catalog.AssetTypes() {
 			req.AssetTypes = append(req.AssetTypes, t.Name)
 		}
@@ -80,7 +84,7 @@ func (c *Client) fetch(ctx context.Context, q feed.Query) (*assetpb.ListAssetsRe
 	}
 	// The iterator's other methods run on through empty pages, and lose that progress on an error.
 	it := c.api.ListAssets(ctx, req)
-	if _, _, err := it.InternalFetch(pageSize, q.PageToken); err != nil {
+	if _, _, err := it.InternalFetch(size, q.PageToken); err != nil {
 		return nil, err
 	}
 	return it.Response.(*assetpb.ListAssetsResponse), nil
