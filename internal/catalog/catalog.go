@@ -15,45 +15,73 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// slowSync is how far Cloud Asset may trail the types that it polls.
-const slowSync = 7 * time.Hour
-
 // AssetType is one Cloud Asset type.
 type AssetType struct {
-	Name string
-	Maps []AssetMap
-	// SyncDelay is how far the inventory may trail the cloud, for the types that it only polls.
+	Name     string
+	Maps     []AssetMap
+	Embedded []Embedded
+	// Sampled means that a real asset has shown where the maps are. Versions lists the API versions
+	// whose schema has them there. Either confirms that an absent map is an empty one.
+	Sampled  bool
+	Versions []string
+	// SyncDelay is how far the inventory may trail the cloud, for the types for which Google says.
 	SyncDelay time.Duration
 	// Churn marks a type that the default feed leaves out, and Duplicate one that another covers.
 	Churn, Duplicate bool
 	Kubernetes       bool
+
+	uniqueID bool
 }
 
 // AssetMap says where an asset keeps one map.
 type AssetMap struct {
 	Field ownership.Field
-	// Paths are dotted paths in resource.data. The first that exists is the map.
+	// Paths are dotted paths in resource.data. The first that exists is the map. "[]" stands for each
+	// element of a list, as it does in Field.
 	Paths []string
-	// Confirmed means that a real asset has shown the path, so an absent map is an empty one.
-	Confirmed bool
+}
+
+// SchemaConfirms reports whether Google's schema has the type's maps where the catalog says, in the
+// API version that an asset names. An asset that names none is taken to be of a listed version.
+func (t *AssetType) SchemaConfirms(version string) bool {
+	return slices.Contains(t.Versions, version) || version == "" && len(t.Versions) > 0
 }
 
 type tables struct {
 	assets    map[string]*AssetType
 	resources []*Resource
 	byType    map[string]*Resource // by Terraform type and by Pulumi token
+	opaque    map[string]string    // likewise
 	kinds     []*Kind
-	keys      []keyRule
+	keys      keyTable
+	traits    [][]string
 }
 
 //go:embed *.tsv
 var files embed.FS
 
 var load = sync.OnceValue(func() *tables {
-	t := &tables{assets: map[string]*AssetType{}, byType: map[string]*Resource{}}
+	t := &tables{
+		assets: map[string]*AssetType{}, byType: map[string]*Resource{}, opaque: map[string]string{},
+		keys: readKeys(), traits: slices.Collect(rows("traits.tsv")),
+	}
 	t.readResources()
+	t.readInline()
 	t.readKinds()
-	t.readKeys()
+	for row := range rows("schemas.tsv") {
+		for schema := range strings.FieldsSeq(row[1]) {
+			version, _, _ := strings.Cut(schema, ":")
+			t.assets[row[0]].Versions = append(t.assets[row[0]].Versions, version)
+		}
+	}
+	for row := range rows("opaque.tsv") {
+		for name := range strings.FieldsSeq(row[0]) {
+			t.opaque[name] = row[1]
+		}
+	}
+	for name, asset := range t.assets {
+		asset.SyncDelay = listed()[name]
+	}
 	return t
 })
 

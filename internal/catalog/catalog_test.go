@@ -56,8 +56,11 @@ func TestNames(t *testing.T) {
 func TestANameNeedsOnlyTheListedAttributes(t *testing.T) {
 	for _, r := range catalog.Resources() {
 		name, missing := r.Name(func(attribute string) string {
-			if attribute == "id" || !slices.Contains(r.Attributes, attribute) {
+			if !slices.Contains(r.Attributes, attribute) {
 				return ""
+			}
+			if attribute == "id" {
+				return "not-a-path"
 			}
 			return "projects/p"
 		})

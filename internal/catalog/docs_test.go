@@ -33,23 +33,27 @@ func TestTheDocsListTheTables(t *testing.T) {
 func renderPage(t *testing.T) string {
 	t.Helper()
 	var assetsOnly []string
-	confirmedRows := 0
 	for row := range rows("resources.tsv") {
-		if asset, _ := Asset(row[2]); row[0] == "" {
-			assetsOnly = append(assetsOnly, asset.Name)
-		} else if confirmed(asset) {
+		if row[0] == "" {
+			assetsOnly = append(assetsOnly, row[2])
+		}
+	}
+	confirmedRows := 0
+	for _, r := range Resources() {
+		if confirmed(r.Asset) {
 			confirmedRows++
 		}
 	}
 	page, err := template.New("catalog.md.tmpl").
-		Funcs(template.FuncMap{"code": code, "fields": fields, "notes": notes, "words": strings.Fields}).
+		Funcs(template.FuncMap{"code": code, "fields": fields, "assetFields": assetFields, "notes": notes, "words": strings.Fields}).
 		ParseFiles("testdata/catalog.md.tmpl")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var text strings.Builder
 	err = page.Execute(&text, map[string]any{
-		"Resources": Resources(), "Confirmed": confirmedRows, "AssetsOnly": assetsOnly, "Kinds": Kinds(), "Keys": slices.Collect(rows("keys.tsv")),
+		"Resources": Resources(), "Confirmed": confirmedRows, "AssetsOnly": assetsOnly, "Kinds": Kinds(),
+		"Keys": slices.Collect(rows("keys.tsv")), "Opaque": slices.Collect(rows("opaque.tsv")),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -57,7 +61,7 @@ func renderPage(t *testing.T) string {
 	return text.String()
 }
 
-func confirmed(t *AssetType) bool { return t.Maps[0].Confirmed }
+func confirmed(t *AssetType) bool { return t.Sampled || len(t.Versions) > 0 }
 
 func code(words []string) string {
 	if len(words) == 0 {
@@ -66,9 +70,21 @@ func code(words []string) string {
 	return "`" + strings.Join(words, "`, `") + "`"
 }
 
-func fields(r *Resource) string {
+func fields(maps []Map) string {
 	var names []string
-	for _, m := range r.Maps {
+	for _, m := range maps {
+		name := string(m.Field)
+		if m.Authoritative().Replaces {
+			name += " (replaces)"
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func assetFields(t *AssetType) string {
+	var names []string
+	for _, m := range t.Maps {
 		names = append(names, string(m.Field))
 	}
 	return strings.Join(names, ", ")
@@ -76,8 +92,8 @@ func fields(r *Resource) string {
 
 func notes(t *AssetType) string {
 	var words []string
-	if confirmed(t) {
-		words = append(words, "confirmed")
+	if !confirmed(t) && !t.Kubernetes {
+		words = append(words, "unconfirmed")
 	}
 	if t.SyncDelay > 0 {
 		words = append(words, "slow")

@@ -1,6 +1,9 @@
 package catalog
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // ProjectType is the asset type of a project.
 const ProjectType = "cloudresourcemanager.googleapis.com/Project"
@@ -44,3 +47,28 @@ func Identity(name, id string) string {
 
 // ShortName returns the last segment of an asset name, which is what people call the resource.
 func ShortName(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
+
+// UID returns an identifier that an asset and its resource in a state share, for the types whose
+// names end in a unique ID. A numeric ID is rounded, since a state may have it no better.
+func (t *AssetType) UID(name string) string {
+	id := ShortName(name)
+	if !t.uniqueID || id == "" {
+		return ""
+	}
+	if number, err := strconv.ParseFloat(id, 64); err == nil {
+		id = strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return t.Name + "/" + id
+}
+
+// mayBeRounded reports whether a numeric ID reads as one that has been through a float64, as every
+// number in Pulumi's JSON has.
+func mayBeRounded(id string) bool {
+	const largestExact = 1 << 53
+	number, err := strconv.ParseFloat(id, 64)
+	if err != nil || number < largestExact {
+		return false
+	}
+	shortest, exact := strconv.FormatFloat(number, 'f', -1, 64), strconv.FormatFloat(number, 'f', 0, 64)
+	return id == shortest || id == exact || strings.ContainsAny(id, ".eE")
+}

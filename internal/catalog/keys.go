@@ -1,32 +1,64 @@
 package catalog
 
-import "github.com/driftsentinel/drift-sentinel/internal/ownership"
+import (
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
 
 const attribution ownership.Owner = "attribution"
 
+// keyRule is what keys.tsv says of a key.
 type keyRule struct {
-	owner ownership.Owner
-	keys  ownership.Patterns
+	owner       ownership.Owner
+	machineOnly bool
 }
 
-func (t *tables) readKeys() {
+// keyTable finds a key's rule. Most entries are whole keys, and a map finds those at once.
+type keyTable struct {
+	exact    map[string]keyRule
+	patterns []keyPattern
+}
+
+type keyPattern struct {
+	pattern ownership.Pattern
+	rule    keyRule
+}
+
+func readKeys() keyTable {
+	t := keyTable{exact: map[string]keyRule{}}
 	for row := range rows("keys.tsv") {
-		t.keys = append(t.keys, keyRule{ownership.Owner(row[0]), patterns(row[1])})
-	}
-}
-
-func listedOwner(key string) ownership.Owner {
-	for _, rule := range load().keys {
-		if rule.keys.Match(key) {
-			return rule.owner
+		rule := keyRule{owner: ownership.Owner(row[0]), machineOnly: row[1] == "machine"}
+		for key := range strings.FieldsSeq(row[2]) {
+			if strings.Contains(key, "*") {
+				t.patterns = append(t.patterns, keyPattern{ownership.Pattern(key), rule})
+			} else {
+				t.exact[key] = rule
+			}
 		}
 	}
-	return ownership.Foreign
+	return t
+}
+
+func ruleOf(key string) keyRule {
+	t := load().keys
+	if rule, ok := t.exact[key]; ok {
+		return rule
+	}
+	// Every pattern has a separator, which spares plain keys such as "env" the search.
+	if strings.ContainsAny(key, "-/") {
+		for _, p := range t.patterns {
+			if p.pattern.Match(key) {
+				return p.rule
+			}
+		}
+	}
+	return keyRule{owner: ownership.Foreign}
 }
 
 // OwnerOf says whose a key is when no code declares it.
 func OwnerOf(key string) ownership.Owner {
-	if owner := listedOwner(key); owner != attribution {
+	if owner := ruleOf(key).owner; owner != attribution {
 		return owner
 	}
 	return ownership.Client
@@ -35,8 +67,11 @@ func OwnerOf(key string) ownership.Owner {
 // ProviderOwner says whose a key is when the provider owns it and the resource's own map does not
 // declare it: the client's if it is an attribution label, and else one of the platform's defaults.
 func ProviderOwner(key string) ownership.Owner {
-	if listedOwner(key) == attribution {
+	if ruleOf(key).owner == attribution {
 		return ownership.Client
 	}
 	return ownership.Platform
 }
+
+// MachineOnly reports whether only a service or a tool ever writes the key, as with a status or a nonce.
+func MachineOnly(key string) bool { return ruleOf(key).machineOnly }

@@ -14,21 +14,36 @@ type Kind struct {
 	Group, Name string
 	Asset       *AssetType
 	Terraform   []string
-	path        string
+	// Maps has the object's own maps and those of its templates, with the traits of a typed resource.
+	Maps []Map
+	path string
 }
 
 // Kinds returns every kind, in the table's order.
 func Kinds() []*Kind { return load().kinds }
 
 func (t *tables) readKinds() {
-	maps := []AssetMap{
-		{Field: ownership.FieldLabels, Paths: []string{"metadata.labels"}},
-		{Field: ownership.FieldAnnotations, Paths: []string{"metadata.annotations"}},
-	}
 	for row := range rows("kubernetes.tsv") {
-		asset := &AssetType{Name: row[2], Maps: maps, Churn: row[5] == "churn", Kubernetes: true}
+		asset := &AssetType{Name: row[2], Churn: strings.Contains(row[6], "churn"), Kubernetes: true}
+		k := &Kind{Group: row[0], Name: row[1], Asset: asset, path: row[3], Terraform: strings.Fields(row[4])}
+		k.addMetadata("", "", KubernetesTyped)
+		traits := KubernetesTemplate
+		traits.Unrepaired = strings.Contains(row[6], "fixed-template")
+		for template := range strings.FieldsSeq(row[5]) {
+			name, path, _ := strings.Cut(template, ":")
+			k.addMetadata(name+".", path+".", traits)
+		}
 		t.assets[asset.Name] = asset
-		t.kinds = append(t.kinds, &Kind{Group: row[0], Name: row[1], Asset: asset, path: row[3], Terraform: strings.Fields(row[4])})
+		t.kinds = append(t.kinds, k)
+	}
+}
+
+// addMetadata adds the two maps of one metadata block.
+func (k *Kind) addMetadata(fieldPrefix, pathPrefix string, typed ownership.Traits) {
+	for _, name := range []string{"labels", "annotations"} {
+		field, path := ownership.Field(fieldPrefix+name), pathPrefix+"metadata."+name
+		k.Maps = append(k.Maps, Map{Field: field, Path: strings.Split(path, "."), authoritative: typed})
+		k.Asset.Maps = append(k.Asset.Maps, AssetMap{Field: field, Paths: []string{CamelCase(path)}})
 	}
 }
 
@@ -43,6 +58,9 @@ func KindOf(apiVersion, name string) (*Kind, bool) {
 
 // TerraformKind returns the kind of one of the Kubernetes provider's typed resources.
 func TerraformKind(terraformType string) (*Kind, bool) {
+	if !strings.HasPrefix(terraformType, "kubernetes_") {
+		return nil, false
+	}
 	if k, ok := findKind(func(k *Kind) bool { return slices.Contains(k.Terraform, terraformType) }); ok {
 		return k, true
 	}

@@ -13,21 +13,12 @@ type Resource struct {
 	Pulumi    []string
 	Asset     *AssetType
 	Maps      []Map
+	Inline    []*Inline
 	// Attributes lists, in Terraform's spelling, all that Name may ask for.
 	Attributes []string
 
 	host, path string
 	usesID     bool
-}
-
-// Map says where a resource's code keeps one map.
-type Map struct {
-	Field ownership.Field
-	// Path leads to the user's map, in Terraform's spelling. Each block on the way is a list of one.
-	// The effective_ and terraform_ twins, where an instance has them, are beside its last step.
-	Path []string
-
-	additive, authoritative ownership.Traits
 }
 
 // Type returns the resource of a Terraform type or a Pulumi token.
@@ -36,24 +27,25 @@ func Type(name string) (*Resource, bool) {
 	return r, ok
 }
 
+// Opaque returns the attribute behind which a type keeps label maps that no state shows, or "".
+func Opaque(resourceType string) string { return load().opaque[resourceType] }
+
 // Resources returns every resource type, in the table's order.
 func Resources() []*Resource { return load().resources }
 
 func (t *tables) readResources() {
-	quirks := slices.Collect(rows("traits.tsv"))
 	for row := range rows("resources.tsv") {
-		flags := strings.Fields(row[5])
+		flagged := func(flag string) bool { return slices.Contains(strings.Fields(row[5]), flag) }
 		asset := t.assets[row[2]]
 		if asset == nil {
-			asset = &AssetType{Name: row[2], Churn: slices.Contains(flags, "churn"), Duplicate: slices.Contains(flags, "duplicate")}
+			asset = &AssetType{
+				Name: row[2], Sampled: flagged("sampled"), Churn: flagged("churn"), Duplicate: flagged("duplicate"), uniqueID: flagged("unique-id"),
+			}
 			t.assets[asset.Name] = asset
 		}
-		if slices.Contains(flags, "slow") {
-			asset.SyncDelay = slowSync
-		}
-		r := &Resource{Terraform: row[0], Pulumi: strings.Fields(row[1]), Asset: asset, usesID: !slices.Contains(flags, "no-id")}
+		r := &Resource{Terraform: row[0], Pulumi: strings.Fields(row[1]), Asset: asset, usesID: !flagged("no-id")}
 		for spec := range strings.FieldsSeq(row[4]) {
-			r.addMap(spec, slices.Contains(flags, "confirmed"), quirks)
+			r.addMap(parseMapSpec(spec), t.traits)
 		}
 		if r.Terraform == "" {
 			continue
@@ -66,16 +58,13 @@ func (t *tables) readResources() {
 	}
 }
 
-func (r *Resource) addMap(spec string, confirmed bool, quirks [][]string) {
-	parts := strings.Split(spec, ":")
-	if len(parts) == 1 {
-		parts = []string{spec, spec, spec}
-	}
-	m := Map{Field: ownership.Field(parts[0]), Path: strings.Split(parts[1], ".")}
-	m.readTraits(r.Terraform, quirks)
+func (r *Resource) addMap(spec mapSpec, traits [][]string) {
+	m := spec.codeMap()
+	m.Twinned = m.Field == ownership.FieldLabels || m.Field == ownership.FieldAnnotations
+	m.readTraits(r.Terraform, traits)
 	r.Maps = append(r.Maps, m)
 	if !slices.ContainsFunc(r.Asset.Maps, func(a AssetMap) bool { return a.Field == m.Field }) {
-		r.Asset.Maps = append(r.Asset.Maps, AssetMap{Field: m.Field, Paths: strings.Split(parts[2], "|"), Confirmed: confirmed})
+		r.Asset.Maps = append(r.Asset.Maps, AssetMap{Field: m.Field, Paths: strings.Split(spec.inAsset, "|")})
 	}
 }
 
@@ -113,7 +102,7 @@ func (r *Resource) Name(attribute func(name string) string) (name, missing strin
 		for j := 0; value == "" && name == places[0] && j < len(places); j++ {
 			value = attribute(places[j])
 		}
-		if value == "" {
+		if value == "" || r.Asset.uniqueID && mayBeRounded(value) {
 			return "", name
 		}
 		// Only the first placeholder stands for a path. Later ones may hold a self link all the same.
@@ -127,6 +116,12 @@ func (r *Resource) Name(attribute func(name string) string) (name, missing strin
 		return "", "id"
 	}
 	return "//" + r.host + "/" + path, ""
+}
+
+// UID returns what identifies an instance whose name is incomplete, or "".
+func (r *Resource) UID(attribute func(name string) string) string {
+	name, _ := placeholder(ShortName(r.path))
+	return r.Asset.UID(attribute(name))
 }
 
 func rooted(path string) bool {

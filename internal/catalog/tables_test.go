@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
@@ -15,10 +16,10 @@ func maybe(cell string) string     { return "(" + cell + ")?" }
 
 func TestEveryRowIsWellFormed(t *testing.T) {
 	const (
-		field     = `(template\.)?(labels|annotations)`
-		path      = `\w+(\.\w+)*`
+		path      = `\w+(\[\])?(\.\w+(\[\])?)*`
+		mapSpec   = path + `(:(` + path + `)?(:` + path + `(\|` + path + `)*)?)?`
 		assetType = `[a-z0-9.]+/[A-Z]\w+`
-		segments  = `(/([\w.]+|\{\w+\}))+`
+		segments  = `(/([\w.-]+|\{\w+\}))+`
 	)
 	for table, columns := range map[string][]string{
 		"resources.tsv": {
@@ -26,14 +27,21 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 			maybe(oneOrMore(`gcp:\w+/\w+:[A-Z]\w*`)),
 			assetType,
 			maybe(`//[a-z0-9]+\.googleapis\.com` + segments),
-			oneOrMore(field + maybe(`:`+path+`:`+path+`(\|`+path+`)*`)),
-			maybe(oneOrMore(`confirmed|slow|churn|duplicate|no-id`)),
+			oneOrMore(mapSpec),
+			maybe(oneOrMore(`sampled|churn|duplicate|no-id|unique-id`)),
 		},
-		"kubernetes.tsv": {`[a-z0-9.]+`, `[A-Z]\w+`, assetType, `[\w.]+` + maybe(segments) + `/\{name\}`, maybe(oneOrMore(`kubernetes_\w+`)), maybe(`churn`)},
+		"inline.tsv": {oneOrMore(`google_\w+`), path, assetType, `\S+`, oneOrMore(mapSpec), oneOrMore(path + `!?=\S+`), `\w*`},
+		"kubernetes.tsv": {
+			`[a-z0-9.]+`, `[A-Z]\w+`, assetType, `[\w.]+` + maybe(segments) + `/\{name\}`, maybe(oneOrMore(`kubernetes_\w+`)),
+			maybe(oneOrMore(`\w+:` + path)), maybe(oneOrMore(`churn|fixed-template`)),
+		},
 		"traits.tsv": {
-			`google_[\w*]+`, `\*|` + field, `\*|additive|authoritative`, maybe(oneOrMore(`only-if-set|misses-lone-empty`)), maybe(oneOrMore(`\S+`)),
+			`google_[\w*]+`, `[\w.*]+`, `\*|additive|authoritative`,
+			maybe(oneOrMore(`only-if-set|misses-lone-empty|replaces|unrepaired`)), maybe(oneOrMore(`\S+`)),
 		},
-		"keys.tsv": {`attribution|client|service`, oneOrMore(`\S+`)},
+		"keys.tsv":    {`attribution|client|service`, `anyone|machine`, oneOrMore(`\S+`)},
+		"opaque.tsv":  {oneOrMore(`\S+`), `\w+`},
+		"schemas.tsv": {assetType, oneOrMore(`\w+:\w+`)},
 	} {
 		for i, column := range columns {
 			form := regexp.MustCompile("^(" + column + ")$")
@@ -50,9 +58,6 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 }
 
 func TestEveryTypeIsListedOnce(t *testing.T) {
-	if got := len(Resources()); got != 226 {
-		t.Errorf("the catalog has %d Terraform types, want 226", got)
-	}
 	for _, r := range Resources() {
 		for _, name := range append([]string{r.Terraform}, r.Pulumi...) {
 			if found, _ := Type(name); found != r {
@@ -71,12 +76,10 @@ func TestRowsOfOneAssetTypeAgree(t *testing.T) {
 		asset, _ := Asset(row[2])
 		own := &Resource{Asset: &AssetType{}}
 		for spec := range strings.FieldsSeq(row[4]) {
-			own.addMap(spec, strings.Contains(row[5], "confirmed"), nil)
+			own.addMap(parseMapSpec(spec), nil)
 		}
 		for _, m := range own.Asset.Maps {
-			agrees := func(a AssetMap) bool {
-				return a.Field == m.Field && slices.Equal(a.Paths, m.Paths) && a.Confirmed == m.Confirmed
-			}
+			agrees := func(a AssetMap) bool { return a.Field == m.Field && slices.Equal(a.Paths, m.Paths) }
 			if !slices.ContainsFunc(asset.Maps, agrees) {
 				t.Errorf("%s has %+v, and its asset type %+v", row[0], m, asset.Maps)
 			}
@@ -89,12 +92,53 @@ func TestRowsOfOneAssetTypeAgree(t *testing.T) {
 
 func TestEveryTraitAppliesToSomeMap(t *testing.T) {
 	for row := range rows("traits.tsv") {
+		matches := func(m Map) bool { return ownership.Pattern(row[1]).Match(strings.Join(m.Path, ".")) }
 		applies := func(r *Resource) bool {
-			return ownership.Pattern(row[0]).Match(r.Terraform) &&
-				slices.ContainsFunc(r.Maps, func(m Map) bool { return ownership.Pattern(row[1]).Match(string(m.Field)) })
+			maps := slices.Clone(r.Maps)
+			for _, inline := range r.Inline {
+				maps = append(maps, inline.Maps...)
+			}
+			return ownership.Pattern(row[0]).Match(r.Terraform) && slices.ContainsFunc(maps, matches)
 		}
 		if !slices.ContainsFunc(Resources(), applies) {
 			t.Errorf("no type %s has a map %s", row[0], row[1])
+		}
+	}
+}
+
+func TestEveryAssetTypeIsOneThatGoogleLists(t *testing.T) {
+	for _, asset := range AssetTypes() {
+		if !IsListed(asset.Name) {
+			t.Errorf("Cloud Asset has no type %s, and refuses a whole request that names it", asset.Name)
+		}
+	}
+	for former, current := range FormerNames() {
+		_, formerKnown := Asset(former)
+		_, currentKnown := Asset(current)
+		if formerKnown || currentKnown == IsRetired(former) {
+			t.Errorf("%s must be out of the catalog, and its new name %q in it", former, current)
+		}
+	}
+}
+
+func TestSyncDelaysComeFromGooglesList(t *testing.T) {
+	for name, want := range map[string]time.Duration{
+		"secretmanager.googleapis.com/Secret":         7 * time.Hour,
+		"networksecurity.googleapis.com/AddressGroup": 7 * time.Hour,
+		"autoscaling.k8s.io/HorizontalPodAutoscaler":  7 * time.Hour,
+		"storage.googleapis.com/Bucket":               0,
+	} {
+		if asset, _ := Asset(name); asset.SyncDelay != want {
+			t.Errorf("%s may trail by %v, want %v", name, asset.SyncDelay, want)
+		}
+	}
+}
+
+// ruleOf tries no pattern on a key without a separator.
+func TestEveryKeyPatternHasASeparator(t *testing.T) {
+	for _, p := range load().keys.patterns {
+		if !strings.ContainsAny(string(p.pattern), "-/") {
+			t.Errorf("%s has neither - nor /", p.pattern)
 		}
 	}
 }

@@ -16,16 +16,18 @@ func (m *Map) Additive(tool ownership.Tool) ownership.Traits {
 // Authoritative returns how a provider treats the map on an instance without an effective_ twin.
 func (m *Map) Authoritative() ownership.Traits { return m.authoritative }
 
-func (m *Map) readTraits(terraformType string, quirks [][]string) {
+func (m *Map) readTraits(terraformType string, table [][]string) {
 	m.authoritative.Authoritative = true
-	for _, row := range quirks {
-		if !ownership.Pattern(row[0]).Match(terraformType) || !ownership.Pattern(row[1]).Match(string(m.Field)) {
+	for _, row := range table {
+		if !ownership.Pattern(row[0]).Match(terraformType) || !ownership.Pattern(row[1]).Match(strings.Join(m.Path, ".")) {
 			continue
 		}
 		for model, t := range map[string]*ownership.Traits{"additive": &m.additive, "authoritative": &m.authoritative} {
 			if ownership.Pattern(row[2]).Match(model) {
 				t.OnlyIfSet = t.OnlyIfSet || strings.Contains(row[3], "only-if-set")
 				t.MissesLoneEmpty = t.MissesLoneEmpty || strings.Contains(row[3], "misses-lone-empty")
+				t.Replaces = t.Replaces || strings.Contains(row[3], "replaces")
+				t.Unrepaired = t.Unrepaired || strings.Contains(row[3], "unrepaired")
 				t.Hidden = append(t.Hidden, patterns(row[4])...)
 			}
 		}
@@ -40,10 +42,14 @@ var (
 		Hidden:        ownership.Patterns{"*kubernetes.io/*", "*deprecated.daemonset.template.generation*"},
 		Shown:         ownership.Patterns{"app.kubernetes.io/*", "service.beta.kubernetes.io/*"},
 	}
+	// KubernetesTemplate is the templates within typed resources. The provider hides the Job
+	// controller's keys. It does remove restartedAt, but a rollout restart is no label edit.
+	KubernetesTemplate = ownership.Traits{
+		Authoritative: true,
+		Hidden:        ownership.Patterns{"kubectl.kubernetes.io/restartedAt", "controller-uid", "job-name", "batch.kubernetes.io/*"},
+	}
 	// KubernetesPatch is kubernetes_labels, kubernetes_annotations and Pulumi's Patch types.
 	KubernetesPatch = ownership.Traits{Partial: true}
-	// KubernetesManifest is kubernetes_manifest, which by default takes both maps as computed.
-	KubernetesManifest = ownership.Traits{Unrepaired: true}
 	// KubernetesPulumi is Pulumi's other types.
 	KubernetesPulumi = ownership.Traits{}
 )

@@ -174,6 +174,10 @@ func (r *checkRun) show(result *sentinel.CheckResult) (err error) {
 		}
 		r.printf(".\n")
 	}
-	r.warnCoverage("", result.Unsupported, result.Unmatched, result.Renames)
+	r.warnUnwatched("", result.Unsupported, result.Unwatched)
+	for _, m := range result.Unjudged {
+		r.warnf("map %s of %s is not judged on %s: it reads as empty, and nothing confirms its path", m.Map, m.Type, plural(m.Resources, "resource"))
+	}
+	r.warnCoverage("", result.Unmatched, result.Renames)
 	return cmp.Or(err, exitFor(&result.Status))
 }

@@ -16,15 +16,12 @@ import (
 
 // addKeyChoice returns what reads "RESOURCE [KEY]" and --field.
 func addKeyChoice(cmd *cobra.Command) func(args []string) sentinel.KeyChoice {
-	var fields []string
-	for _, f := range ownership.Fields {
-		fields = append(fields, string(f))
-	}
-	field := addChoice(cmd, "field", "", "only this map", fields...)
+	var field fieldFlag
+	cmd.Flags().Var(&field, "field", "only this map: labels, annotations, or a nested one such as template.labels")
 	cmd.Args = operands(1, 2, "a resource by its full name, its address or its short name")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	return func(args []string) sentinel.KeyChoice {
-		return sentinel.KeyChoice{Field: ownership.Field(*field), Key: strings.Join(args[1:], "")}
+		return sentinel.KeyChoice{Field: ownership.Field(field), Key: strings.Join(args[1:], "")}
 	}
 }
 
@@ -68,7 +65,7 @@ func (c *cli) printExplanation(e *sentinel.Explanation) {
 			source = k.Stack + ": " + k.Address
 		}
 		if k.Kind != "" {
-			verdict = fmt.Sprintf("%s, %s, next apply: %s", k.Severity, standing(k.View), k.NextApply)
+			verdict = fmt.Sprintf("%s, %s, next apply: %s", k.Severity, standing(k.View), nextApply(k.View))
 		}
 		t.add(keyName(k.View), string(k.Owner), expected, actual, source, verdict)
 		t.add(fmt.Sprintf("    %s: %s", k.Reason, k.Why))

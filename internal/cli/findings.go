@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
@@ -23,7 +24,7 @@ func (c *cli) printFindings(findings []engine.View) {
 			t.add(fmt.Sprintf("%s  (%s in %s)", f.Resource, f.Address, f.Stack))
 		}
 		expected, actual := values(f)
-		t.add("  "+string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), string(f.NextApply), standing(f))
+		t.add("  "+string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), standing(f))
 	}
 	c.printTable(t)
 	c.printf("\n")
@@ -43,6 +44,14 @@ func values(f engine.View) (expected, actual string) {
 		expected += shown(rival.Expected, valueWidth) + " in " + rival.Stack
 	}
 	return expected, shown(f.Actual, valueWidth)
+}
+
+// nextApply spells out the one forecast that destroys something.
+func nextApply(f engine.View) string {
+	if (engine.Finding{Kind: f.Kind, NextApply: f.NextApply}).Replaces() {
+		return string(f.NextApply) + " (replaces the resource)"
+	}
+	return string(f.NextApply)
 }
 
 func standing(f engine.View) string {
@@ -96,11 +105,26 @@ func exitFor(s *sentinel.Status) error {
 // examples is how many of a kind a warning names.
 const examples = 10
 
-// warnCoverage says what a file has that is not watched.
-func (c *cli) warnCoverage(prefix string, unsupported map[string]int, unmatched []iac.Unmatched, renames []iac.Rename) {
-	for _, kind := range slices.Sorted(maps.Keys(unsupported)) {
-		c.warnf("%sunsupported type %s: %s not watched", prefix, kind, plural(unsupported[kind], "resource"))
+// warnUnwatched names each type and map that is not watched.
+func (c *cli) warnUnwatched(prefix string, unsupported map[string]int, unwatched iac.Unwatched) {
+	mapsOf := map[string][]string{}
+	for _, m := range unwatched {
+		mapsOf[m.Type] = append(mapsOf[m.Type], m.Map)
+		if unsupported[m.Type] == 0 {
+			c.warnf("%sunwatched map %s of %s: %s", prefix, m.Map, m.Type, plural(m.Resources, "resource"))
+		}
 	}
+	for _, kind := range slices.Sorted(maps.Keys(unsupported)) {
+		var named string
+		if len(mapsOf[kind]) > 0 {
+			named = " (" + strings.Join(mapsOf[kind], ", ") + ")"
+		}
+		c.warnf("%sunsupported type %s: %s not watched%s", prefix, kind, plural(unsupported[kind], "resource"), named)
+	}
+}
+
+// warnCoverage names the resources that match no asset, and those that a rename would replace.
+func (c *cli) warnCoverage(prefix string, unmatched []iac.Unmatched, renames []iac.Rename) {
 	for _, u := range unmatched[:min(len(unmatched), examples)] {
 		c.warnf("%s%s is unmatched: %s", prefix, u.Address, u.Reason)
 	}

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 func usage(cmd *cobra.Command, problem string) error {
@@ -48,6 +51,20 @@ func addChoice(cmd *cobra.Command, name, value, help string, allowed ...string) 
 	cmd.Flags().Var(f, name, help+": "+strings.Join(allowed, ", "))
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
 	return &f.value
+}
+
+// fieldFlag is a flag that names one of the catalog's maps.
+type fieldFlag ownership.Field
+
+func (f *fieldFlag) String() string { return string(*f) }
+func (f *fieldFlag) Type() string   { return "string" }
+
+func (f *fieldFlag) Set(value string) error {
+	if !slices.Contains(catalog.Fields(), ownership.Field(value).Unindexed()) {
+		return errors.New(`use labels, annotations, or a nested map as "explain" shows it, such as template.labels`)
+	}
+	*f = fieldFlag(value)
+	return nil
 }
 
 const (

@@ -30,12 +30,15 @@ func (c *cli) printMarkdown(r *sentinel.CheckResult) {
 		expected, actual := values(f)
 		cells := []string{
 			string(f.Severity), code(f.Address) + "<br>" + code(f.Resource), code(keyName(f)), string(f.Kind),
-			code(expected), code(actual), string(f.Owner), string(f.NextApply), standing(f),
+			code(expected), code(actual), string(f.Owner), nextApply(f), standing(f),
 		}
 		b.WriteString("| " + strings.Join(cells, " | ") + " |\n")
 	}
 	if len(r.Unmatched) > 0 {
 		fmt.Fprintf(&b, "\n%s could not be matched to an asset, such as %s.\n", plural(len(r.Unmatched), "resource"), code(r.Unmatched[0].Address))
+	}
+	for _, m := range r.Unwatched {
+		fmt.Fprintf(&b, "\nNot watched: %s of %s, on %s.\n", code(m.Map), code(m.Type), plural(m.Resources, "resource"))
 	}
 	for _, rename := range r.Renames[:min(len(r.Renames), examples)] {
 		fmt.Fprintf(&b, "\n**Warning:** %s would be deleted and created again as %s. To keep it:\n\n", code(rename.From), code(rename.To))

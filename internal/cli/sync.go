@@ -215,7 +215,8 @@ func (r *syncRun) record(source string, report *sentinel.SyncReport, err error) 
 }
 
 func (c *cli) warnSync(report *sentinel.SyncReport) {
-	c.warnCoverage(report.Stack+": ", report.Unsupported, report.Unmatched, report.Renames)
+	c.warnUnwatched(report.Stack+": ", report.Unsupported, report.Unwatched)
+	c.warnCoverage(report.Stack+": ", report.Unmatched, report.Renames)
 	c.warnEncrypted(report.Stack, report.Encrypted)
 	if report.Stateless {
 		c.warnf("%s: this stack has a plan and no state; sync its state, or if the name is wrong, run: drift-sentinel forget --stack %s",

@@ -17,7 +17,7 @@ func Compare(r *Record, c Conditions) []Finding {
 	if r.Live != nil && r.Live.Deleted {
 		verdicts = append(verdicts, j.deleted())
 	} else {
-		for _, field := range ownership.Fields {
+		for _, field := range r.Fields() {
 			verdicts = j.field(verdicts, field)
 		}
 	}
@@ -27,6 +27,17 @@ func Compare(r *Record, c Conditions) []Finding {
 		}
 	}
 	return verdicts
+}
+
+// Unjudged returns the maps with declared keys that have only ever read as empty, at a path that
+// nothing confirms.
+func Unjudged(verdicts []Finding) (fields []ownership.Field) {
+	for _, v := range verdicts {
+		if v.Reason == MapUnproven && v.Expected.Present {
+			fields = append(fields, v.Field)
+		}
+	}
+	return slices.Compact(fields)
 }
 
 type judge struct {
@@ -59,6 +70,9 @@ func (j judge) from(f Finding, c *ownership.Claim) Finding {
 func (j judge) deleted() Finding {
 	f := Finding{Owner: ownership.User, Reason: Unclaimed}
 	for _, c := range j.Claims {
+		if c.Inline { // the block may only have mirrored it
+			continue
+		}
 		f = j.from(f, c)
 		if c.Planned || c.Leaving {
 			f.Reason = AsPlanned
@@ -79,7 +93,7 @@ func (j judge) deleted() Finding {
 func (j judge) field(verdicts []Finding, field ownership.Field) []Finding {
 	var stakes []stake
 	var keys []string
-	for _, c := range j.Claims {
+	for _, c := range j.DecidingClaims() {
 		if m := c.Map(field); m != nil {
 			stakes = append(stakes, stake{c, m})
 			keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(m.Keys)), maps.Keys(m.Seen))
@@ -97,6 +111,7 @@ func (j judge) field(verdicts []Finding, field ownership.Field) []Finding {
 		verdicts = append(verdicts, j.underPolicy(j.key(f, stakes, blind)))
 	}
 	missLoneEmpty(verdicts[first:], stakes)
+	forecastReplacement(verdicts[first:], stakes)
 	return verdicts
 }
 
@@ -105,10 +120,8 @@ func (j judge) live(field ownership.Field) (labels ownership.Labels, blind Reaso
 	if _, known := j.Live.Slot(ownership.Ref{Field: field}); !known {
 		return nil, NotObserved
 	}
-	if t, ok := catalog.Asset(j.AssetType); ok && !slices.Contains(j.Live.Proven, field) {
-		if slices.ContainsFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == field && !m.Confirmed }) {
-			return nil, MapUnproven
-		}
+	if t, ok := catalog.Asset(j.AssetType); ok && !t.Sampled && !slices.Contains(j.Live.Proven, field) {
+		return nil, MapUnproven
 	}
 	return j.Live.Maps[field], ""
 }
@@ -218,7 +231,7 @@ func owned(f Finding, s stake) Finding {
 	case k.Restored:
 	case f.Owner == ownership.Client && !f.Actual.Present:
 		return f.wrong(AttributionGone, Info, WillLeave)
-	case s.Traits.Unrepaired, s.Traits.SkipsEmpty && isEmpty(f.Expected):
+	case s.Traits.Unrepaired, s.Traits.UnrepairedKeys.Match(f.Key), s.Traits.SkipsEmpty && isEmpty(f.Expected):
 		return f.wrong(Differs, Drift, WillLeave)
 	}
 	return f.wrong(Differs, Drift, WillSet)
@@ -244,10 +257,14 @@ func (j judge) undeclared(f Finding, stakes []stake) Finding {
 
 	for _, s := range stakes {
 		if f.Actual.Present && s.Enforces() && !s.Traits.Hides(f.Key) {
-			if f = j.from(f, s.claim); f.Owner != ownership.Foreign {
-				return f.wrong(ServiceFight, Info, WillRemove)
+			next := WillRemove
+			if s.Traits.Unrepaired {
+				next = WillLeave
 			}
-			return f.wrong(Undeclared, Drift, WillRemove)
+			if f = j.from(f, s.claim); f.Owner != ownership.Foreign {
+				return f.wrong(ServiceFight, Info, next)
+			}
+			return f.wrong(Undeclared, Drift, next)
 		}
 	}
 	// An import owns nothing until a plan or an apply tells what its code declares.
@@ -281,6 +298,18 @@ func missLoneEmpty(verdicts []Finding, stakes []stake) {
 	for i, f := range verdicts {
 		if overlooked(f) {
 			verdicts[i].NextApply = WillLeave
+		}
+	}
+}
+
+// forecastReplacement corrects the forecast for a map that an apply cannot change in place.
+func forecastReplacement(verdicts []Finding, stakes []stake) {
+	if !slices.ContainsFunc(stakes, func(s stake) bool { return s.Traits.Replaces }) {
+		return
+	}
+	for i, f := range verdicts {
+		if f.NextApply == WillSet || f.NextApply == WillRemove {
+			verdicts[i].NextApply = WillCreate
 		}
 	}
 }

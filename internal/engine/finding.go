@@ -49,7 +49,7 @@ type NextApply string
 const (
 	WillSet    NextApply = "set"
 	WillRemove NextApply = "remove"
-	WillCreate NextApply = "create"
+	WillCreate NextApply = "create" // for a key, by replacing the resource in code
 	WillLeave  NextApply = "none"
 	Unknowable NextApply = "unknown"
 )
@@ -88,6 +88,9 @@ type Finding struct {
 	Announced bool `json:"announced,omitzero"`
 	Unsaid    bool `json:"unsaid,omitzero"`
 }
+
+// Replaces reports whether an apply would repair the key by destroying the resource at Address.
+func (f Finding) Replaces() bool { return f.NextApply == WillCreate && f.Kind != Deleted }
 
 // Rival is one side of a conflict.
 type Rival struct {
@@ -128,6 +131,6 @@ func find(findings []Finding, ref ownership.Ref) *Finding {
 
 func sortFindings(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(slices.Index(ownership.Fields, a.Field), slices.Index(ownership.Fields, b.Field)), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(a.Field.Compare(b.Field), cmp.Compare(a.Key, b.Key))
 	})
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // Outcome is what a judgement changed.
@@ -13,6 +15,8 @@ type Outcome struct {
 	Changes []Change
 	// Ended lists the spells of drift that are now history.
 	Ended []Interval
+	// Unjudged lists the maps that could not be judged, as the function of that name does.
+	Unjudged []ownership.Field
 }
 
 // Change is one finding's part in a notice.
@@ -67,7 +71,7 @@ func Judge(r *Record, c Conditions) Outcome {
 	sortFindings(standing)
 
 	out := j.transition(standing, verdicts)
-	r.Findings, r.Pending = standing, pending
+	r.Findings, r.Pending, out.Unjudged = standing, pending, Unjudged(verdicts)
 	r.remember(out.Ended, c.Now)
 	if len(out.Changes) > 0 {
 		r.Sequence++

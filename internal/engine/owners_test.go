@@ -218,7 +218,7 @@ func TestWhatTheNextApplyWillDo(t *testing.T) {
 	}{
 		{"attribution is not put back", additive, "client:goog-terraform-provisioned=true", "", []string{"goog-terraform-provisioned: true → absent (client, info, none)"}},
 		{"Pulumi restores an empty value", ownership.Traits{}, "blank=", "", []string{"blank: empty → absent (user, drift, set)"}},
-		{"a manifest repairs nothing", catalog.KubernetesManifest, "app=web", "app=api", []string{"app: web → api (user, drift, none)"}},
+		{"a manifest repairs nothing", ownership.Traits{Unrepaired: true}, "app=web", "app=api", []string{"app: web → api (user, drift, none)"}},
 		{"a hidden key is left alone", bucket4x, "env=prod", "env=prod goog-dataplex-lake=x", nil},
 		{"a 4.x bucket without labels enforces nothing", bucket4x, "", "stray=x", []string{"stray: absent → x (foreign, info, none)"}},
 		{"a 4.x bucket misses a lone change from empty", bucket4x, "blank=", "blank=x", []string{"blank: empty → x (user, drift, none)"}},

@@ -52,7 +52,7 @@ const (
 var sentences = map[Reason]string{
 	Agrees:          "the cloud shows what the code expects",
 	NotObserved:     "the cloud has not shown this map yet",
-	MapUnproven:     "the map has only ever read as empty, and no real sample confirms its path",
+	MapUnproven:     "the map has only ever read as empty, and nothing confirms its path",
 	OwnersUnknown:   "no file has told which keys are owned",
 	Unclaimed:       "no stack claims the resource",
 	SystemKey:       "a service or tool sets this key, and an apply leaves it alone",
@@ -100,6 +100,9 @@ var forecasts = map[NextApply]string{
 func (f Finding) Forecast() string {
 	if f.Kind == Conflict {
 		return "depends on which claim is applied last"
+	}
+	if f.Replaces() {
+		return "will destroy and recreate the resource in code, since this map cannot be changed in place"
 	}
 	return cmp.Or(forecasts[f.NextApply], "unknown")
 }

@@ -54,6 +54,8 @@ type Stack struct {
 	Resources int `json:"resources"`
 	// Unsupported counts, by type, resources that have labels but no row in the catalog.
 	Unsupported map[string]int `json:"unsupported,omitempty"`
+	// Unwatched names the label maps that have keys and are not watched.
+	Unwatched iac.Unwatched `json:"unwatched,omitempty"`
 	// Unmatched holds the first few of the UnmatchedCount resources that have no known cloud name.
 	Unmatched      []iac.Unmatched `json:"unmatched,omitempty"`
 	UnmatchedCount int             `json:"unmatched_count"`

@@ -24,7 +24,8 @@ type asset struct {
 	UpdateTime string     `json:"updateTime,case:ignore"`
 	Exceptions []struct{} `json:"assetExceptions,case:ignore"` // Truncation is the only kind.
 	Resource   *struct {
-		Data resourceData `json:"data"`
+		Version string       `json:"version"`
+		Data    resourceData `json:"data"`
 	} `json:"resource"`
 }
 
@@ -63,13 +64,15 @@ func (m temporalAsset) observation() (ownership.Observation, error) {
 		if o.Maps, err = a.maps(t); err != nil {
 			return o, fmt.Errorf("asset %s: %w", a.Name, err)
 		}
+		o.Confirmed, o.Embedded = a.confirmed(t, o.Maps), m.embedded(t, o)
 	}
 	if m.Prior != nil {
 		o.Prior, _ = m.Prior.maps(t) // A hint that cannot be read is no hint.
-		if m.Deleted && data == nil {
+		if m.Deleted && data.values == nil {
 			data = m.Prior.data() // It says which object was deleted.
 		}
 	}
+	o.UID = t.UID(a.Name)
 	switch {
 	case t.Kubernetes:
 		o.UID = data.text(pathUID)
@@ -105,37 +108,9 @@ func (a *asset) lookUp() (*catalog.AssetType, error) {
 
 func (a *asset) data() resourceData {
 	if a.Resource == nil {
-		return nil
+		return resourceData{}
 	}
 	return a.Resource.Data
-}
-
-// maps returns the asset's maps, or nil when they are unknown.
-func (a *asset) maps(t *catalog.AssetType) (map[ownership.Field]ownership.Labels, error) {
-	data := a.data()
-	if data == nil || len(a.Exceptions) > 0 {
-		return nil, nil
-	}
-	maps := make(map[ownership.Field]ownership.Labels, len(t.Maps))
-	for _, m := range t.Maps {
-		path := data.locate(m)
-		labels, ok := parseLabels(data[path])
-		if !ok {
-			return nil, fmt.Errorf("resource.data.%s is not a map of strings", path)
-		}
-		maps[m.Field] = labels
-	}
-	return maps, nil
-}
-
-// locate returns the path at which the data has a map, or "".
-func (d resourceData) locate(m catalog.AssetMap) string {
-	for _, path := range m.Paths {
-		if d[path] != nil {
-			return path
-		}
-	}
-	return ""
 }
 
 // projectAlias links a project's ID and number. Where its data lacks one, its name has either, and

@@ -20,18 +20,23 @@ const (
 	pathProjectNumber = "projectNumber"
 )
 
-// pathTree is a set of dotted paths. A leaf has its whole path; any other node has children.
+// pathTree is a set of dotted paths, in which "[]" stands for each element of a list. A leaf has
+// its whole path; any other node has children.
 type pathTree struct {
 	path     string
 	children map[string]*pathTree
+	isList   bool
 }
 
 func (t *pathTree) add(path string) {
 	for step := range strings.SplitSeq(path, ".") {
-		if t.children[step] == nil {
-			t.children[step] = &pathTree{children: map[string]*pathTree{}}
+		name, isList := strings.CutSuffix(step, "[]")
+		if t.children[name] == nil {
+			t.children[name] = &pathTree{children: map[string]*pathTree{}}
 		}
-		t = t.children[step]
+		if t = t.children[name]; isList {
+			t.path, t.isList = path[:strings.Index(path, "[]")], true
+		}
 	}
 	t.path = path
 }
@@ -49,19 +54,29 @@ var wantedPaths = sync.OnceValue(func() *pathTree {
 				root.add(path)
 			}
 		}
+		for _, e := range t.Embedded {
+			root.add(e.List + "[]." + pathName)
+			for _, m := range e.Asset.Maps {
+				root.add(e.List + "[]." + m.Paths[0])
+			}
+		}
 	}
 	return root
 })
 
-// resourceData is what is kept of resource.data: the value at each wanted path that is there and
-// not null. It is nil when the asset has no data.
-type resourceData map[string]jsontext.Value
+// resourceData is what is kept of resource.data.
+type resourceData struct {
+	// values has the value at each wanted path that is there and not null. It is nil when the asset has no data.
+	values map[string]jsontext.Value
+	// lists has the same for each element of the wanted lists, under the paths of the whole data.
+	lists map[string][]resourceData
+}
 
 func (d *resourceData) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	switch dec.PeekKind() {
 	case '{':
-		*d = resourceData{}
-		return d.collect(dec, wantedPaths())
+		*d = resourceData{values: map[string]jsontext.Value{}}
+		return d.collectMembers(dec, wantedPaths())
 	case 'n', 0: // Skipping reports why there is no token.
 		return dec.SkipValue()
 	default:
@@ -70,13 +85,27 @@ func (d *resourceData) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 }
 
 // collect reads one value, keeping what it has at the paths of tree.
-func (d resourceData) collect(dec *jsontext.Decoder, tree *pathTree) error {
-	if tree == nil || tree.path != "" || dec.PeekKind() != '{' {
+func (d *resourceData) collect(dec *jsontext.Decoder, tree *pathTree) error {
+	switch {
+	case tree == nil:
+	case tree.isList && dec.PeekKind() == '[':
+		return d.collectElements(dec, tree)
+	case len(tree.children) == 0:
 		value, err := dec.ReadValue()
-		if err == nil && tree != nil && tree.path != "" && value.Kind() != 'n' {
-			d[tree.path] = value.Clone()
+		if err == nil && value.Kind() != 'n' {
+			d.values[tree.path] = value.Clone()
 		}
 		return err
+	case !tree.isList:
+		return d.collectMembers(dec, tree)
+	}
+	_, err := dec.ReadValue()
+	return err
+}
+
+func (d *resourceData) collectMembers(dec *jsontext.Decoder, tree *pathTree) error {
+	if dec.PeekKind() != '{' {
+		return dec.SkipValue()
 	}
 	if _, err := dec.ReadToken(); err != nil {
 		return err
@@ -94,6 +123,24 @@ func (d resourceData) collect(dec *jsontext.Decoder, tree *pathTree) error {
 	return err
 }
 
+func (d *resourceData) collectElements(dec *jsontext.Decoder, tree *pathTree) error {
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	if d.lists == nil {
+		d.lists = map[string][]resourceData{}
+	}
+	for dec.PeekKind() != ']' {
+		element := resourceData{values: map[string]jsontext.Value{}}
+		if err := element.collectMembers(dec, tree); err != nil {
+			return err
+		}
+		d.lists[tree.path] = append(d.lists[tree.path], element)
+	}
+	_, err := dec.ReadToken()
+	return err
+}
+
 // unquote returns the text of a JSON string that the decoder has accepted.
 func unquote(quoted jsontext.Value) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
@@ -106,7 +153,7 @@ func unquote(quoted jsontext.Value) []byte {
 // text returns the string or number at path, or "".
 func (d resourceData) text(path string) string {
 	var s scalar
-	if d[path] == nil || unmarshal(d[path], &s) != nil {
+	if d.values[path] == nil || unmarshal(d.values[path], &s) != nil {
 		return ""
 	}
 	return string(s)

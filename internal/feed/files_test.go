@@ -136,6 +136,7 @@ func TestASearchResultShowsOnlyLabels(t *testing.T) {
 	want := ownership.Observation{
 		Name: "//run.googleapis.com/projects/p/locations/l/services/s", AssetType: "run.googleapis.com/Service",
 		Ancestors: []string{"projects/1", "folders/2", "organizations/3"}, Maps: fieldMaps{"labels": {"a": "b"}},
+		Confirmed: []ownership.Field{"labels"},
 	}
 	file := fmt.Sprintf(`{"name":%q,"assetType":%q,"labels":{"a":"b"},`+
 		`"project":"projects/1","folders":["folders/2"],"organization":"organizations/3"}`, want.Name, want.AssetType)

@@ -100,9 +100,14 @@ func TestParseKnowsEachTypesShape(t *testing.T) {
 		{"//run.googleapis.com/projects/p/locations/l/services/v2", "run.googleapis.com/Service",
 			`{"labels":{"a":"b"},"template":{"annotations":{"a":"b"}}}`, ownership.Observation{Maps: run}},
 		{"//container.googleapis.com/projects/p/zones/z/clusters/c/k8s/namespaces/n", "k8s.io/Namespace",
-			`{"metadata":{"uid":"u-1","labels":{"a":"b"}}}`, ownership.Observation{UID: "u-1", Maps: fieldMaps{"labels": one, "annotations": {}}}},
+			`{"metadata":{"uid":"u-1","labels":{"a":"b"}}}`, ownership.Observation{
+				UID: "u-1", Maps: fieldMaps{"labels": one, "annotations": {}}, Confirmed: []ownership.Field{"annotations"},
+			}},
 		{"//dns.googleapis.com/projects/p/managedZones/42", "dns.googleapis.com/ManagedZone", `{"name":"public"}`,
-			ownership.Observation{Handle: "//dns.googleapis.com/projects/p/managedZones/public", Maps: fieldMaps{"labels": {}}}},
+			ownership.Observation{
+				UID: "dns.googleapis.com/ManagedZone/42", Handle: "//dns.googleapis.com/projects/p/managedZones/public",
+				Maps: fieldMaps{"labels": {}}, Confirmed: []ownership.Field{"labels"},
+			}},
 		{"//cloudresourcemanager.googleapis.com/projects/111", "cloudresourcemanager.googleapis.com/Project", `{"projectId":"shop"}`,
 			ownership.Observation{Project: &ownership.ProjectAlias{ID: "shop", Number: "111"}, Maps: fieldMaps{"labels": {}}}},
 		{"//cloudresourcemanager.googleapis.com/projects/shop", "cloudresourcemanager.googleapis.com/Project", `{"projectNumber":111}`,

@@ -41,6 +41,9 @@ func (s *searchResult) observation(a asset) (ownership.Observation, error) {
 	t, _ := catalog.Asset(a.Type)
 	if slices.ContainsFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == ownership.FieldLabels }) {
 		o.Maps = map[ownership.Field]ownership.Labels{ownership.FieldLabels: labels}
+		if t.SchemaConfirms("") {
+			o.Confirmed = []ownership.Field{ownership.FieldLabels}
+		}
 	}
 	return o, nil
 }

@@ -32,6 +32,8 @@ type Document struct {
 	Projects []ownership.ProjectAlias
 	// Unsupported counts, by type, managed resources that have labels but no row in the catalog.
 	Unsupported map[string]int
+	// Unwatched names each label map that has keys and is not watched, those of unsupported types too.
+	Unwatched Unwatched
 	// Unmatched lists resources of a supported type whose cloud name the file does not give.
 	Unmatched []Unmatched
 	// Renames lists what a plan would delete and create only because its name in code changed.

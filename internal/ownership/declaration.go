@@ -1,5 +1,10 @@
 package ownership
 
+import (
+	"regexp"
+	"slices"
+)
+
 // Tool is the program that manages a resource.
 type Tool string
 
@@ -24,14 +29,19 @@ const (
 
 // Declaration is what one state or plan says about one cloud resource.
 type Declaration struct {
-	// Name is the full asset name, with the project as the file gives it. It is empty for a
-	// Kubernetes object, whose file does not name the cluster.
-	Name      string
+	// Name is the full asset name, with the project as the file gives it. It is empty where the file
+	// does not tell all of it, as for a Kubernetes object, whose file does not name the cluster.
+	Name string
+	// UID finds the asset when there is no Name.
+	UID       string
 	AssetType string
 	Object    *Object // set for a Kubernetes object
 	Address   string  // a Terraform address or a Pulumi URN
 	Block     string  // the Terraform address without any instance key, which is how code names it
 	Action    Action
+	// Inline is true when a block of the resource at Address describes this asset, as a cluster's does
+	// a node pool. A state also has such blocks for assets that are managed elsewhere, or not at all.
+	Inline bool
 	// Imported is true for a resource in a state that has seen live keys but owns none.
 	Imported bool
 	// Maps has an entry for every map that the type can have, empty ones too. In a plan it is the
@@ -41,10 +51,15 @@ type Declaration struct {
 	Stored []Declared
 }
 
+// Vacant reports whether an inline block has no keys. It then continues a claim, and starts none.
+func (d Declaration) Vacant() bool {
+	hasKeys := func(m Declared) bool { return len(m.Keys) > 0 }
+	return d.Inline && !slices.ContainsFunc(d.Maps, hasKeys) && !slices.ContainsFunc(d.Stored, hasKeys)
+}
+
 // Object locates a Kubernetes object within its cluster.
 type Object struct {
 	Path     string // the asset name after ".../clusters/NAME/k8s/"
-	UID      string // metadata.uid, when the file has it
 	Provider string // the provider's alias or Pulumi name; empty for the default provider
 }
 
@@ -62,7 +77,7 @@ type Declared struct {
 	Seen Labels
 	// SeenMark stands in for an encrypted Seen: a digest that changes when the ciphertext does.
 	SeenMark string
-	// Ignore is Pulumi's ignoreChanges. Terraform's is in the code, not in the file.
+	// Ignore is Pulumi's ignoreChanges, or what a Terraform plan repeats of its provider's settings.
 	Ignore Ignore
 	// Sensitive matches the keys that the user marked, "*" for a whole map. Values here are still
 	// in clear; a Record seals them.
@@ -91,8 +106,12 @@ type Traits struct {
 	SkipsEmpty bool `json:"skips_empty,omitzero"`
 	// MissesLoneEmpty means that a change from a declared "" goes unplanned unless another key differs.
 	MissesLoneEmpty bool `json:"misses_lone_empty,omitzero"`
-	// Unrepaired means that an ordinary apply does not notice drift in this map.
-	Unrepaired bool `json:"unrepaired,omitzero"`
+	// Unrepaired means that an ordinary apply does not notice drift in this map, and UnrepairedKeys
+	// the same of some of its keys.
+	Unrepaired     bool     `json:"unrepaired,omitzero"`
+	UnrepairedKeys Patterns `json:"unrepaired_keys,omitempty"`
+	// Replaces means that an apply can change the map only by replacing the resource in code.
+	Replaces bool `json:"replaces,omitzero"`
 	// Partial means that the resource owns some keys of an object that something else created.
 	Partial bool `json:"partial,omitzero"`
 	// Hidden matches undeclared keys that the provider cannot see or leaves alone, except for
@@ -104,21 +123,32 @@ type Traits struct {
 // Hides reports whether an apply would leave the undeclared key alone.
 func (t Traits) Hides(key string) bool { return t.Hidden.Match(key) && !t.Shown.Match(key) }
 
-// Ignore is the part of ignore_changes that concerns one map.
+// Ignore is the part of ignore_changes, and of the provider's like settings, that concerns one map.
 type Ignore struct {
 	// All covers every key, provider defaults included: "all", or the computed maps.
 	All bool `json:"all,omitzero"`
 	// Keys matches keys of the resource's own map, "*" for the whole of it. Provider defaults are
 	// not in that map, so they are still enforced.
 	Keys Patterns `json:"keys,omitempty"`
+	// Undeclared holds unanchored regular expressions for keys that are ignored unless the code declares them.
+	Undeclared []string `json:"undeclared,omitempty"`
 }
 
-// Covers reports whether the tool ignores changes to a key that has this owner.
+// IsZero reports whether nothing is ignored.
+func (i Ignore) IsZero() bool { return !i.All && len(i.Keys)+len(i.Undeclared) == 0 }
+
+// Covers reports whether the tool ignores changes to a key that has this owner, which is empty for
+// an undeclared key.
 func (i Ignore) Covers(key string, owner Owner) bool {
-	return i.All || owner != Platform && owner != Client && i.Keys.Match(key)
+	inOwnMap := owner != Platform && owner != Client
+	matches := func(expression string) bool {
+		matched, err := regexp.MatchString(expression, key)
+		return matched && err == nil
+	}
+	return i.All || inOwnMap && i.Keys.Match(key) || owner == "" && slices.ContainsFunc(i.Undeclared, matches)
 }
 
-// Ignores is what code says to ignore, by Declaration.Block and then by map.
+// Ignores is what code says to ignore, by Declaration.Block and then by unindexed field.
 type Ignores map[string]map[Field]Ignore
 
 // ProjectAlias says that a project ID and a project number name the same project.

@@ -21,6 +21,8 @@ type Evidence struct {
 	Ignores Ignores
 	// Drift lists the values already known to be wrong, or accepted in spite of the code.
 	Drift []Drift
+
+	plan bool
 }
 
 // Drift is a live value that the code did not ask for.
@@ -80,9 +82,7 @@ func (c *Claim) describe(d Declaration) {
 		c.FormerBlock = cmp.Or(c.FormerBlock, c.Block)
 	}
 	c.Address, c.Block = d.Address, d.Block
-	if d.Object != nil && d.Object.UID != "" {
-		c.UID = d.Object.UID
-	}
+	c.UID, c.Inline = cmp.Or(d.UID, c.UID), d.Inline
 }
 
 // open starts the reading of a declared map, making the claim on it if there is none.
@@ -94,9 +94,11 @@ func (r *Record) open(c *Claim, d Declared, ev Evidence) reading {
 		m = &Map{Field: d.Field, Traits: d.Traits, Unknown: true}
 		c.Maps = append(c.Maps, m)
 	}
-	m.Ignore = d.Ignore
-	if c.Tool != Pulumi {
-		m.Ignore = c.ignored(ev.Ignores)[d.Field]
+	switch {
+	case c.Tool != Pulumi && ev.Ignores != nil:
+		m.Ignore = c.ignored(ev.Ignores)[d.Field.Unindexed()]
+	case c.Tool == Pulumi, ev.plan: // a Terraform state tells nothing of what is ignored
+		m.Ignore = d.Ignore
 	}
 	return reading{Evidence: ev, record: r, m: m}
 }
@@ -106,7 +108,7 @@ func (r *Record) Ignore(stack string, ignores Ignores) {
 	for _, c := range r.Claims {
 		if c.Stack == stack && c.Tool != Pulumi {
 			for _, m := range c.Maps {
-				m.Ignore = ignores[c.Block][m.Field]
+				m.Ignore = ignores[c.Block][m.Field.Unindexed()]
 			}
 			c.FormerBlock = ""
 		}

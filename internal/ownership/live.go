@@ -22,7 +22,7 @@ type Live struct {
 	Inferred bool `json:"inferred,omitzero"`
 	// Maps lacks an entry for a map that is unknown.
 	Maps map[Field]Labels `json:"maps,omitempty"`
-	// Proven lists the maps that have been seen non-empty, which shows that the catalog has their path right.
+	// Proven lists the maps whose path in the catalog is known to be right: they were confirmed, or seen non-empty.
 	Proven    []Field  `json:"proven,omitempty"`
 	Ancestors []string `json:"ancestors,omitempty"`
 	UID       string   `json:"uid,omitzero"`
@@ -47,8 +47,7 @@ func (r *Record) Observe(o Observation, now time.Time) bool {
 		r.Live = &Live{}
 	}
 	live := r.Live
-	proved := live.prove(current)
-	proved = live.prove(prior) || proved
+	proved := live.prove(o)
 	if !first && !live.yieldsTo(o, current, prior) {
 		return proved
 	}
@@ -139,10 +138,13 @@ func (l *Live) shows(given map[Field]Labels) bool {
 	return true
 }
 
-func (l *Live) prove(given map[Field]Labels) (news bool) {
-	for field, labels := range given {
-		if len(labels) > 0 && !slices.Contains(l.Proven, field) {
-			l.Proven, news = union(l.Proven, []Field{field}), true
+func (l *Live) prove(o Observation) (news bool) {
+	for _, given := range []map[Field]Labels{o.Maps, o.Prior} {
+		for field, labels := range given {
+			confirmed := len(labels) > 0 || slices.Contains(o.Confirmed, field)
+			if confirmed && !slices.Contains(l.Proven, field) {
+				l.Proven, news = union(l.Proven, []Field{field}), true
+			}
 		}
 	}
 	return news

@@ -7,7 +7,7 @@ type Observation struct {
 	Name      string // as the feed spells it
 	AssetType string
 	Ancestors []string // nearest first: "projects/NUMBER", "folders/N", "organizations/N"
-	UID       string   // a Kubernetes object's metadata.uid
+	UID       string   // as in Declaration
 	// Handle is how audit entries name the resource, where its asset name cannot be derived from that.
 	Handle string
 	// Time is the asset's updateTime. It is zero in an export that has none.
@@ -18,6 +18,11 @@ type Observation struct {
 	Maps map[Field]Labels
 	// Prior is the maps of priorAsset, or nil without one. It is a hint, not history.
 	Prior map[Field]Labels
+	// Confirmed lists the empty maps whose path is known to be right, from the asset's schema or
+	// from a map beside them.
+	Confirmed []Field
+	// Embedded holds the other assets that this one repeats, as a cluster does its node pools.
+	Embedded []Observation
 	// Project is set by a Project asset, which links the project's ID and number.
 	Project *ProjectAlias
 }

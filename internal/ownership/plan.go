@@ -22,13 +22,16 @@ type Proposal struct {
 //
 // A plan is intent: where it differs from the state, it settles what the code says.
 func (r *Record) Propose(decls []Declaration, ev Evidence) {
+	ev.plan = true
 	if len(decls) == 0 || slices.ContainsFunc(decls, proposes) {
 		r.withdraw(func(c *Claim) bool { return c.Stack == ev.Stack })
 	}
 	paired, _ := r.pair(decls, ev.Stack)
 	for i, d := range decls {
 		c := paired[i]
-		if c == nil {
+		if c == nil && d.Vacant() {
+			continue
+		} else if c == nil {
 			c = r.claimFromPlan(d, ev)
 		}
 		if d.Action == Delete {

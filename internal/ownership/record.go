@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,7 @@ type Claim struct {
 	Tool        Tool   `json:"tool"`
 	UID         string `json:"uid,omitzero"`
 	Imported    bool   `json:"imported,omitzero"`
+	Inline      bool   `json:"inline,omitzero"` // as in Declaration
 	Maps        []*Map `json:"maps,omitempty"`
 
 	// Await is set when a state brings back a resource that the cloud last showed as deleted.
@@ -167,9 +169,34 @@ func (r *Record) Stacks() []string {
 	return slices.Compact(stacks)
 }
 
+// DecidingClaims returns the claims that say what is expected. An inline block only mirrors an asset
+// that has a resource of its own, and goes stale whenever that resource is applied.
+func (r *Record) DecidingClaims() []*Claim {
+	inline := func(c *Claim) bool { return c.Inline }
+	direct := func(c *Claim) bool { return !c.Inline }
+	if slices.ContainsFunc(r.Claims, inline) && slices.ContainsFunc(r.Claims, direct) {
+		return slices.DeleteFunc(slices.Clone(r.Claims), inline)
+	}
+	return r.Claims
+}
+
+// Fields returns, in order, the maps that a claim or the cloud has.
+func (r *Record) Fields() (fields []Field) {
+	for _, c := range r.Claims {
+		for _, m := range c.Maps {
+			fields = append(fields, m.Field)
+		}
+	}
+	if r.Live != nil {
+		fields = slices.AppendSeq(fields, maps.Keys(r.Live.Maps))
+	}
+	slices.SortFunc(fields, Field.Compare)
+	return slices.Compact(fields)
+}
+
 // Expected returns what the code says a key should be. Drift does not move it.
 func (r *Record) Expected(ref Ref) Slot {
-	for _, c := range r.Claims {
+	for _, c := range r.DecidingClaims() {
 		if m := c.Map(ref.Field); m != nil && m.Key(ref.Key).Expected.Present {
 			return m.Key(ref.Key).Expected
 		}

@@ -18,7 +18,9 @@ func (r *Record) Declare(decls []Declaration, ev Evidence) {
 	r.Claims = slices.DeleteFunc(r.Claims, func(c *Claim) bool { return !c.Planned && slices.Contains(rest, c) })
 	for i, d := range decls {
 		c, fresh := paired[i], paired[i] == nil
-		if fresh {
+		if fresh && d.Vacant() {
+			continue
+		} else if fresh {
 			c = r.admit(d, ev)
 		}
 		if (fresh || c.Planned) && r.Live != nil && r.Live.Deleted {
@@ -29,9 +31,13 @@ func (r *Record) Declare(decls []Declaration, ev Evidence) {
 		if ev.Tool == OpenTofu || ev.Tool == Pulumi || c.Tool == Pulumi {
 			c.Tool = ev.Tool // a file that looks like Terraform's does not unsay OpenTofu
 		}
+		c.Maps = slices.DeleteFunc(c.Maps, func(m *Map) bool { // those of a repeated block that is gone
+			return !slices.ContainsFunc(d.Maps, func(declared Declared) bool { return declared.Field == m.Field })
+		})
 		for _, declared := range d.Maps {
+			newMap := c.Map(declared.Field) == nil
 			rd := r.open(c, declared, ev)
-			rd.fresh = fresh
+			rd.fresh = newMap
 			rd.state(d, declared)
 			if fresh && !ev.Applied {
 				rd.inherit()

@@ -8,20 +8,6 @@ import (
 	"strings"
 )
 
-// Field names one of a resource's maps.
-type Field string
-
-// The maps that are watched. FieldLabels is the resource's own map, whatever its API calls it.
-const (
-	FieldLabels              Field = "labels"
-	FieldAnnotations         Field = "annotations"
-	FieldTemplateLabels      Field = "template.labels"
-	FieldTemplateAnnotations Field = "template.annotations"
-)
-
-// Fields lists every Field, in the order in which they are shown.
-var Fields = []Field{FieldLabels, FieldAnnotations, FieldTemplateLabels, FieldTemplateAnnotations}
-
 // Owner says whose key it is.
 type Owner string
 

@@ -70,7 +70,7 @@ func (m Matcher) Matches(s Subject) bool {
 			return false
 		}
 	}
-	return matches(m.Key, s.Key) && matches(m.Field, string(s.Field)) && matches(m.Owner, string(s.Owner)) &&
+	return matches(m.Key, s.Key) && matches(m.Field, string(s.Field), string(s.Field.Unindexed())) && matches(m.Owner, string(s.Owner)) &&
 		matches(m.Stack, s.Stacks...) && matches(m.Project, s.Projects...) && m.matchesType(s.AssetType) &&
 		matches(m.Resource, s.Resource) && matches(m.Severity, s.Severity) &&
 		(len(m.Folder) == 0 || slices.ContainsFunc(s.Ancestors, inFolder))

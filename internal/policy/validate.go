@@ -25,7 +25,7 @@ func (m Matcher) Check() error {
 		"owner":    {string(ownership.User), string(ownership.Platform), string(ownership.Client), string(ownership.Service), string(ownership.Foreign)},
 		"severity": severities,
 	}
-	for _, f := range ownership.Fields {
+	for _, f := range catalog.Fields() {
 		closed["field"] = append(closed["field"], string(f))
 	}
 	for _, t := range catalog.AssetTypes() {
@@ -36,7 +36,11 @@ func (m Matcher) Check() error {
 	for _, part := range m.Parts() {
 		valid := closed[part.Name]
 		for _, p := range *part.Patterns {
-			if valid != nil && !slices.ContainsFunc(slices.Concat(valid, former[part.Name]), p.Match) {
+			general := p
+			if part.Name == "field" {
+				general = ownership.Pattern(ownership.Field(p).Unindexed())
+			}
+			if valid != nil && !slices.ContainsFunc(slices.Concat(valid, former[part.Name]), general.Match) {
 				return fmt.Errorf("no %s matches %q; %s", part.Name, p, suggest(string(p), valid))
 			}
 		}

@@ -14,9 +14,11 @@ import (
 
 // Commands are the ways to end one finding. A way that would not end it is empty.
 type Commands struct {
-	Apply  string `json:"apply,omitzero"`
-	Gcloud string `json:"gcloud,omitzero"`
-	Accept string `json:"accept,omitzero"`
+	Apply string `json:"apply,omitzero"`
+	// Replaces means that Apply would destroy the resource in code, and create it again.
+	Replaces bool   `json:"replaces,omitzero"`
+	Gcloud   string `json:"gcloud,omitzero"`
+	Accept   string `json:"accept,omitzero"`
 }
 
 // For returns the commands that suit a finding on a resource.
@@ -27,7 +29,7 @@ func For(resource, assetType string, f engine.Finding) Commands {
 	}
 	repairs := f.NextApply == engine.WillSet || f.NextApply == engine.WillRemove || f.NextApply == engine.WillCreate
 	if repairs && f.Address != "" {
-		c.Apply = Apply(f.Tool, f.Address)
+		c.Apply, c.Replaces = Apply(f.Tool, f.Address), f.Replaces()
 	}
 	c.Gcloud, _ = Gcloud(resource, assetType, f.Field, f.Key, f.Expected)
 	return c

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/iac"
 )
 
 // coverage is how much of the estate the findings speak for.
@@ -15,20 +17,27 @@ type coverage struct {
 	Nameless    int
 	Unsupported int
 	Types       []bar // the unsupported ones
-	Stale       int
-	Stacks      []estate.Stack // the stale ones first
+	// Unwatched maps are named by their type in code, and Unjudged ones by their asset type.
+	Unwatched, Unjudged iac.Unwatched
+	Stale               int
+	Stacks              []estate.Stack // the stale ones first
 }
 
 func coverageOf(e *estate.Estate) coverage {
 	kinds := map[estate.Coverage]int{}
+	var unjudged iac.Unwatched
 	for _, r := range e.Resources {
 		kinds[r.Coverage]++
+		for _, field := range engine.Unjudged(r.Keys) {
+			unjudged.Add(iac.UnwatchedMap{Type: r.AssetType, Map: string(field), Resources: 1})
+		}
 	}
-	c := coverage{Watched: kinds[estate.Watched], Unmatched: kinds[estate.Unmatched], Unclaimed: kinds[estate.Unclaimed]}
+	c := coverage{Watched: kinds[estate.Watched], Unmatched: kinds[estate.Unmatched], Unclaimed: kinds[estate.Unclaimed], Unjudged: unjudged}
 
 	types := map[string]int{}
 	for _, s := range e.Stacks {
 		c.Nameless += s.UnmatchedCount
+		c.Unwatched.Add(s.Unwatched...)
 		for name, n := range s.Unsupported {
 			types[name] += n
 			c.Unsupported += n

@@ -130,7 +130,10 @@ type CheckResult struct {
 	Checked     int             `json:"checked"`
 	Unmatched   []iac.Unmatched `json:"unmatched,omitempty"`
 	Unsupported map[string]int  `json:"unsupported,omitempty"`
-	Renames     []iac.Rename    `json:"renames,omitempty"`
+	Unwatched   iac.Unwatched   `json:"unwatched,omitempty"`
+	// Unjudged counts, by asset type, the maps that read as empty at a path that nothing confirms.
+	Unjudged iac.Unwatched `json:"unjudged,omitempty"`
+	Renames  []iac.Rename  `json:"renames,omitempty"`
 	// Estate is set if it was asked for.
 	Estate *estate.Estate `json:"-"`
 }
@@ -152,7 +155,9 @@ func (c *Check) Run(o CheckOptions) *CheckResult {
 		}
 		r := c.record(sub)
 		conditions := engine.Conditions{Now: c.Now, Policy: c.Policy, Settle: true, ProjectID: c.ids[r.ProjectNumber()]}
-		engine.Judge(r, conditions)
+		for _, field := range engine.Judge(r, conditions).Unjudged {
+			result.Unjudged.Add(iac.UnwatchedMap{Type: r.AssetType, Map: string(field), Resources: 1})
+		}
 		result.add(r, o.All)
 		switch {
 		case len(r.Claims) == 0:
@@ -196,27 +201,41 @@ func (c *Check) subjects(result *CheckResult, e *estate.Estate) (inOrder []*subj
 			byUID[o.UID] = o.Name
 		}
 	}
+	for _, o := range c.assets {
+		for i := range o.Embedded {
+			sub := about(o.Embedded[i].Name)
+			sub.assets = append(sub.assets, &o.Embedded[i])
+		}
+	}
 	stacks := map[string]estate.Stack{}
 	for i, src := range c.sources {
-		st := estate.Stack{Name: c.Policy.Alias(src.evidence.Stack), Synced: c.Now, Unsupported: src.doc.Unsupported, Unmatched: slices.Clip(src.doc.Unmatched)}
+		st := estate.Stack{
+			Name: c.Policy.Alias(src.evidence.Stack), Synced: c.Now,
+			Unsupported: src.doc.Unsupported, Unwatched: src.doc.Unwatched, Unmatched: slices.Clip(src.doc.Unmatched),
+		}
 		for j := range src.doc.Resources {
 			d := &src.doc.Resources[j]
-			if nameObject(d, src.evidence.Stack, c.Policy); d.Name == "" && d.Object != nil {
-				d.Name = byUID[d.Object.UID]
+			if nameObject(d, src.evidence.Stack, c.Policy); d.Name == "" {
+				d.Name = byUID[d.UID]
 			}
-			if d.Name == "" {
+			switch {
+			case d.Name == "" && d.Object != nil:
 				st.Unmatched = append(st.Unmatched, iac.Unmatched{Address: d.Address, Reason: noCluster})
-				continue
+			case d.Name == "":
+				st.Unmatched = append(st.Unmatched, unseen(*d))
+			default:
+				sub := about(d.Name)
+				if sub.says = append(sub.says, statement{i, d}); !d.Vacant() {
+					st.Resources++
+				}
 			}
-			sub := about(d.Name)
-			sub.says = append(sub.says, statement{i, d})
-			st.Resources++
 		}
 		st.UnmatchedCount = len(st.Unmatched)
 		stacks[st.Name], result.Renames = st, append(result.Renames, src.doc.Renames...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(stacks)) {
 		e.Stacks, result.Unmatched = append(e.Stacks, stacks[name]), append(result.Unmatched, stacks[name].Unmatched...)
+		result.Unwatched.Add(stacks[name].Unwatched...)
 		for kind, n := range stacks[name].Unsupported {
 			result.Unsupported[kind] += n
 		}

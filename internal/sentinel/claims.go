@@ -19,7 +19,7 @@ type claims struct {
 	refs      []store.Ref // in order of ID
 	byID      map[string]*claim
 	unmatched []iac.Unmatched
-	awaited   []string // the uids of Kubernetes objects that no asset has shown yet
+	awaited   []string // the uids that no asset has shown yet
 }
 
 type claim struct {
@@ -30,9 +30,26 @@ type claim struct {
 const (
 	noCluster = "its file does not say which cluster it is in; map the stack to a cluster in the policy (stacks.NAME.cluster)"
 	unseenUID = "no asset has shown its uid yet; it is matched once one does, or map the stack to a cluster in the policy"
+	unseenID  = "its state gives only part of its name, and no asset has shown its ID yet; it is matched once one does"
 )
 
-// awaitedKey is the identity of a Kubernetes object's record until an asset has shown its uid.
+// unseen reports a declaration whose uid no asset has shown.
+func unseen(d ownership.Declaration) iac.Unmatched {
+	if d.Object != nil {
+		return iac.Unmatched{Address: d.Address, Reason: unseenUID}
+	}
+	return iac.Unmatched{Address: d.Address, Reason: unseenID}
+}
+
+// provisionalName is shown for a resource until an asset has shown its uid.
+func provisionalName(d ownership.Declaration) string {
+	if d.Object != nil {
+		return "//unknown-cluster/k8s/" + d.Object.Path
+	}
+	return "//" + d.UID
+}
+
+// awaitedKey is the identity of a record until an asset has shown its uid.
 func awaitedKey(uid string) string { return "uid:" + uid }
 
 // nameObject gives a Kubernetes object the name that the policy's mapping implies, if it has one.
@@ -55,11 +72,10 @@ func (s *Sentinel) placeClaims(ctx context.Context, doc *iac.Document, stack str
 		switch {
 		case d.Name != "":
 			key, err = s.identityWith(ctx, d.Name, ids)
-		case d.Object != nil && d.Object.UID != "":
-			if key, err = s.findObject(ctx, d.Object.UID); key == "" {
-				key, d.Name = awaitedKey(d.Object.UID), "//unknown-cluster/k8s/"+d.Object.Path
-				c.awaited = append(c.awaited, d.Object.UID)
-				c.unmatched = append(c.unmatched, iac.Unmatched{Address: d.Address, Reason: unseenUID})
+		case d.UID != "":
+			if key, err = s.findObject(ctx, d.UID); key == "" {
+				c.awaited, c.unmatched = append(c.awaited, d.UID), append(c.unmatched, unseen(d))
+				key, d.Name = awaitedKey(d.UID), provisionalName(d)
 			}
 		default:
 			c.unmatched = append(c.unmatched, iac.Unmatched{Address: d.Address, Reason: noCluster})
@@ -78,6 +94,16 @@ func (s *Sentinel) placeClaims(ctx context.Context, doc *iac.Document, stack str
 	return c, nil
 }
 
+// watched counts the resources, without those that only an inline block with no keys describes.
+func (c *claims) watched() (n int) {
+	for _, claim := range c.byID {
+		if slices.ContainsFunc(claim.decls, func(d ownership.Declaration) bool { return !d.Vacant() }) {
+			n++
+		}
+	}
+	return n
+}
+
 func (c *claims) has(recordID string) bool { return c.byID[recordID] != nil }
 
 func (c *claims) digest() string {
@@ -88,7 +114,7 @@ func (c *claims) digest() string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// findObject returns the identity of the Kubernetes object that has shown a uid, or "".
+// findObject returns the identity of the resource that has shown a uid, or "".
 func (s *Sentinel) findObject(ctx context.Context, uid string) (key string, err error) {
 	err = visit(ctx, s, store.Query{Kind: kindRecords, Tag: tag("uid", uid)}, func(_ store.Doc, r *record) error {
 		if r.Key != awaitedKey(uid) {

@@ -112,7 +112,7 @@ func (y *syncer) finish(ctx context.Context) error {
 		st.endSync(tx)
 		st.Synced, st.Members = y.now(), y.claims.digest()
 		unmatched := y.report.Unmatched
-		st.Coverage = coverage{y.report.Watched, y.report.Unsupported, unmatched[:min(len(unmatched), maxUnmatched)], len(unmatched)}
+		st.Coverage = coverage{y.report.Watched, y.report.Unsupported, y.report.Unwatched, unmatched[:min(len(unmatched), maxUnmatched)], len(unmatched)}
 		if y.object.Generation != 0 && y.object.Generation == st.Newest.Generation {
 			st.Behind, st.Refused = time.Time{}, false
 			y.setHealth(tx, y.cfg, st, engine.Healthy, "")

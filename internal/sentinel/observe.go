@@ -10,9 +10,20 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 )
 
-// observe takes in one feed event, and returns its record.
-func (s *Sentinel) observe(ctx context.Context, o ownership.Observation) (store.Ref, error) {
+// observeAll takes in one feed event, with the assets that its own repeats, and returns their records.
+func (s *Sentinel) observeAll(ctx context.Context, o ownership.Observation) (refs []store.Ref, err error) {
 	s.lastEvent.Store(s.now().Unix())
+	for _, asset := range append(o.Embedded, o) {
+		ref, err := s.observe(ctx, asset)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
+}
+
+func (s *Sentinel) observe(ctx context.Context, o ownership.Observation) (store.Ref, error) {
 	if o.Project != nil {
 		if err := s.linkProject(ctx, *o.Project); err != nil {
 			return store.Ref{}, err

@@ -48,14 +48,14 @@ func (s *Sentinel) Process(ctx context.Context, m feed.Message) error {
 	return err
 }
 
-func (s *Sentinel) process(ctx context.Context, m feed.Message) (observed store.Ref, err error) {
+func (s *Sentinel) process(ctx context.Context, m feed.Message) (observed []store.Ref, err error) {
 	event, err := feed.Parse(m)
 	switch {
 	case errors.Is(err, feed.ErrIrrelevant):
 	case err != nil:
 		err = &Rejection{err}
 	case event.Asset != nil:
-		observed, err = s.observe(ctx, *event.Asset)
+		observed, err = s.observeAll(ctx, *event.Asset)
 	case event.Object != nil:
 		err = s.objectChanged(ctx, *event.Object)
 	case event.Call != nil:

@@ -2,6 +2,7 @@ package sentinel_test
 
 import (
 	"errors"
+	"math/bits"
 	"slices"
 	"strings"
 	"testing"
@@ -56,7 +57,8 @@ func TestAScanFindsTheRefusedTypesAndGoesOn(t *testing.T) {
 			}
 			r.wantFindings("b0 team open")
 			r.wantRefusals(refused...)
-			if got, most := server.Listings(), 1+18*len(refused); got > most {
+			halvings := bits.Len(uint(len(all)))
+			if got, most := server.Listings(), 1+2*(halvings+1)*len(refused); got > most {
 				t.Errorf("%d requests, want at most %d", got, most)
 			}
 		})

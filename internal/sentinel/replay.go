@@ -20,9 +20,11 @@ func (s *Sentinel) Replay() *Replay { return &Replay{sentinel: s, observed: map[
 
 // Process is Sentinel.Process.
 func (p *Replay) Process(ctx context.Context, m feed.Message) error {
-	ref, err := p.sentinel.process(ctx, m)
-	if err == nil && ref.ID != "" && !p.observed[ref] {
-		p.observed[ref], p.order = true, append(p.order, ref)
+	refs, err := p.sentinel.process(ctx, m)
+	for _, ref := range refs {
+		if !p.observed[ref] {
+			p.observed[ref], p.order = true, append(p.order, ref)
+		}
 	}
 	return err
 }

@@ -74,6 +74,7 @@ type syncing struct {
 type coverage struct {
 	Resources      int             `json:"resources"`
 	Unsupported    map[string]int  `json:"unsupported,omitempty"`
+	Unwatched      iac.Unwatched   `json:"unwatched,omitempty"`
 	Unmatched      []iac.Unmatched `json:"unmatched,omitempty"`
 	UnmatchedCount int             `json:"unmatched_count,omitzero"`
 }

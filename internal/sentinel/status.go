@@ -127,7 +127,7 @@ func (s *Sentinel) stacks(ctx context.Context, cfg *settings) (all []estate.Stac
 		c := st.Coverage
 		shown := estate.Stack{
 			Name: cfg.policy.Alias(st.Name), Synced: st.Synced, Cause: st.trouble(cfg.policy, s.now()),
-			Resources: c.Resources, Unsupported: c.Unsupported, Unmatched: c.Unmatched, UnmatchedCount: c.UnmatchedCount,
+			Resources: c.Resources, Unsupported: c.Unsupported, Unwatched: c.Unwatched, Unmatched: c.Unmatched, UnmatchedCount: c.UnmatchedCount,
 		}
 		shown.Stale, shown.Locked = shown.Cause != "", st.activity(cfg.policy, "").LockedUntil.After(s.now())
 		all = append(all, shown)

@@ -44,6 +44,7 @@ type SyncReport struct {
 	Released    int             `json:"released"`
 	Notices     int             `json:"notices"`
 	Unsupported map[string]int  `json:"unsupported,omitempty"`
+	Unwatched   iac.Unwatched   `json:"unwatched,omitempty"`
 	Unmatched   []iac.Unmatched `json:"unmatched,omitempty"`
 	// Imported lists the addresses that were imported and own nothing yet.
 	Imported []string     `json:"imported,omitempty"`
@@ -164,7 +165,8 @@ func (y *syncer) prepare(ctx context.Context, before *stack) (err error) {
 	if y.claims, err = y.placeClaims(ctx, doc, y.Stack, y.cfg.policy); err != nil {
 		return err
 	}
-	y.report.Watched, y.report.Unsupported, y.report.Renames = len(y.claims.refs), doc.Unsupported, doc.Renames
+	y.report.Watched, y.report.Renames = y.claims.watched(), doc.Renames
+	y.report.Unsupported, y.report.Unwatched = doc.Unsupported, doc.Unwatched
 	y.report.Unmatched = slices.Concat(doc.Unmatched, y.claims.unmatched)
 	y.report.Encrypted, y.report.Stateless = doc.Encrypted(), doc.Plan && y.evidence.First
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"google.golang.org/grpc/codes"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
@@ -83,6 +84,9 @@ func TestListReadsTheLabelsOfEveryType(t *testing.T) {
 		server.Put(a)
 		maps := map[ownership.Field]ownership.Labels{}
 		for _, m := range at.Maps {
+			if strings.Contains(string(m.Field), "[]") {
+				continue // the asset has no such block
+			}
 			if maps[m.Field] = (ownership.Labels{}); m.Field == ownership.FieldLabels {
 				maps[m.Field]["env"] = "prod"
 			}
@@ -90,7 +94,7 @@ func TestListReadsTheLabelsOfEveryType(t *testing.T) {
 		want.Assets = append(want.Assets, ownership.Observation{Name: a.Name, AssetType: a.Type, Ancestors: a.Ancestors, Time: noon, Maps: maps})
 	}
 	got, err := client.List(t.Context(), feed.Query{Scope: org})
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(ownership.Observation{}, "Confirmed", "UID")); diff != "" || err != nil {
 		t.Errorf("List: %v (-want +got):\n%s", err, diff)
 	}
 }

@@ -1,10 +1,12 @@
 package pulumi
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/declare"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
 )
@@ -28,7 +30,15 @@ var loadVocabulary = sync.OnceValue(func() vocabulary {
 	v := vocabulary{terraform: map[string]string{}}
 	wanted := declare.Shape()
 	wanted.Add("default_labels")
+	delete(wanted, "manifest") // Terraform's alone, and already in camel case
+	delete(wanted, "object")
 	v.shape = v.translate(wanted)
+	// Pulumi names a block that repeats in the plural.
+	for name, below := range wanted {
+		if plural := propertyName(name) + "s"; len(below) > 0 && v.terraform[plural] == "" {
+			v.terraform[plural], v.shape[plural] = name, v.shape[propertyName(name)]
+		}
+	}
 	return v
 })
 
@@ -47,16 +57,10 @@ func (v vocabulary) translate(shape jsonwalk.Shape) jsonwalk.Shape {
 
 // propertyName returns Pulumi's name for a Terraform attribute.
 func propertyName(attribute string) string {
-	words := strings.Split(attribute, "_")
-	if words[0] == "terraform" {
-		words[0] = "pulumi"
+	if rest, ok := strings.CutPrefix(attribute, "terraform_"); ok {
+		attribute = "pulumi_" + rest
 	}
-	for i, word := range words[1:] {
-		if word != "" {
-			words[i+1] = strings.ToUpper(word[:1]) + word[1:]
-		}
-	}
-	return strings.Join(words, "")
+	return catalog.CamelCase(attribute)
 }
 
 // properties reads inputs and outputs into Terraform's spelling, with secrets and unknowns as marks.
@@ -67,7 +71,7 @@ type properties struct {
 
 func (p *properties) read(s *jsonwalk.Stream) jsonwalk.Node {
 	shape := loadVocabulary().shape
-	n := s.Node(shape)
+	n := s.Search(shape, declare.IsLabelMap)
 	p.normalise(&n, shape)
 	return n
 }
@@ -87,7 +91,7 @@ func (p *properties) normalise(n *jsonwalk.Node, shape jsonwalk.Shape) {
 	for i := range n.Children {
 		child, below := &n.Children[i], shape
 		if n.Kind == jsonwalk.Object && shape != nil {
-			below, child.Name = shape[child.Name], loadVocabulary().terraform[child.Name]
+			below, child.Name = shape[child.Name], cmp.Or(loadVocabulary().terraform[child.Name], child.Name)
 		}
 		p.normalise(child, below)
 	}
@@ -112,7 +116,7 @@ func (p *properties) parse(text string, shape jsonwalk.Shape) (n jsonwalk.Node, 
 		p.inner = new(jsonwalk.Stream)
 	}
 	p.inner.Reset(strings.NewReader(text))
-	n = p.inner.Node(shape)
+	n = p.inner.Search(shape, declare.IsLabelMap)
 	return n, p.inner.Err() == nil
 }
 

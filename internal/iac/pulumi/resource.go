@@ -54,7 +54,7 @@ func (f *File) readResource(s *jsonwalk.Stream) *resource {
 			}
 		case "ignoreChanges":
 			for range s.Elements() {
-				r.ignoreChanges = append(r.ignoreChanges, parsePath(s.Text()))
+				r.ignoreChanges = append(r.ignoreChanges, declare.ParsePath(s.Text()))
 			}
 		}
 	}

@@ -21,6 +21,10 @@ var attributeShape = sync.OnceValue(func() jsonwalk.Shape {
 	return shape
 })
 
+func readAttributes(s *jsonwalk.Stream) jsonwalk.Node {
+	return s.Search(attributeShape(), declare.IsLabelMap)
+}
+
 func unwrapDynamic(attributes jsonwalk.Node) {
 	for _, name := range dynamicAttributes {
 		if wrapper := attributes.Member(name); wrapper != nil {

@@ -3,12 +3,14 @@ package terraform
 import (
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/declare"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // providerShape leaves out the credentials that a provider's block may hold.
-var providerShape = jsonwalk.Shape{"project": nil, "region": nil, "zone": nil}
+var providerShape = jsonwalk.Shape{"project": nil, "region": nil, "zone": nil, "ignore_labels": nil, "ignore_annotations": nil}
 
 // configuration is what a plan repeats of the code.
 type configuration struct {
@@ -24,9 +26,10 @@ type provider struct {
 
 // block is one resource block. It implements declare.Config.
 type block struct {
-	config      *configuration
-	providerKey string
-	expressions jsonwalk.Node
+	config       *configuration
+	resourceType string
+	providerKey  string
+	expressions  jsonwalk.Node
 }
 
 func (c *configuration) read(s *jsonwalk.Stream) {
@@ -78,9 +81,11 @@ func (c *configuration) readModule(s *jsonwalk.Stream, prefix string) {
 }
 
 func (c *configuration) readBlock(s *jsonwalk.Stream, prefix string) {
-	n := s.Node(jsonwalk.Shape{"address": nil, "mode": nil, "provider_config_key": nil, "expressions": attributeShape()})
+	n := s.Node(jsonwalk.Shape{"address": nil, "mode": nil, "type": nil, "provider_config_key": nil, "expressions": attributeShape()})
 	if n.Get("mode").Text == "managed" {
-		c.blocks[prefix+n.Get("address").Text] = &block{config: c, providerKey: n.Get("provider_config_key").Text, expressions: n.Get("expressions")}
+		c.blocks[prefix+n.Get("address").Text] = &block{
+			config: c, resourceType: n.Get("type").Text, providerKey: n.Get("provider_config_key").Text, expressions: n.Get("expressions"),
+		}
 	}
 }
 
@@ -134,5 +139,12 @@ func (b *block) Computes(path []string) bool {
 	return expression.Exists() && !expression.Get("constant_value").Exists()
 }
 
-// Ignore has nothing to say, since a plan leaves out ignore_changes.
-func (b *block) Ignore([]string) ownership.Ignore { return ownership.Ignore{} }
+// Ignore knows only the provider's constant settings, since a plan leaves out ignore_changes.
+func (b *block) Ignore(field ownership.Field, _ []string) (ignore ownership.Ignore) {
+	if _, typed := catalog.TerraformKind(b.resourceType); typed {
+		for _, expression := range b.provider().expressions.Get(declare.ProviderIgnores[field], "constant_value").Children {
+			ignore.Undeclared = append(ignore.Undeclared, expression.Text)
+		}
+	}
+	return ignore
+}

@@ -109,9 +109,9 @@ func (c *resourceChange) readChange(s *jsonwalk.Stream) {
 		case "importing":
 			c.importing = s.Node(jsonwalk.Shape{}).Kind == jsonwalk.Object
 		case "before":
-			c.before = s.Node(attributeShape())
+			c.before = readAttributes(s)
 		case "after":
-			c.after = s.Node(attributeShape())
+			c.after = readAttributes(s)
 		case "after_unknown":
 			unknown = s.Node(attributeShape())
 		case "before_sensitive":

@@ -87,7 +87,7 @@ func readInstance(s *jsonwalk.Stream) *instance {
 		case "provider": // OpenTofu's providers can differ by instance
 			in.Provider = providerAlias(s.Text())
 		case "attributes":
-			attributes = s.Node(attributeShape())
+			attributes = readAttributes(s)
 		case "sensitive_attributes":
 			sensitive = s.Node(nil)
 		}
@@ -143,7 +143,7 @@ func readShown(s *jsonwalk.Stream) *instance {
 			in.deposed = s.Text()
 		case "values":
 			if mayMatter(in.Type) {
-				attributes = s.Node(attributeShape())
+				attributes = readAttributes(s)
 			}
 		case "sensitive_values":
 			sensitive = s.Node(attributeShape())

@@ -16,25 +16,27 @@ var (
 	fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 		{Type: "resource", LabelNames: []string{"type", "name"}},
 		{Type: "module", LabelNames: []string{"name"}},
+		{Type: "provider", LabelNames: []string{"name"}},
 		{Type: "moved"},
 	}}
-	callSchema      = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "source"}}}
-	resourceSchema  = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "lifecycle"}}}
+	callSchema      = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "source"}, {Name: "providers"}}}
+	resourceSchema  = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "provider"}}, Blocks: []hcl.BlockHeaderSchema{{Type: "lifecycle"}}}
 	lifecycleSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "ignore_changes"}}}
 )
 
 // module is the configuration in one directory.
 type module struct {
-	dir     string
-	ignored map[resource][][]string
-	sources map[string]string // of the modules that it calls, by name; empty unless a constant
-	moves   []move
+	dir        string
+	ignored    map[resource][][]string
+	sources    map[string]string // of the modules that it calls, by name; empty unless a constant
+	moves      []move
+	kubernetes kubernetesProviders
 }
 
 type resource struct{ resourceType, name string }
 
 func newModule(dir string) *module {
-	return &module{dir: dir, ignored: map[resource][][]string{}, sources: map[string]string{}}
+	return &module{dir: dir, ignored: map[resource][][]string{}, sources: map[string]string{}, kubernetes: newKubernetesProviders()}
 }
 
 // readModule returns nil for a directory without configuration.
@@ -94,6 +96,8 @@ func (m *module) readFile(path string, text []byte) error {
 		switch block.Type {
 		case "module":
 			diags = diags.Extend(m.readCall(block))
+		case "provider":
+			diags = diags.Extend(m.kubernetes.readProvider(block))
 		case "moved":
 			diags = diags.Extend(m.readMove(block))
 		default:
@@ -115,11 +119,13 @@ func (m *module) readCall(block *hcl.Block) hcl.Diagnostics {
 	if source, ok := content.Attributes["source"]; ok {
 		m.sources[block.Labels[0]], _ = constantString(source.Expr)
 	}
+	m.kubernetes.readCall(block.Labels[0], content.Attributes["providers"])
 	return diags
 }
 
 func (m *module) readResource(block *hcl.Block) hcl.Diagnostics {
 	content, _, diags := block.Body.PartialContent(resourceSchema)
+	m.kubernetes.readResource(resource{block.Labels[0], block.Labels[1]}, content.Attributes["provider"])
 	for _, lifecycle := range content.Blocks {
 		settings, _, more := lifecycle.Body.PartialContent(lifecycleSchema)
 		diags = diags.Extend(more)

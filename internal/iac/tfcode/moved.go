@@ -20,13 +20,7 @@ func (m *module) readMove(block *hcl.Block) hcl.Diagnostics {
 	address := func(side string) string {
 		traversal, more := hcl.RelTraversalForExpr(content.Attributes[side].Expr)
 		diags = diags.Extend(more)
-		var names []string
-		for _, step := range traversal {
-			if attribute, ok := step.(hcl.TraverseAttr); ok {
-				names = append(names, attribute.Name)
-			}
-		}
-		return strings.Join(names, ".")
+		return attributeNames(traversal)
 	}
 	m.moves = append(m.moves, move{address("from"), address("to")})
 	return diags

@@ -1,5 +1,5 @@
-// Package tfcode reads lifecycle.ignore_changes from Terraform and OpenTofu code, since neither a
-// state nor a plan has it. It brings in an HCL parser, so the function must not import it.
+// Package tfcode reads what Terraform and OpenTofu code says to ignore: lifecycle.ignore_changes, and
+// the Kubernetes provider's like settings. No state has them. It brings in an HCL parser, so the function must not import it.
 package tfcode
 
 import (
@@ -31,7 +31,7 @@ func Read(dir string) (ignores ownership.Ignores, warnings []string, err error) 
 	if w.installed, err = readManifest(dir); err != nil {
 		return nil, nil, err
 	}
-	if err := w.walk([]*module{root}, nil); err != nil {
+	if err := w.walk([]*module{root}, nil, nil); err != nil {
 		return nil, nil, err
 	}
 	w.followMoves()
@@ -47,7 +47,7 @@ type walker struct {
 }
 
 // walk reads the last of a chain of modules, each of which calls the next by one of the names.
-func (w *walker) walk(chain []*module, names []string) error {
+func (w *walker) walk(chain []*module, names []string, inherited providerIgnores) error {
 	m, prefix := chain[len(chain)-1], ""
 	for _, name := range names {
 		prefix += "module." + name + "."
@@ -58,6 +58,13 @@ func (w *walker) walk(chain []*module, names []string) error {
 	for r, ignored := range m.ignored {
 		w.add(prefix+r.resourceType+"."+r.name, r.resourceType, ignored)
 	}
+	providers := m.kubernetes.visible(inherited)
+	for r, provider := range m.kubernetes.users {
+		for field, expressions := range providers[provider] {
+			w.edit(prefix+r.resourceType+"."+r.name, field, func(ignore *ownership.Ignore) { ignore.Undeclared = expressions })
+		}
+	}
+	w.warnings = append(w.warnings, m.kubernetes.warnings...)
 	for _, name := range slices.Sorted(maps.Keys(m.sources)) {
 		address, names := prefix+"module."+name, append(slices.Clip(names), name)
 		called, fix, err := w.find(m, names)
@@ -69,7 +76,7 @@ func (w *walker) walk(chain []*module, names []string) error {
 		case slices.Contains(chain, called):
 			return fmt.Errorf("%s calls a module that it is part of; correct its source", address)
 		default:
-			if err := w.walk(append(slices.Clip(chain), called), names); err != nil {
+			if err := w.walk(append(slices.Clip(chain), called), names, m.kubernetes.passed(name, providers)); err != nil {
 				return err
 			}
 		}
@@ -107,16 +114,20 @@ func (w *walker) load(dir string) (m *module, err error) {
 }
 
 func (w *walker) add(block, resourceType string, ignored [][]string) {
-	for field, path := range declare.MapPaths(resourceType) {
-		ignore := declare.Ignoring(ignored, path, func(attribute string) string { return attribute })
-		if !ignore.All && len(ignore.Keys) == 0 {
-			continue
+	for _, m := range declare.MapPaths(resourceType) {
+		if ignore := declare.Ignoring(ignored, m.Path, func(step, attribute string) bool { return step == attribute }); !ignore.IsZero() {
+			w.edit(declare.InlineBlock(block, m.Inline), m.Field, func(to *ownership.Ignore) { *to = ignore })
 		}
-		if w.ignores[block] == nil {
-			w.ignores[block] = map[ownership.Field]ownership.Ignore{}
-		}
-		w.ignores[block][field] = ignore
 	}
+}
+
+func (w *walker) edit(block string, field ownership.Field, edit func(*ownership.Ignore)) {
+	if w.ignores[block] == nil {
+		w.ignores[block] = map[ownership.Field]ownership.Ignore{}
+	}
+	ignore := w.ignores[block][field]
+	edit(&ignore)
+	w.ignores[block][field] = ignore
 }
 
 // readManifest returns where `terraform init` put each module, if it has been run.

@@ -16,10 +16,10 @@ func fixes(n engine.Notice, f engine.Finding) paragraph {
 		advice = paragraph{say("To fix it, make the claims agree, or remove all but one.")}
 	}
 	commands := remedy.For(n.Resource, n.AssetType, f)
-	return slices.Concat(
-		advice,
-		command("To fix it with an apply:", commands.Apply),
-		command("To fix it directly:", commands.Gcloud),
-		command("To accept it:", commands.Accept),
-	)
+	apply, direct := command("To fix it with an apply:", commands.Apply), command("To fix it directly:", commands.Gcloud)
+	ways := slices.Concat(apply, direct)
+	if commands.Replaces {
+		ways = slices.Concat(direct, command("To fix it with an apply, which destroys and recreates the resource in code:", commands.Apply))
+	}
+	return slices.Concat(advice, ways, command("To accept it:", commands.Accept))
 }

@@ -41,7 +41,7 @@ func subject(ref ownership.Ref) line {
 	if ref == (ownership.Ref{}) {
 		return say("the resource")
 	}
-	noun := strings.ReplaceAll(strings.TrimSuffix(string(ref.Field), "s"), ".", " ")
+	noun := strings.NewReplacer(".", " ", "_", " ").Replace(strings.TrimSuffix(string(ref.Field), "s"))
 	return join(name(noun), say(" "), code(ref.Key))
 }
 

@@ -7,7 +7,7 @@
  * @typedef {string | object | undefined} Slot A value, a sensitive value, or an absent key.
  * @typedef {{key: string, owner: string, kind?: string, expected: Slot, actual: Slot, reason: string}} Verdict
  * @typedef {{stack: string, address: string, expected: Slot}} Rival
- * @typedef {{apply?: string, gcloud?: string, accept?: string}} Fix
+ * @typedef {{apply?: string, replaces?: boolean, gcloud?: string, accept?: string}} Fix
  * @typedef {Verdict & {standing: string, stack: string, address: string, actor: string, who?: string,
  *   since?: string, until?: string, next: string, rivals?: Rival[], fix: Fix}} Finding
  * @typedef {Verdict & {from: string, lasted: string, who?: string, resolved?: boolean}} Spell
@@ -261,7 +261,7 @@ function findingCard(f) {
     el("dl", {}, ...facts.flatMap(([term, detail]) => (detail ? [el("dt", {}, term), el("dd", {}, detail)] : []))),
     el("div", {},
       f.rivals && el("p", { class: "command" }, "To fix it, make the claims agree, or remove all but one."),
-      command("Fix it with an apply", f.fix.apply),
+      command(f.fix.replaces ? "Fix it with an apply, which destroys and recreates the resource in code" : "Fix it with an apply", f.fix.apply),
       command("Fix it directly", f.fix.gcloud),
       command("Accept it", f.fix.accept)));
 }

@@ -10,9 +10,10 @@ import (
 
 // Builder gathers one file's instances into a document.
 type Builder struct {
-	doc        iac.Document
-	projects   map[ownership.ProjectAlias]bool
-	superseded []ownership.Declaration
+	doc      iac.Document
+	projects map[ownership.ProjectAlias]bool
+	// secondary declarations count only where no resource of the file has the same cloud name.
+	secondary []ownership.Declaration
 }
 
 // NewBuilder returns a Builder for a file that the tool wrote.
@@ -22,16 +23,19 @@ func NewBuilder(tool ownership.Tool) *Builder {
 
 // State adds an instance that a state manages.
 func (b *Builder) State(in *Instance) {
-	if d, ok := b.state(in); ok {
-		b.doc.Resources = append(b.doc.Resources, d)
+	if s := b.locate(in); s != nil {
+		b.doc.Resources = append(b.doc.Resources, s.state())
+		for _, inline := range s.inline(b.doc.Tool) {
+			b.secondary = append(b.secondary, inline.state())
+		}
 	}
 }
 
 // Superseded adds an instance that a state keeps only until it can be deleted. It claims nothing
 // if its replacement has the same cloud name.
 func (b *Builder) Superseded(in *Instance) {
-	if d, ok := b.state(in); ok {
-		b.superseded = append(b.superseded, d)
+	if s := b.locate(in); s != nil {
+		b.secondary = append(b.secondary, s.state())
 	}
 }
 
@@ -40,33 +44,27 @@ func (b *Builder) Unmanaged(in *Instance) { b.learnProject(in) }
 
 // Document returns what was gathered. The Builder must not be used afterwards.
 func (b *Builder) Document() *iac.Document {
-	if len(b.superseded) > 0 {
+	if len(b.secondary) > 0 {
 		live := make(map[string]bool, len(b.doc.Resources))
 		for _, d := range b.doc.Resources {
-			live[identity(d.Name, d.Object)] = true
+			live[identity(d.Name, d.UID, d.Object)] = true
 		}
-		b.doc.Resources = append(b.doc.Resources, slices.DeleteFunc(b.superseded, func(d ownership.Declaration) bool {
-			return live[identity(d.Name, d.Object)]
+		b.doc.Resources = append(b.doc.Resources, slices.DeleteFunc(b.secondary, func(d ownership.Declaration) bool {
+			return live[identity(d.Name, d.UID, d.Object)]
 		})...)
 	}
 	return &b.doc
 }
 
-func (b *Builder) state(in *Instance) (ownership.Declaration, bool) {
+// locate ties a state's instance to its cloud resource. If it cannot, it reports why and returns nil.
+func (b *Builder) locate(in *Instance) *subject {
 	b.learnProject(in)
 	s := resolve(in, b.doc.Tool)
-	switch {
-	case s == nil:
-		b.unsupported(in)
-	case !s.located():
+	if b.noteUnwatched(in, s != nil); s != nil && !s.located() {
 		b.unmatched(s, "the state gives no %s for it; refresh the state with a current provider")
-	default:
-		d := s.declaration("")
-		d.Maps = s.stored()
-		d.Imported = s.imported(d.Maps)
-		return d, true
+		return nil
 	}
-	return ownership.Declaration{}, false
+	return s
 }
 
 func (b *Builder) learnProject(in *Instance) {
@@ -76,8 +74,16 @@ func (b *Builder) learnProject(in *Instance) {
 	}
 }
 
-func (b *Builder) unsupported(in *Instance) {
-	if in.Type != manifestType && !in.hasLabels() {
+// noteUnwatched reports the instance's maps that are not watched, and its type if that is why.
+func (b *Builder) noteUnwatched(in *Instance, supported bool) {
+	paths := in.unwatchedMaps()
+	for _, path := range paths {
+		b.doc.Unwatched.Add(iac.UnwatchedMap{Type: in.Type, Map: path, Resources: 1})
+	}
+	if supported {
+		return
+	}
+	if hasMaps := len(paths) > 0 || in.Type == manifestType || in.hasLabels(); !hasMaps {
 		return
 	}
 	if b.doc.Unsupported == nil {

@@ -2,8 +2,9 @@ package declare
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -11,14 +12,14 @@ import (
 const Wildcard = "*"
 
 // Ignoring returns what a list of ignored paths says of the map at path. Ignoring a block ignores
-// its maps. spell gives an attribute's name as the ignored paths write it.
-func Ignoring(ignored [][]string, path []string, spell func(attribute string) string) (ignore ownership.Ignore) {
+// its maps. names reports whether a step of an ignored path is an attribute's name.
+func Ignoring(ignored [][]string, path []string, names func(step, attribute string) bool) (ignore ownership.Ignore) {
 	block, name := splitPath(path)
 	merged, effective := Twins(name)
 	for _, steps := range ignored {
 		agrees := func(name string) bool {
 			for i, attribute := range append(slices.Clip(block), name) {
-				if i < len(steps) && steps[i] != Wildcard && steps[i] != spell(attribute) {
+				if i < len(steps) && steps[i] != Wildcard && !names(steps[i], attribute) {
 					return false
 				}
 			}
@@ -38,24 +39,27 @@ func Ignoring(ignored [][]string, path []string, spell func(attribute string) st
 	return ignore
 }
 
-// MapPaths returns where a Terraform type's code keeps each map. It is empty for an unsupported type.
-func MapPaths(terraformType string) map[ownership.Field][]string {
-	paths := map[ownership.Field][]string{}
-	if r, ok := catalog.Type(terraformType); ok {
-		for _, m := range r.Maps {
-			paths[m.Field] = m.Path
+// ParsePath splits a property path such as labels.env, labels["a.b"] or nodePools[0].name. It leaves
+// out the indexes of lists, so a path to one block stands for all.
+func ParsePath(path string) (steps []string) {
+	for path != "" {
+		var step string
+		switch path[0] {
+		case '.':
+			path = path[1:]
+			continue
+		case '[':
+			if quoted, err := strconv.QuotedPrefix(path[1:]); err == nil {
+				step, _ = strconv.Unquote(quoted)
+				path = strings.TrimPrefix(path[1+len(quoted):], "]")
+			} else if step, path, _ = strings.Cut(path[1:], "]"); step != Wildcard || path != "" {
+				continue
+			}
+		default:
+			end := strings.IndexAny(path+".", ".[")
+			step, path = path[:end], path[end:]
 		}
+		steps = append(steps, step)
 	}
-	if field, ok := patchFields[terraformType]; ok {
-		paths[field] = []string{string(field)}
-	}
-	_, typed := catalog.TerraformKind(terraformType)
-	for _, field := range objectFields {
-		if typed {
-			paths[field] = []string{"metadata", string(field)}
-		} else if terraformType == manifestType {
-			paths[field] = []string{"manifest", "metadata", string(field)}
-		}
-	}
-	return paths
+	return steps
 }

@@ -36,11 +36,13 @@ type Config interface {
 	// Computes reports whether the code gives the map at path by an expression, not by a constant.
 	Computes(path []string) bool
 	// Ignore returns what the file says to ignore of the map at path.
-	Ignore(path []string) ownership.Ignore
+	Ignore(field ownership.Field, path []string) ownership.Ignore
 }
 
-// Relevant reports whether a type belongs to a provider whose resources are in Google Cloud.
-func Relevant(resourceType string) bool { return isGoogle(resourceType) || isKubernetes(resourceType) }
+// Relevant reports whether a type's resources may be in Google Cloud.
+func Relevant(resourceType string) bool {
+	return isGoogle(resourceType) || isKubernetes(resourceType) || catalog.Opaque(resourceType) != ""
+}
 
 func isGoogle(t string) bool {
 	return strings.HasPrefix(t, "google_") || strings.HasPrefix(t, "gcp:") || strings.HasPrefix(t, "google-native:")
@@ -82,10 +84,10 @@ func Shape() jsonwalk.Shape {
 	shape := jsonwalk.Shape{}
 	scalars := slices.Concat(catalog.NamingAttributes, catalog.ScopingAttributes,
 		[]string{"project_number", "number", "api_version", "kind"})
-	paths := slices.Clone(ownMaps)
+	paths := append(slices.Clone(ownMaps), []string{"template_annotations"})
 	for _, r := range catalog.Resources() {
 		scalars = append(scalars, r.Attributes...)
-		for _, m := range r.Maps {
+		for _, m := range googleMapPaths()[r.Terraform] {
 			paths = append(paths, m.Path)
 		}
 	}
@@ -99,12 +101,31 @@ func Shape() jsonwalk.Shape {
 			shape.Add(append(slices.Clip(block), name)...)
 		}
 	}
+	for _, r := range catalog.Resources() {
+		for _, inline := range r.Inline {
+			for _, attribute := range inline.Attributes {
+				shape.Add(strings.Split(attribute, ".")...)
+			}
+		}
+	}
+	addObjects(shape)
+	return shape
+}
+
+// addObjects selects what describes a Kubernetes object, as a typed resource and as a manifest.
+func addObjects(shape jsonwalk.Shape) {
+	shape["computed_fields"], shape["manifest"] = nil, jsonwalk.Shape{"apiVersion": nil, "kind": nil}
 	for _, name := range []string{"name", "namespace", "uid"} {
 		shape.Add("metadata", name)
+		shape.Add("manifest", "metadata", name)
 	}
-	object := jsonwalk.Shape{"apiVersion": nil, "kind": nil, "metadata": maps.Clone(shape["metadata"])}
-	shape["manifest"], shape["object"] = object, maps.Clone(object)
-	return shape
+	for _, kind := range catalog.Kinds() {
+		for _, m := range kind.Maps {
+			shape.Add(m.Path...)
+			shape.Add(objectMapPath(manifestType, m)...)
+		}
+	}
+	shape["object"] = maps.Clone(shape["manifest"])
 }
 
 func splitPath(path []string) (block []string, name string) {

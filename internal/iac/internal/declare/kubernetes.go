@@ -2,6 +2,7 @@ package declare
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
@@ -9,67 +10,90 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-const manifestType = "kubernetes_manifest"
+const (
+	manifestType = "kubernetes_manifest"
+	pulumiPrefix = "kubernetes:"
+)
 
-// patchFields are the Terraform types that own keys of one map of an object made elsewhere.
-var patchFields = map[string]ownership.Field{
-	"kubernetes_labels":      ownership.FieldLabels,
-	"kubernetes_annotations": ownership.FieldAnnotations,
+// patchMaps are the Terraform types that own keys of an object made elsewhere, and where they keep them.
+var patchMaps = map[string]map[ownership.Field][]string{
+	"kubernetes_labels":      {ownership.FieldLabels: {"labels"}},
+	"kubernetes_annotations": {ownership.FieldAnnotations: {"annotations"}, ownership.FieldTemplateAnnotations: {"template_annotations"}},
 }
 
-var objectFields = []ownership.Field{ownership.FieldLabels, ownership.FieldAnnotations}
+// kind returns false for a kind that Cloud Asset does not list.
+func (in *Instance) kind() (*catalog.Kind, bool) {
+	switch token, isPulumi := strings.CutPrefix(in.Type, pulumiPrefix); {
+	case isPulumi:
+		apiVersion, name, _ := strings.Cut(token, ":")
+		return catalog.KindOf(apiVersion, strings.TrimSuffix(name, "Patch"))
+	case patchMaps[in.Type] != nil:
+		return catalog.KindOf(in.attribute("api_version"), in.attribute("kind"))
+	case in.Type == manifestType:
+		object := Instance{Inputs: in.Inputs.Get("manifest"), Outputs: in.Outputs.Get("object")}
+		return catalog.KindOf(object.attribute("apiVersion"), object.attribute("kind"))
+	}
+	return catalog.TerraformKind(in.Type)
+}
 
 // resolveObject returns nil for a kind that Cloud Asset does not list.
 func resolveObject(in *Instance) *subject {
-	var (
-		kind           *catalog.Kind
-		listed         bool
-		traits         ownership.Traits
-		declared, live = in.Inputs, in.Outputs
-	)
-	field, patches := patchFields[in.Type]
-	switch token, isPulumi := strings.CutPrefix(in.Type, "kubernetes:"); {
-	case isPulumi:
-		apiVersion, name, _ := strings.Cut(token, ":")
-		name, partial := strings.CutSuffix(name, "Patch")
-		kind, listed = catalog.KindOf(apiVersion, name)
-		if traits = catalog.KubernetesPulumi; partial {
-			traits = catalog.KubernetesPatch
-		}
-	case patches:
-		kind, listed = catalog.KindOf(in.attribute("api_version"), in.attribute("kind"))
-	case in.Type == manifestType:
-		declared, live = in.Inputs.Get("manifest"), in.Outputs.Get("object")
-		object := Instance{Inputs: declared, Outputs: live}
-		kind, listed = catalog.KindOf(object.attribute("apiVersion"), object.attribute("kind"))
-		traits = catalog.KubernetesManifest
-	default:
-		kind, listed = catalog.TerraformKind(in.Type)
-		traits = catalog.KubernetesTyped
-	}
+	kind, listed := in.kind()
 	if !listed {
 		return nil
 	}
-
+	declared, live := in.Inputs, in.Outputs
+	if in.Type == manifestType {
+		declared, live = in.Inputs.Get("manifest"), in.Outputs.Get("object")
+	}
 	s := &subject{Instance: in, assetType: kind.Asset.Name}
 	s.locateObject(kind, declared.Get("metadata"), live.Get("metadata"))
-	if patches {
-		// Its metadata only names the target, and it never reads the keys of others.
-		s.sources = []source{{
-			field: field, path: []string{string(field)}, traits: catalog.KubernetesPatch,
-			user: declared.Get(string(field)), live: jsonwalk.Node{Marks: jsonwalk.Unknown},
-		}}
-		return s
-	}
-	for _, field := range objectFields {
-		path := []string{"metadata", string(field)}
-		src := source{field: field, path: path, traits: traits, user: declared.Get(path...), live: live.Get(path...)}
+	for _, m := range kind.Maps {
+		path := objectMapPath(in.Type, m)
+		if path == nil {
+			continue
+		}
+		src := source{field: m.Field, path: path, user: in.Inputs.Get(path...), live: live.Get(path...)}
+		switch isPulumi := strings.HasPrefix(in.Type, pulumiPrefix); {
+		case patchMaps[in.Type] != nil:
+			// It never reads the keys of others.
+			src.traits, src.live = catalog.KubernetesPatch, jsonwalk.Node{Marks: jsonwalk.Unknown}
+		case in.Type == manifestType:
+			src.traits, src.live = in.manifestTraits(path[1:]), live.Get(path[1:]...)
+		case isPulumi && strings.HasSuffix(in.Type, "Patch"):
+			src.traits = catalog.KubernetesPatch
+		case isPulumi:
+			src.traits = catalog.KubernetesPulumi
+		default:
+			src.traits = m.Authoritative()
+		}
 		if !live.Exists() {
 			src.live.Marks |= jsonwalk.Unknown
 		}
 		s.sources = append(s.sources, src)
 	}
 	return s
+}
+
+// manifestTraits says which of a map's keys an apply leaves alone, since computed_fields covers them.
+func (in *Instance) manifestTraits(path []string) (traits ownership.Traits) {
+	computed := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
+	if list := in.Inputs.Get("computed_fields"); list.Kind == jsonwalk.Array {
+		computed = nil
+		for _, field := range list.Children {
+			computed = append(computed, ParsePath(field.Text))
+		}
+	}
+	for _, steps := range computed {
+		switch shared := min(len(steps), len(path)); {
+		case shared == 0, !slices.Equal(steps[:shared], path[:shared]):
+		case len(steps) > len(path):
+			traits.UnrepairedKeys = append(traits.UnrepairedKeys, ownership.Pattern(steps[len(path)]))
+		default:
+			traits.Unrepaired = true
+		}
+	}
+	return traits
 }
 
 func (s *subject) locateObject(kind *catalog.Kind, declared, live jsonwalk.Node) {
@@ -80,6 +104,13 @@ func (s *subject) locateObject(kind *catalog.Kind, declared, live jsonwalk.Node)
 	case get("namespace") == "" && declared.Get("namespace").Is(jsonwalk.Unknown):
 		s.missing = "metadata.namespace"
 	default:
-		s.object = &ownership.Object{Path: kind.Path(get("namespace"), get("name")), UID: get("uid"), Provider: s.Provider}
+		s.object, s.uid = &ownership.Object{Path: kind.Path(get("namespace"), get("name")), Provider: s.Provider}, get("uid")
 	}
+}
+
+// ProviderIgnores names, for each map of a typed Kubernetes resource, the provider's argument that
+// lists the undeclared keys to leave alone. The provider does not apply them to templates.
+var ProviderIgnores = map[ownership.Field]string{
+	ownership.FieldLabels:      "ignore_labels",
+	ownership.FieldAnnotations: "ignore_annotations",
 }

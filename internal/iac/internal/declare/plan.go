@@ -35,9 +35,12 @@ func (b *Builder) change(c Change) {
 
 	latest := cmp.Or(c.After, c.Before, c.Stored)
 	b.learnProject(cmp.Or(c.Before, latest))
-	if old == nil && after == nil {
-		b.unsupported(latest)
+	supported := old != nil || after != nil
+	if b.noteUnwatched(latest, supported); !supported {
 		return
+	}
+	if !c.Superseded {
+		b.planInline(c.Action, stored, before, after)
 	}
 
 	// A resource made anew is the old one only if it takes its name. One that the refresh found gone
@@ -61,7 +64,7 @@ func (b *Builder) change(c Change) {
 
 func (b *Builder) add(c Change, d ownership.Declaration) {
 	if c.Superseded {
-		b.superseded = append(b.superseded, d)
+		b.secondary = append(b.secondary, d)
 	} else {
 		b.doc.Resources = append(b.doc.Resources, d)
 	}

@@ -55,7 +55,7 @@ func (b *Builder) joinRenames(changes []Change, fix func(from, to *Instance) str
 func (b *Builder) renameKeys(in *Instance) []string {
 	if s := resolve(in, b.doc.Tool); s != nil {
 		// Deleting a patch deletes no object, and several may share one.
-		if !s.located() || s.sources[0].traits.Partial {
+		if !s.located() || slices.ContainsFunc(s.sources, func(src source) bool { return src.traits.Partial }) {
 			return nil
 		}
 		return []string{s.identity(), cmp.Or(s.plannedIdentity(), s.identity())}

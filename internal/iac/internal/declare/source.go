@@ -3,6 +3,7 @@ package declare
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
@@ -20,6 +21,8 @@ type source struct {
 	merged   jsonwalk.Node // terraform_labels: what the provider sends, defaults included
 	defaults jsonwalk.Node // the provider's defaults, when merged cannot be read
 	live     jsonwalk.Node // what the tool read from the cloud, or plans to leave there
+	// userOutput is the user's map among the outputs. In Pulumi it can have keys that the code lacks.
+	userOutput jsonwalk.Node
 	// defaultMarks is the provider's defaults in any case, since only they say which are secret.
 	defaultMarks jsonwalk.Node
 	twinned      bool // live is an effective_ twin
@@ -29,7 +32,7 @@ type source struct {
 func (src source) stored(config Config) ownership.Declared {
 	d := src.declared(config)
 	d.Seen = src.seen()
-	if src.live.Is(jsonwalk.Unknown) && src.live.Text != "" {
+	if isEncrypted(src.live) {
 		sum := sha256.Sum256([]byte(src.live.Text))
 		d.SeenMark = hex.EncodeToString(sum[:16])
 	}
@@ -69,7 +72,7 @@ func (src source) planned(config Config) ownership.Declared {
 func (src source) declared(config Config) ownership.Declared {
 	d := ownership.Declared{Field: src.field, Traits: src.traits, Sensitive: src.sensitive()}
 	if config != nil {
-		d.Ignore = config.Ignore(src.path)
+		d.Ignore = config.Ignore(src.field, src.path)
 	}
 	if src.user.Is(jsonwalk.Unknown) && src.merged.Kind != jsonwalk.Object || src.merged.Is(jsonwalk.Unknown) {
 		d.Unknown = true
@@ -93,13 +96,21 @@ func (src source) declared(config Config) ownership.Declared {
 	// Where the two disagree, the merged map has what was sent.
 	for _, n := range src.merged.Children {
 		switch e, declared := d.Keys[n.Name]; {
+		case !declared && src.onlyInOutputs(n.Name):
 		case !declared && holdsValue(n):
 			d.Keys[n.Name] = entry(n, catalog.ProviderOwner(n.Name))
 		case declared && n.IsScalar() && !n.Is(jsonwalk.Unknown):
 			d.Keys[n.Name] = entry(n, e.Owner)
 		}
 	}
+	maps.DeleteFunc(d.Keys, func(key string, _ ownership.Entry) bool { return catalog.MachineOnly(key) })
 	return d
+}
+
+// onlyInOutputs reports whether a key that the inputs lack came from the cloud, and not from the provider.
+func (src source) onlyInOutputs(key string) bool {
+	fromProvider := src.defaultMarks.Get(key).Exists() || catalog.ProviderOwner(key) == ownership.Client
+	return src.userOutput.Get(key).IsScalar() && !src.userOutput.Is(jsonwalk.Unknown) && !fromProvider
 }
 
 // holdsValue is false for a null, which providers drop.

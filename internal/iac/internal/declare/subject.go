@@ -1,6 +1,8 @@
 package declare
 
 import (
+	"cmp"
+
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -12,7 +14,9 @@ type subject struct {
 	assetType string
 	name      string
 	object    *ownership.Object
-	missing   string // the attribute for lack of which it has neither a name nor an object
+	uid       string
+	missing   string // the attribute for lack of which it has no name, object or uid
+	isInline  bool
 	sources   []source
 }
 
@@ -28,10 +32,12 @@ func resolve(in *Instance, tool ownership.Tool) *subject {
 	if !ok {
 		return nil
 	}
-	s := &subject{Instance: in, assetType: r.Asset.Name, sources: make([]source, len(r.Maps))}
-	s.name, s.missing = in.name(r, func(name string) string { return in.attribute(name) })
-	for i := range r.Maps {
-		s.sources[i] = in.source(&r.Maps[i], tool)
+	s := &subject{Instance: in, assetType: r.Asset.Name, sources: in.sources(r.Maps, tool)}
+	attribute := func(name string) string { return in.attribute(name) }
+	if s.name, s.missing = in.name(r, attribute); s.name == "" {
+		if s.uid = r.UID(attribute); s.uid != "" {
+			s.missing = ""
+		}
 	}
 	return s
 }
@@ -54,9 +60,39 @@ func (in *Instance) name(r *catalog.Resource, attribute func(string) string) (na
 	})
 }
 
-// source finds one of a Google resource's maps. The model is the instance's own, since a file does
+// sources finds a Google resource's maps, with one for each of a repeated block's.
+func (in *Instance) sources(maps []catalog.Map, tool ownership.Tool) []source {
+	sources := make([]source, 0, len(maps))
+	for i := range maps {
+		m := &maps[i]
+		if m.Twinned {
+			sources = append(sources, in.twinnedSource(m, tool))
+			continue
+		}
+		src := source{field: m.Field, path: m.Path, traits: m.Authoritative(), user: in.Inputs.Get(m.Path...), live: in.Outputs.Get(m.Path...)}
+		if !in.Outputs.Exists() {
+			src.live.Marks = jsonwalk.Unknown
+		}
+		if m.ListDepth == 0 {
+			sources = append(sources, src)
+			continue
+		}
+		list, rest := m.Path[:m.ListDepth], m.Path[m.ListDepth:]
+		outputs := in.Outputs.Get(list...).Elements()
+		for j, block := range in.Inputs.Get(list...).Elements() {
+			src.field, src.user, src.live = m.Field.At(j), block.Get(rest...), jsonwalk.Node{Marks: jsonwalk.Unknown}
+			if j < len(outputs) {
+				src.live = outputs[j].Get(rest...)
+			}
+			sources = append(sources, src)
+		}
+	}
+	return sources
+}
+
+// twinnedSource finds a map that may be additive. The model is the instance's own, since a file does
 // not record the provider's version and types changed model in different releases.
-func (in *Instance) source(m *catalog.Map, tool ownership.Tool) source {
+func (in *Instance) twinnedSource(m *catalog.Map, tool ownership.Tool) source {
 	block, name := splitPath(m.Path)
 	mergedName, effectiveName := Twins(name)
 	outputs := in.Outputs.Get(block...)
@@ -68,7 +104,7 @@ func (in *Instance) source(m *catalog.Map, tool ownership.Tool) source {
 		return src
 	}
 	src.traits, src.twinned = m.Additive(tool), true
-	src.merged = outputs.Get(mergedName)
+	src.merged, src.userOutput = outputs.Get(mergedName), outputs.Get(name)
 	if !in.Outputs.Exists() {
 		src.live.Marks, src.merged.Marks = jsonwalk.Unknown, jsonwalk.Unknown
 	}
@@ -88,13 +124,13 @@ func (in *Instance) source(m *catalog.Map, tool ownership.Tool) source {
 func (s *subject) located() bool { return s != nil && s.missing == "" }
 
 // identity is the same for all the ways in which one file may spell a cloud resource.
-func (s *subject) identity() string { return identity(s.name, s.object) }
+func (s *subject) identity() string { return identity(s.name, s.uid, s.object) }
 
-func identity(name string, object *ownership.Object) string {
+func identity(name, uid string, object *ownership.Object) string {
 	if object != nil {
 		return object.Provider + " " + object.Path
 	}
-	return catalog.Identity(name, "")
+	return cmp.Or(catalog.Identity(name, ""), uid)
 }
 
 // plannedIdentity is the identity that the instance had before it had an id, which may spell the
@@ -110,7 +146,7 @@ func (s *subject) plannedIdentity() string {
 		}
 		return s.attribute(name)
 	})
-	return identity(name, nil)
+	return identity(name, "", nil)
 }
 
 // becomes reports whether the planned instance is the same cloud resource.
@@ -120,8 +156,17 @@ func (s *subject) becomes(planned *subject) bool {
 
 func (s *subject) declaration(action ownership.Action) ownership.Declaration {
 	return ownership.Declaration{
-		Name: s.name, AssetType: s.assetType, Object: s.object, Address: s.Address, Block: s.Block, Action: action,
+		Name: s.name, UID: s.uid, AssetType: s.assetType, Object: s.object,
+		Address: s.Address, Block: s.Block, Action: action, Inline: s.isInline,
 	}
+}
+
+// state returns the subject as a state declares it.
+func (s *subject) state() ownership.Declaration {
+	d := s.declaration("")
+	d.Maps = s.stored()
+	d.Imported = s.imported(d.Maps)
+	return d
 }
 
 // stored returns the maps as a state holds them.

@@ -61,9 +61,11 @@ func Lines(doc *iac.Document) (lines []string) {
 	for _, d := range doc.Resources {
 		name := d.Name
 		if d.Object != nil {
-			name = words(d.Object.Path, d.Object.UID, d.Object.Provider)
+			name = words(d.Object.Path, d.UID, d.Object.Provider)
+		} else if name == "" {
+			name = d.UID
 		}
-		lines = append(lines, words(string(d.Action), name, when(d.Imported, "imported")))
+		lines = append(lines, words(string(d.Action), name, when(d.Imported, "imported"), when(d.Inline, "inline")))
 		for _, m := range d.Maps {
 			if m.Unknown || len(m.Keys) > 0 || len(m.Seen) > 0 {
 				lines = append(lines, "  "+Map(m))
@@ -111,7 +113,7 @@ func Fuzz(f *testing.F, seeds ...string) {
 		}
 		for _, d := range doc.Resources {
 			_, listed := catalog.Asset(d.AssetType)
-			if !listed || (d.Name == "") == (d.Object == nil) || doc.Plan == (d.Action == "") {
+			if !listed || (d.Name == "") == (d.Object == nil && d.UID == "") || doc.Plan == (d.Action == "") {
 				t.Errorf("unusable declaration %+v", d)
 			}
 			for _, m := range slices.Concat(d.Maps, d.Stored) {

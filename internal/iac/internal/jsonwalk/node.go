@@ -53,6 +53,28 @@ func (n Node) Get(path ...string) Node {
 	return n
 }
 
+// Elements returns the elements of an array, with its marks. An object stands for a list of one.
+func (n Node) Elements() []Node {
+	if n.Kind == Object {
+		return []Node{n}
+	}
+	elements := slices.Clone(n.Children)
+	for i := range elements {
+		elements[i].Marks |= n.Marks
+	}
+	return elements
+}
+
+// With returns a copy of an object in which a member that it has is replaced.
+func (n Node) With(name string, value Node) Node {
+	n.Children = slices.Clone(n.Children)
+	if member := n.Member(name); member != nil {
+		*member = value
+		member.Name = name
+	}
+	return n
+}
+
 // Member returns an object's member so that it can be changed, or nil.
 func (n Node) Member(name string) *Node {
 	if n.Kind == Object {
@@ -99,7 +121,10 @@ func (sh Shape) Add(path ...string) {
 }
 
 // Node reads the next value, keeping what the shape selects.
-func (s *Stream) Node(shape Shape) Node {
+func (s *Stream) Node(shape Shape) Node { return s.Search(shape, nil) }
+
+// Search is Node, and also keeps each object that has a wanted name, wherever it is.
+func (s *Stream) Search(shape Shape, wanted func(name string) bool) Node {
 	start := len(s.pending)
 	switch s.peek() {
 	case '"':
@@ -110,7 +135,7 @@ func (s *Stream) Node(shape Shape) Node {
 		return Node{Kind: Bool, Text: s.recent.get(s.scalar())}
 	case '[':
 		for range s.Elements() {
-			child := s.Node(shape)
+			child := s.Search(shape, wanted)
 			s.pending = append(s.pending, child)
 		}
 		return Node{Kind: Array, Children: s.collect(start)}
@@ -118,15 +143,40 @@ func (s *Stream) Node(shape Shape) Node {
 		for raw := range s.Members() {
 			if below, selected := shape[string(raw)]; selected || shape == nil {
 				name := s.recent.get(raw)
-				child := s.Node(below)
+				child := s.Search(below, wanted)
 				child.Name = name
 				s.pending = append(s.pending, child)
+			} else if wanted != nil {
+				s.find(s.recent.get(raw), wanted)
 			}
 		}
 		return Node{Kind: Object, Children: s.collect(start)}
 	}
 	s.Skip()
 	return Node{Kind: Null}
+}
+
+// find adds the next value to the pending children if it is a wanted object, or leads to one. It
+// keeps nothing else of the value.
+func (s *Stream) find(name string, wanted func(string) bool) {
+	start, n := len(s.pending), Node{Name: name, Kind: Object}
+	switch next := s.peek(); {
+	case next == '{' && wanted(name):
+		n.Children = s.Node(nil).Children
+	case next == '{':
+		for raw := range s.Members() {
+			s.find(s.recent.get(raw), wanted)
+		}
+		n.Children = s.collect(start)
+	case next == '[':
+		for range s.Elements() {
+			s.find("", wanted)
+		}
+		n.Kind, n.Children = Array, s.collect(start)
+	}
+	if len(n.Children) > 0 {
+		s.pending = append(s.pending, n)
+	}
 }
 
 // collect takes the children read since start, in one allocation of the right size.

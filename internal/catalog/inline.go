@@ -1,0 +1,92 @@
+package catalog
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// Inline is a block of a resource that describes another asset, such as a cluster's node pool.
+type Inline struct {
+	Block string
+	// Repeats means that each of the resource's blocks of this name is an asset.
+	Repeats bool
+	Asset   *AssetType
+	// Maps has paths from the root of the resource.
+	Maps []Map
+	// Attributes lists the dotted paths of all that Name may ask for.
+	Attributes []string
+
+	name string
+	when []condition
+}
+
+type condition struct {
+	attribute string
+	pattern   ownership.Pattern
+	negated   bool
+}
+
+// Embedded says where an asset repeats other assets, as a cluster does its node pools.
+type Embedded struct {
+	// List is the member of resource.data that holds them, and their collection in asset names.
+	List  string
+	Asset *AssetType
+}
+
+func (t *tables) readInline() {
+	for row := range rows("inline.tsv") {
+		for terraformType := range strings.FieldsSeq(row[0]) {
+			r, in := t.byType[terraformType], parseInline(row)
+			in.Asset = t.assets[row[2]]
+			for spec := range strings.FieldsSeq(row[4]) {
+				m := parseMapSpec(spec).codeMap()
+				m.readTraits(terraformType, t.traits)
+				in.Maps = append(in.Maps, m)
+			}
+			r.Inline = append(r.Inline, in)
+			if list := row[6]; list != "" {
+				r.Asset.Embedded = append(r.Asset.Embedded, Embedded{list, in.Asset})
+			}
+		}
+	}
+}
+
+func parseInline(row []string) *Inline {
+	in := &Inline{name: row[3]}
+	in.Block, in.Repeats = strings.CutSuffix(row[1], "[]")
+	if choices, ok := placeholder(path.Base(in.name)); ok {
+		in.Attributes = strings.Split(choices, "|")
+	}
+	for text := range strings.FieldsSeq(row[5]) {
+		attribute, pattern, _ := strings.Cut(text, "=")
+		attribute, negated := strings.CutSuffix(attribute, "!")
+		in.when = append(in.when, condition{attribute, ownership.Pattern(pattern), negated})
+		in.Attributes = append(in.Attributes, attribute)
+	}
+	return in
+}
+
+// Name returns the name of the block's asset, given the resource's own. It is empty if the block
+// names none, or if no code can be behind it.
+func (in *Inline) Name(resource string, attribute func(path string) string) string {
+	unmet := func(c condition) bool { return c.pattern.Match(attribute(c.attribute)) == c.negated }
+	if slices.ContainsFunc(in.when, unmet) {
+		return ""
+	}
+	collection, last := path.Split(in.name)
+	if choices, ok := placeholder(last); ok {
+		last = ""
+		for choice := range strings.SplitSeq(choices, "|") {
+			if last = ShortName(attribute(choice)); last != "" {
+				break
+			}
+		}
+	}
+	if last == "" {
+		return ""
+	}
+	return "/" + path.Join(resource, collection) + "/" + last // Join leaves one of the leading slashes
+}

@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// Map says where a resource's code keeps one map.
+type Map struct {
+	// Field has "[]" if the map is in a block that repeats. Field.At then names each block's map.
+	Field ownership.Field
+	// Path leads to the user's map, in Terraform's spelling.
+	Path []string
+	// ListDepth is how many steps of Path lead to the block that repeats, or zero.
+	ListDepth int
+	// Twinned means that an instance may have effective_ and terraform_ twins beside the map.
+	Twinned bool
+
+	additive, authoritative ownership.Traits
+}
+
+// mapSpec is one entry of a table's maps column.
+type mapSpec struct {
+	field           ownership.Field
+	inCode, inAsset string
+}
+
+func parseMapSpec(text string) mapSpec {
+	field, paths, _ := strings.Cut(text, ":")
+	inCode, inAsset, _ := strings.Cut(paths, ":")
+	return mapSpec{ownership.Field(field), cmp.Or(inCode, field), cmp.Or(inAsset, CamelCase(field))}
+}
+
+func (s mapSpec) codeMap() Map {
+	m := Map{Field: s.field, Path: strings.Split(strings.ReplaceAll(s.inCode, "[]", ""), ".")}
+	if list, _, repeats := strings.Cut(s.inCode, "[]"); repeats {
+		m.ListDepth = strings.Count(list, ".") + 1
+	}
+	return m
+}
+
+// CamelCase respells a Terraform attribute, or a path of them, as Google's APIs and Pulumi do.
+func CamelCase(attribute string) string {
+	words := strings.Split(attribute, "_")
+	for i, word := range words[1:] {
+		if word != "" {
+			words[i+1] = strings.ToUpper(word[:1]) + word[1:]
+		}
+	}
+	return strings.Join(words, "")
+}
+
+// Fields returns every field that some asset type has, in the order in which they are shown.
+func Fields() []ownership.Field {
+	fields := map[ownership.Field]bool{}
+	for _, t := range load().assets {
+		for _, m := range t.Maps {
+			fields[m.Field] = true
+		}
+	}
+	return slices.SortedFunc(maps.Keys(fields), ownership.Field.Compare)
+}

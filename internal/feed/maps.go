@@ -1,0 +1,115 @@
+package feed
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// labelMaps is the maps of one asset.
+type labelMaps = map[ownership.Field]ownership.Labels
+
+func (a *asset) isWhole() bool { return a != nil && a.data().values != nil && len(a.Exceptions) == 0 }
+
+// maps returns the asset's maps, or nil when they are unknown.
+func (a *asset) maps(t *catalog.AssetType) (labelMaps, error) {
+	if !a.isWhole() {
+		return nil, nil
+	}
+	return a.data().maps(t, "")
+}
+
+// maps reads the maps of an asset type, whose paths follow prefix.
+func (d resourceData) maps(t *catalog.AssetType, prefix string) (found labelMaps, err error) {
+	found = make(labelMaps, len(t.Maps))
+	for _, m := range t.Maps {
+		list, _, repeats := strings.Cut(m.Paths[0], "[]")
+		if !repeats {
+			if found[m.Field], err = d.labels(prefix, m.Paths); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		for i, element := range d.lists[list] {
+			if found[m.Field.At(i)], err = element.labels(prefix, m.Paths); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return found, nil
+}
+
+// labels reads the map at the first of the paths that exists. A map that is absent is empty.
+func (d resourceData) labels(prefix string, paths []string) (ownership.Labels, error) {
+	for _, path := range paths {
+		if value := d.values[prefix+path]; value != nil {
+			labels, ok := parseLabels(value)
+			if !ok {
+				return nil, fmt.Errorf("resource.data.%s is not a map of strings", prefix+path)
+			}
+			return labels, nil
+		}
+	}
+	return ownership.Labels{}, nil
+}
+
+// confirmed returns the empty maps whose path is known to be right. The schema of the asset's API
+// version confirms all of them, and a map with keys confirms the one beside it.
+func (a *asset) confirmed(t *catalog.AssetType, found labelMaps) (fields []ownership.Field) {
+	if t.Sampled {
+		return nil // the catalog already says so
+	}
+	for field, labels := range found {
+		if len(labels) == 0 && (t.SchemaConfirms(a.Resource.Version) || hasSibling(t, found, field)) {
+			fields = append(fields, field)
+		}
+	}
+	slices.Sort(fields)
+	return fields
+}
+
+// hasSibling reports whether another map in the same object has keys.
+func hasSibling(t *catalog.AssetType, found labelMaps, field ownership.Field) bool {
+	parent := func(m catalog.AssetMap) string { return m.Paths[0][:strings.LastIndexByte(m.Paths[0], '.')+1] }
+	own := slices.IndexFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == field.Unindexed() })
+	return slices.ContainsFunc(t.Maps, func(m catalog.AssetMap) bool {
+		return len(found[m.Field]) > 0 && parent(m) == parent(t.Maps[own])
+	})
+}
+
+// embedded returns what an asset shows of the other assets that it repeats. It leaves out those that
+// its prior version showed alike, so that they cost an event nothing.
+func (m temporalAsset) embedded(t *catalog.AssetType, whole ownership.Observation) (others []ownership.Observation) {
+	for _, e := range t.Embedded {
+		current, prior := m.Asset.embedded(e), m.Prior.embedded(e)
+		for _, name := range slices.Sorted(maps.Keys(current)) {
+			if !maps.EqualFunc(current[name], prior[name], maps.Equal) {
+				others = append(others, ownership.Observation{
+					Name: whole.Name + "/" + e.List + "/" + name, AssetType: e.Asset.Name, Ancestors: whole.Ancestors, Time: whole.Time,
+					Maps: current[name], Prior: prior[name], Confirmed: m.Asset.confirmed(e.Asset, current[name]),
+				})
+			}
+		}
+	}
+	return others
+}
+
+// embedded returns the maps of each asset in a list, by its short name. One that cannot be read is
+// left to its own event.
+func (a *asset) embedded(e catalog.Embedded) map[string]labelMaps {
+	if !a.isWhole() {
+		return nil
+	}
+	byName, prefix := map[string]labelMaps{}, e.List+"[]."
+	for _, element := range a.data().lists[e.List] {
+		name := element.text(prefix + pathName)
+		if found, err := element.maps(e.Asset, prefix); err == nil && name != "" {
+			byName[name] = found
+		}
+	}
+	return byName
+}
