@@ -179,3 +179,10 @@ func TestADigestAccountsForEveryItem(t *testing.T) {
 		})
 	}
 }
+
+func TestAFixThatReplacesTheResourceSaysSoAndComesLast(t *testing.T) {
+	f := changed("env", holding("dev"))
+	f.NextApply = engine.WillCreate
+	requireInOrder(t, slack.Render(alone(news("invoices", f))).Plain(),
+		"Next apply: will destroy and recreate", "To fix it directly:", "To fix it with an apply, which destroys and recreates")
+}
