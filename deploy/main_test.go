@@ -104,13 +104,30 @@ func run(t *testing.T, cmd *exec.Cmd) []byte {
 	return out
 }
 
-// initialize installs the pinned providers for Terraform or OpenTofu. Each looks for them under the
-// name of its own default registry, so they are linked under the name that the tool reports.
+// initialize prepares dir as "init" would, with the providers and the lock file of the shared one.
 func initialize(t *testing.T, dir, name string) {
 	t.Helper()
+	shared := sharedInit(t, name)
+	must(t, os.MkdirAll(filepath.Join(dir, ".terraform"), 0o755))
+	for _, path := range []string{".terraform/providers", ".terraform.lock.hcl"} {
+		must(t, os.Symlink(filepath.Join(shared, path), filepath.Join(dir, path)))
+	}
+	tool(t, dir, name, "get")
+}
+
+var initialized = map[string]string{}
+
+// sharedInit runs "init" on the module, once for Terraform and once for OpenTofu, and returns the
+// directory. Each looks for the pinned providers under the name of its own default registry, so they
+// are linked under the name that the tool reports.
+func sharedInit(t *testing.T, name string) string {
+	t.Helper()
+	if dir, ok := initialized[name]; ok {
+		return dir
+	}
+	dir := filepath.Join(checkout(t), module)
 	installed, err := filepath.Glob(filepath.Join(testenv.Plugins(t), "*", "hashicorp", "*", "*", "*"))
 	must(t, err)
-	tool(t, dir, name, "get")
 	wanted := regexp.MustCompile(`provider\[(\S+)/hashicorp/google\]`).FindSubmatch(tool(t, dir, name, "providers"))
 	if len(installed) == 0 || wanted == nil {
 		t.Fatalf("no providers are installed, or %s does not ask for the Google provider", name)
@@ -125,6 +142,8 @@ func initialize(t *testing.T, dir, name string) {
 		}
 	}
 	tool(t, dir, name, "init", "-no-color", "-input=false", "-plugin-dir="+plugins)
+	initialized[name] = dir
+	return dir
 }
 
 func must(t *testing.T, err error) {

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 )
@@ -32,7 +33,10 @@ func TestValid(t *testing.T) {
 }
 
 func TestInputs(t *testing.T) {
-	dir := filepath.Join(checkout(t), module)
+	root := checkout(t)
+	// Archiving the source takes most of each plan's time, and no input affects it.
+	must(t, os.RemoveAll(filepath.Join(root, "internal")))
+	dir := filepath.Join(root, module)
 	initialize(t, dir, "terraform")
 	tool(t, dir, "terraform", "test", testDirectory, "-no-color")
 }
