@@ -139,7 +139,7 @@ func TestIndexesAreThoseThatTheQueriesNeed(t *testing.T) {
 	}
 }
 
-// A field that the module does not list would be indexed by default.
+// A field with no settings of its own takes those of "*", or else is indexed by default.
 func TestEveryWrittenFieldIsConfigured(t *testing.T) {
 	s, r := recordedStore(t)
 	due, expires := time.Unix(1_000, 0), time.Unix(2_000, 0)
@@ -152,13 +152,31 @@ func TestEveryWrittenFieldIsConfigured(t *testing.T) {
 		for name, value := range (<-r.writes).GetUpdate().GetFields() {
 			field, ok := fields[name]
 			if !ok {
-				t.Errorf("terraform/firestore.json does not cover %s.%s", kind, name)
+				field = fields["*"]
+			}
+			if own, _ := field.value("index_config").([]any); len(own) == 0 {
+				t.Errorf("%s.%s has Firestore's default indexes", kind, name)
 				continue
 			}
 			ttl, _ := field.value("ttl_config").([]any)
 			if isExpiry := value.GetTimestampValue().AsTime().Equal(expires); isExpiry != (len(ttl) > 0) {
 				t.Errorf("%s.%s: holds the expiry: %t; has a TTL: %t", kind, name, isExpiry, len(ttl) > 0)
 			}
+		}
+	}
+}
+
+// If an address changed, an upgrade would destroy the old resource, which clears the index or TTL.
+func TestReleasedIndexesAndTTLsKeepTheirAddresses(t *testing.T) {
+	d := deployed(t, project)
+	for _, collection := range []string{
+		"batches", "channels", "fences", "history", "ignores", "jobs", "outbox",
+		"pages", "projects", "receipts", "records", "settings", "stacks",
+	} {
+		for _, field := range []string{"due", "expires", "tags"} {
+			d.one(t, fmt.Sprintf("google_firestore_field.this[%q]", collection+"."+field)).expect(t, map[string]any{
+				"database": "drift-sentinel", "collection": collection, "field": field,
+			})
 		}
 	}
 }

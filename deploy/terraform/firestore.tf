@@ -19,9 +19,11 @@ resource "google_firestore_database" "this" {
   depends_on = [google_project_service.api]
 }
 
-# Firestore indexes every field unless told otherwise. That costs storage, and an index on a rising
-# timestamp such as "expires" limits a collection to 500 writes a second. The provider cannot
-# exempt "*", so each field is listed.
+# Firestore indexes every field unless told otherwise, which costs storage and slows writes, so "*"
+# exempts each field that has no settings of its own. "expires" has a TTL but no index: an index on
+# a rising timestamp limits a collection to 500 writes a second.
+#
+# Destroying one of these clears its indexes and its TTL, so their addresses must not change.
 resource "google_firestore_field" "this" {
   for_each = {
     for pair in setproduct(local.schema.collections, keys(local.schema.indexes)) :
