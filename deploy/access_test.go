@@ -52,6 +52,7 @@ func TestGrants(t *testing.T) {
 		"runtime pubsub.publisher topic=drift-sentinel-rejected",
 		"runtime serviceusage.serviceUsageConsumer project=demo-sentinel",
 		"runtime storage.objectViewer bucket=demo-state",
+		"gcp-sa-cloudasset cloudasset.serviceAgent project=demo-sentinel",
 		"gcp-sa-cloudasset pubsub.publisher topic=drift-sentinel-events",
 		"gcp-sa-pubsub iam.serviceAccountTokenCreator service_account_id=push",
 		"gcp-sa-pubsub pubsub.publisher topic=drift-sentinel-dead-letters",

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"maps"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,13 +16,17 @@ import (
 
 var update = flag.Bool("update", false, "rewrite terraform/catalog.json from internal/catalog")
 
+// catalogFile is what the module knows of internal/catalog.
+type catalogFile struct {
+	AssetTypes  []string          `json:"asset_types"`
+	HighChurn   []string          `json:"high_churn_asset_types"`
+	Former      map[string]string `json:"former_asset_types"`
+	AuditFilter string            `json:"audit_filter"`
+}
+
 func TestCatalogIsCurrent(t *testing.T) {
 	const path = "terraform/catalog.json"
-	facts := struct {
-		AssetTypes  []string `json:"asset_types"`
-		HighChurn   []string `json:"high_churn_asset_types"`
-		AuditFilter string   `json:"audit_filter"`
-	}{AssetTypes: catalog.DefaultAssetTypes(), AuditFilter: catalog.AuditFilter()}
+	facts := catalogFile{AssetTypes: catalog.DefaultAssetTypes(), Former: catalog.FormerNames(), AuditFilter: catalog.AuditFilter()}
 	for _, a := range catalog.AssetTypes() {
 		if a.Churn && !a.Duplicate {
 			facts.HighChurn = append(facts.HighChurn, a.Name)
@@ -43,4 +49,31 @@ func TestCatalogIsCurrent(t *testing.T) {
 	if diff := cmp.Diff(want.String(), string(got)); diff != "" {
 		t.Errorf("%s is stale; run \"go test ./deploy -run Catalog -update\" (-want +got):\n%s", path, diff)
 	}
+}
+
+// Cloud Asset refuses a whole feed or scan over one type that it does not list.
+func TestModuleAcceptsOnlyListedTypes(t *testing.T) {
+	var file catalogFile
+	must(t, json.Unmarshal([]byte(read(t, "terraform/catalog.json")), &file))
+	offered := slices.Concat(file.AssetTypes, file.HighChurn)
+	if len(offered) == 0 {
+		t.Fatal("terraform/catalog.json has no types")
+	}
+	for _, name := range slices.AppendSeq(offered, maps.Values(file.Former)) {
+		if name != "" && !catalog.IsListed(name) {
+			t.Errorf("the module can ask for %s, which Cloud Asset does not list", name)
+		}
+	}
+}
+
+func TestDefaultFeedsAskForListedTypes(t *testing.T) {
+	eachExample(t, func(t *testing.T, d *deployment) {
+		for _, feed := range d.all(t, "_feed") {
+			for _, name := range feed.value("asset_types").([]any) {
+				if !catalog.IsListed(name.(string)) {
+					t.Errorf("%s asks for %q, which Cloud Asset does not list", feed.Address, name)
+				}
+			}
+		}
+	})
 }

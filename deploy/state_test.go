@@ -20,7 +20,10 @@ type resource struct {
 	Type, Name string
 	Address    string // within the module
 	Values     map[string]any
+	DependsOn  []string `json:"depends_on"` // direct and indirect, each with modulePrefix
 }
+
+const modulePrefix = "module.drift_sentinel."
 
 var deployments = map[string]*deployment{}
 
@@ -54,7 +57,7 @@ func deployed(t *testing.T, example string) *deployment {
 		t.Fatalf("terraform test in %s made %d resources: %v", example, len(d.resources), failure)
 	}
 	for i, r := range d.resources {
-		d.resources[i].Address = strings.TrimPrefix(r.Address, "module.drift_sentinel.")
+		d.resources[i].Address = strings.TrimPrefix(r.Address, modulePrefix)
 	}
 	deployments[example] = d
 	return d

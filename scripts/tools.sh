@@ -6,7 +6,7 @@ set -eu
 tools=${DRIFT_TOOLS:-$HOME/.cache/drift-sentinel/tools}
 fake_gcs=github.com/fsouza/fake-gcs-server@v1.56.1
 packages="terraform=1.15.5 opentofu=1.11.5 terraform-provider-google=7.33.0 terraform-provider-archive=2.8.0
-tflint=0.62.1 golangci-lint=2.12.2"
+terraform-provider-time=0.14.0 tflint=0.62.1 golangci-lint=2.12.2"
 
 mkdir -p "$tools/bin"
 tools=$(cd "$tools" && pwd)

@@ -40,6 +40,17 @@ resource "google_artifact_registry_repository_iam_member" "build_pushes" {
   member     = google_service_account.build.member
 }
 
+# A grant typically takes two minutes to spread, and a build that starts sooner fails.
+resource "time_sleep" "build_grants" {
+  create_duration = "3m"
+
+  triggers = {
+    logs   = google_project_iam_member.build_logs.id
+    source = google_project_iam_member.build_reads_source.id
+    images = google_artifact_registry_repository_iam_member.build_pushes.id
+  }
+}
+
 # Push: calls the function, and is the only account that the module lets do so.
 
 resource "google_service_account" "push" {

@@ -4,9 +4,15 @@
 # different types, and the events that a filter would discard are the ones that repair a lost one.
 
 locals {
+  # The input under today's names. A retired type's name is "", which compact drops.
+  chosen_types = {
+    for list, names in var.asset_types :
+    list => compact([for name in names : lookup(local.catalog.former_asset_types, name, name)]) if names != null
+  }
+
   asset_types = sort(setsubtract(
-    setunion(coalesce(var.asset_types.only, toset(local.catalog.asset_types)), var.asset_types.include),
-    var.asset_types.exclude,
+    setunion(try(local.chosen_types.only, local.catalog.asset_types), local.chosen_types.include),
+    local.chosen_types.exclude,
   ))
 
   feeds = sort([
@@ -16,6 +22,13 @@ locals {
       values(google_cloud_asset_organization_feed.this),
     ) : feed.name
   ])
+}
+
+# Google does not grant an agent its role when the agent is created on request, as in main.tf.
+resource "google_project_iam_member" "asset_agent" {
+  project = var.project_id
+  role    = "roles/cloudasset.serviceAgent"
+  member  = local.agents.cloudasset
 }
 
 # A feed publishes as the agent of its billing project, whatever it watches.
@@ -41,7 +54,11 @@ resource "google_cloud_asset_project_feed" "this" {
     }
   }
 
-  depends_on = [google_pubsub_topic_iam_member.feed_publishes, google_pubsub_subscription.events]
+  depends_on = [
+    google_project_iam_member.asset_agent,
+    google_pubsub_topic_iam_member.feed_publishes,
+    google_pubsub_subscription.events,
+  ]
 }
 
 resource "google_cloud_asset_folder_feed" "this" {
@@ -59,7 +76,11 @@ resource "google_cloud_asset_folder_feed" "this" {
     }
   }
 
-  depends_on = [google_pubsub_topic_iam_member.feed_publishes, google_pubsub_subscription.events]
+  depends_on = [
+    google_project_iam_member.asset_agent,
+    google_pubsub_topic_iam_member.feed_publishes,
+    google_pubsub_subscription.events,
+  ]
 }
 
 resource "google_cloud_asset_organization_feed" "this" {
@@ -77,5 +98,9 @@ resource "google_cloud_asset_organization_feed" "this" {
     }
   }
 
-  depends_on = [google_pubsub_topic_iam_member.feed_publishes, google_pubsub_subscription.events]
+  depends_on = [
+    google_project_iam_member.asset_agent,
+    google_pubsub_topic_iam_member.feed_publishes,
+    google_pubsub_subscription.events,
+  ]
 }

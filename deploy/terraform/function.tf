@@ -77,9 +77,8 @@ resource "google_cloudfunctions2_function" "this" {
   }
 
   depends_on = [
-    google_artifact_registry_repository_iam_member.build_pushes,
-    google_project_iam_member.build_logs,
-    google_project_iam_member.build_reads_source,
+    time_sleep.build_grants,
+    google_firestore_field.this,
     google_project_iam_member.runtime_uses_database,
     google_pubsub_topic_iam_member.runtime_publishes,
     google_secret_manager_secret_iam_member.runtime_reads,

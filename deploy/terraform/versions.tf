@@ -10,5 +10,9 @@ terraform {
       source  = "hashicorp/google"
       version = "~> 7.33"
     }
+    time = {
+      source  = "hashicorp/time"
+      version = "~> 0.14"
+    }
   }
 }

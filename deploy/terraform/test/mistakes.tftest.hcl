@@ -4,6 +4,8 @@ mock_provider "google" {
   source = "./test/mocks"
 }
 
+mock_provider "time" {}
+
 variables {
   project_id = "demo-sentinel"
   scopes     = ["projects/demo-shop"]
@@ -69,6 +71,22 @@ run "no_asset_type_left" {
   command = plan
   variables {
     asset_types = { only = [] }
+  }
+  expect_failures = [var.asset_types]
+}
+
+run "only_a_retired_type" {
+  command = plan
+  variables {
+    asset_types = { only = ["blockchainnodeengine.googleapis.com/BlockchainNode"] }
+  }
+  expect_failures = [var.asset_types]
+}
+
+run "only_type_excluded_by_its_former_name" {
+  command = plan
+  variables {
+    asset_types = { only = ["networking.k8s.io/NetworkPolicy"], exclude = ["networking.k8s.io/Networkpolicy"] }
   }
   expect_failures = [var.asset_types]
 }

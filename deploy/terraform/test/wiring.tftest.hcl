@@ -4,6 +4,8 @@ mock_provider "google" {
   source = "./test/mocks"
 }
 
+mock_provider "time" {}
+
 variables {
   project_id = "demo-sentinel"
   scopes     = ["projects/example.com:shop", "folders/222", "organizations/333"]
@@ -136,5 +138,22 @@ run "every_option" {
   assert {
     condition     = google_firestore_database.this.delete_protection_state == "DELETE_PROTECTION_DISABLED" && google_firestore_database.this.deletion_policy == "DELETE"
     error_message = "Without protection, a destroy must delete the database."
+  }
+}
+
+run "former_type_names" {
+  command = plan
+
+  variables {
+    asset_types = {
+      only    = ["networking.k8s.io/Networkpolicy", "networkservices.googleapis.com/AuthzExtension", "blockchainnodeengine.googleapis.com/BlockchainNode"]
+      include = ["networkconnectivity.googleapis.com/PolicyBasedRoutes", "blockchainnodeengine.googleapis.com/BlockchainNode"]
+      exclude = ["networkservices.googleapis.com/AuthzExtensions"]
+    }
+  }
+
+  assert {
+    condition     = output.asset_types == tolist(["networkconnectivity.googleapis.com/PolicyBasedRoute", "networking.k8s.io/NetworkPolicy"])
+    error_message = "A former name must stand for the current one in each list, and a retired type must be dropped."
   }
 }

@@ -2,6 +2,11 @@ mock_provider "google" {
   source = "../../test/mocks"
 }
 
+# Skips the real wait. A mock provider would not reach it, since this root does not require "time".
+override_resource {
+  target = module.drift_sentinel.time_sleep.build_grants
+}
+
 variables {
   project_id         = "demo-sentinel"
   organization_id    = "333"
