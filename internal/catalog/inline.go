@@ -70,7 +70,7 @@ func parseInline(row []string) *Inline {
 }
 
 // Name returns the name of the block's asset, given the resource's own. It is empty if the block
-// names none, or if no code can be behind it.
+// names none, or if the user cannot have declared it, as when GKE made it.
 func (in *Inline) Name(resource string, attribute func(path string) string) string {
 	unmet := func(c condition) bool { return c.pattern.Match(attribute(c.attribute)) == c.negated }
 	if slices.ContainsFunc(in.when, unmet) {

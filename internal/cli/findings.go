@@ -49,7 +49,7 @@ func values(f engine.View) (expected, actual string) {
 // nextApply spells out the one forecast that destroys something.
 func nextApply(f engine.View) string {
 	if (engine.Finding{Kind: f.Kind, NextApply: f.NextApply}).Replaces() {
-		return string(f.NextApply) + " (replaces the resource)"
+		return string(f.NextApply) + " (replaces " + f.Address + ")"
 	}
 	return string(f.NextApply)
 }

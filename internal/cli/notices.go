@@ -22,7 +22,7 @@ func Describe(n engine.Wire) string {
 			continue
 		}
 		lines = append(lines, fmt.Sprintf("  %-5s  %s %s: expected %s, actual %s (owner %s, next apply: %s)",
-			f.Severity, keyName(f), f.Kind, expected, actual, f.Owner, f.NextApply))
+			f.Severity, keyName(f), f.Kind, expected, actual, f.Owner, nextApply(f)))
 	}
 	for i := range lines {
 		lines[i] = printable(lines[i])

@@ -70,7 +70,7 @@ func (j judge) from(f Finding, c *ownership.Claim) Finding {
 func (j judge) deleted() Finding {
 	f := Finding{Owner: ownership.User, Reason: Unclaimed}
 	for _, c := range j.Claims {
-		if c.Inline { // the block may only have mirrored it
+		if c.Inline { // the block may be a copy of a resource that is managed elsewhere
 			continue
 		}
 		f = j.from(f, c)

@@ -15,7 +15,7 @@ type Outcome struct {
 	Changes []Change
 	// Ended lists the spells of drift that are now history.
 	Ended []Interval
-	// Unjudged lists the maps that could not be judged, as the function of that name does.
+	// Unjudged lists the maps that could not be judged. See the function Unjudged.
 	Unjudged []ownership.Field
 }
 

@@ -70,7 +70,7 @@ var (
 	ErrDenied = errors.New("the request was refused")
 	// ErrInvalid is the ErrDenied of a request that is wrong in itself. One asset type that Cloud
 	// Asset does not have is enough, and so is a bad scope.
-	ErrInvalid = fmt.Errorf("%w", ErrDenied)
+	ErrInvalid = fmt.Errorf("%w as invalid", ErrDenied)
 )
 
 // Query asks the inventory for one page.

@@ -3,6 +3,7 @@ package ownership
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Tool is the program that manages a resource.
@@ -51,8 +52,8 @@ type Declaration struct {
 	Stored []Declared
 }
 
-// Vacant reports whether an inline block has no keys. It then continues a claim, and starts none.
-func (d Declaration) Vacant() bool {
+// IsEmptyInline reports whether this is an inline block with no keys, which keeps a claim but never creates one.
+func (d Declaration) IsEmptyInline() bool {
 	hasKeys := func(m Declared) bool { return len(m.Keys) > 0 }
 	return d.Inline && !slices.ContainsFunc(d.Maps, hasKeys) && !slices.ContainsFunc(d.Stored, hasKeys)
 }
@@ -123,7 +124,7 @@ type Traits struct {
 // Hides reports whether an apply would leave the undeclared key alone.
 func (t Traits) Hides(key string) bool { return t.Hidden.Match(key) && !t.Shown.Match(key) }
 
-// Ignore is the part of ignore_changes, and of the provider's like settings, that concerns one map.
+// Ignore is the part of ignore_changes, ignore_labels and ignore_annotations that concerns one map.
 type Ignore struct {
 	// All covers every key, provider defaults included: "all", or the computed maps.
 	All bool `json:"all,omitzero"`
@@ -148,8 +149,18 @@ func (i Ignore) Covers(key string, owner Owner) bool {
 	return i.All || inOwnMap && i.Keys.Match(key) || owner == "" && slices.ContainsFunc(i.Undeclared, matches)
 }
 
-// Ignores is what code says to ignore, by Declaration.Block and then by unindexed field.
+// Ignores is what code says to ignore, by Declaration.Block and then by field. A block or a field has
+// its position in a list only where the code picks that position.
 type Ignores map[string]map[Field]Ignore
+
+// Of returns what is ignored of one map.
+func (i Ignores) Of(block string, field Field) Ignore {
+	anyPosition, _, _ := strings.Cut(block, "[")
+	if ignore, ok := i[block][field]; ok {
+		return ignore
+	}
+	return i[anyPosition][field.Unindexed()]
+}
 
 // ProjectAlias says that a project ID and a project number name the same project.
 type ProjectAlias struct {

@@ -96,7 +96,7 @@ func (r *Record) open(c *Claim, d Declared, ev Evidence) reading {
 	}
 	switch {
 	case c.Tool != Pulumi && ev.Ignores != nil:
-		m.Ignore = c.ignored(ev.Ignores)[d.Field.Unindexed()]
+		m.Ignore = ev.Ignores.Of(c.blockIn(ev.Ignores), d.Field)
 	case c.Tool == Pulumi, ev.plan: // a Terraform state tells nothing of what is ignored
 		m.Ignore = d.Ignore
 	}
@@ -108,20 +108,20 @@ func (r *Record) Ignore(stack string, ignores Ignores) {
 	for _, c := range r.Claims {
 		if c.Stack == stack && c.Tool != Pulumi {
 			for _, m := range c.Maps {
-				m.Ignore = ignores[c.Block][m.Field.Unindexed()]
+				m.Ignore = ignores.Of(c.Block, m.Field)
 			}
 			c.FormerBlock = ""
 		}
 	}
 }
 
-// ignored finds the claim's block in code that may have been read before a rename.
-func (c *Claim) ignored(ignores Ignores) map[Field]Ignore {
-	if own, ok := ignores[c.Block]; ok || ignores[c.FormerBlock] == nil {
+// blockIn returns the claim's block in code that may have been read before a rename.
+func (c *Claim) blockIn(ignores Ignores) string {
+	if _, ok := ignores[c.Block]; ok || ignores[c.FormerBlock] == nil {
 		c.FormerBlock = ""
-		return own
+		return c.Block
 	}
-	return ignores[c.FormerBlock]
+	return c.FormerBlock
 }
 
 func (rd reading) ref(name string) Ref { return Ref{rd.m.Field, name} }

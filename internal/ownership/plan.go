@@ -29,7 +29,7 @@ func (r *Record) Propose(decls []Declaration, ev Evidence) {
 	paired, _ := r.pair(decls, ev.Stack)
 	for i, d := range decls {
 		c := paired[i]
-		if c == nil && d.Vacant() {
+		if c == nil && d.IsEmptyInline() {
 			continue
 		} else if c == nil {
 			c = r.claimFromPlan(d, ev)

@@ -18,7 +18,7 @@ func (r *Record) Declare(decls []Declaration, ev Evidence) {
 	r.Claims = slices.DeleteFunc(r.Claims, func(c *Claim) bool { return !c.Planned && slices.Contains(rest, c) })
 	for i, d := range decls {
 		c, fresh := paired[i], paired[i] == nil
-		if fresh && d.Vacant() {
+		if fresh && d.IsEmptyInline() {
 			continue
 		} else if fresh {
 			c = r.admit(d, ev)

@@ -225,7 +225,7 @@ func (c *Check) subjects(result *CheckResult, e *estate.Estate) (inOrder []*subj
 				st.Unmatched = append(st.Unmatched, unseen(*d))
 			default:
 				sub := about(d.Name)
-				if sub.says = append(sub.says, statement{i, d}); !d.Vacant() {
+				if sub.says = append(sub.says, statement{i, d}); !d.IsEmptyInline() {
 					st.Resources++
 				}
 			}

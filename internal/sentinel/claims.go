@@ -97,7 +97,7 @@ func (s *Sentinel) placeClaims(ctx context.Context, doc *iac.Document, stack str
 // watched counts the resources, without those that only an inline block with no keys describes.
 func (c *claims) watched() (n int) {
 	for _, claim := range c.byID {
-		if slices.ContainsFunc(claim.decls, func(d ownership.Declaration) bool { return !d.Vacant() }) {
+		if slices.ContainsFunc(claim.decls, func(d ownership.Declaration) bool { return !d.IsEmptyInline() }) {
 			n++
 		}
 	}

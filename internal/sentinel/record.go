@@ -3,6 +3,7 @@ package sentinel
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 )
 
@@ -38,11 +40,17 @@ type record struct {
 	late []engine.Finding
 }
 
-// UnmarshalJSONFrom gives a record that was stored under a former type name the current one.
+// UnmarshalJSONFrom corrects what an earlier catalog left: a former type name, and claims on keys
+// that only a machine writes.
 func (r *record) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	type fields record // without this method
 	err := json.UnmarshalDecode(dec, (*fields)(r))
 	r.AssetType = catalog.CurrentName(r.AssetType)
+	for _, c := range r.Claims {
+		for _, m := range c.Maps {
+			maps.DeleteFunc(m.Keys, func(key string, _ *ownership.Key) bool { return catalog.MachineOnly(key) })
+		}
+	}
 	return err
 }
 

@@ -6,8 +6,8 @@ import (
 )
 
 // Ignore returns what the resource's ignoreChanges says of the map at path.
-func (r *resource) Ignore(_ ownership.Field, path []string) ownership.Ignore {
-	return declare.Ignoring(r.ignoreChanges, path, func(step, attribute string) bool {
+func (r *resource) Ignore(_ ownership.Field, path []string, at declare.Position) ownership.Ignore {
+	return declare.Ignoring(r.ignoreChanges, path, at, func(step, attribute string) bool {
 		return loadVocabulary().terraform[step] == attribute
 	})
 }

@@ -140,7 +140,7 @@ func (b *block) Computes(path []string) bool {
 }
 
 // Ignore knows only the provider's constant settings, since a plan leaves out ignore_changes.
-func (b *block) Ignore(field ownership.Field, _ []string) (ignore ownership.Ignore) {
+func (b *block) Ignore(field ownership.Field, _ []string, _ declare.Position) (ignore ownership.Ignore) {
 	if _, typed := catalog.TerraformKind(b.resourceType); typed {
 		for _, expression := range b.provider().expressions.Get(declare.ProviderIgnores[field], "constant_value").Children {
 			ignore.Undeclared = append(ignore.Undeclared, expression.Text)

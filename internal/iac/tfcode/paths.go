@@ -21,7 +21,7 @@ func ignoredPaths(expr hcl.Expression) (paths [][]string, diags hcl.Diagnostics)
 	return paths, diags
 }
 
-// ignoredPath leaves out the numbers, which index blocks that are lists of one.
+// ignoredPath splits one entry of ignore_changes into its steps.
 func ignoredPath(expr hcl.Expression) (path []string, diags hcl.Diagnostics) {
 	// JSON has to quote a reference, and code from before Terraform 0.12 did too.
 	if text, quoted := constantString(expr); quoted {
@@ -40,6 +40,8 @@ func ignoredPath(expr hcl.Expression) (path []string, diags hcl.Diagnostics) {
 		case hcl.TraverseIndex:
 			if isString(step.Key) {
 				path = append(path, step.Key.AsString())
+			} else if step.Key.Type() == cty.Number {
+				path = append(path, declare.IndexStep(step.Key.AsBigFloat().String()))
 			}
 		}
 	}

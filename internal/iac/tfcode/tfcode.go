@@ -1,5 +1,6 @@
 // Package tfcode reads what Terraform and OpenTofu code says to ignore: lifecycle.ignore_changes, and
-// the Kubernetes provider's like settings. No state has them. It brings in an HCL parser, so the function must not import it.
+// the Kubernetes provider's ignore_labels and ignore_annotations. No state has them. It brings in an
+// HCL parser, so the function must not import it.
 package tfcode
 
 import (
@@ -115,8 +116,17 @@ func (w *walker) load(dir string) (m *module, err error) {
 
 func (w *walker) add(block, resourceType string, ignored [][]string) {
 	for _, m := range declare.MapPaths(resourceType) {
-		if ignore := declare.Ignoring(ignored, m.Path, func(step, attribute string) bool { return step == attribute }); !ignore.IsZero() {
-			w.edit(declare.InlineBlock(block, m.Inline), m.Field, func(to *ownership.Ignore) { *to = ignore })
+		keep := func(block string, field ownership.Field, index int) {
+			at := declare.Position{Depth: m.ListDepth, Index: index}
+			if ignore := declare.Ignoring(ignored, m.Path, at, func(step, attribute string) bool { return step == attribute }); !ignore.IsZero() {
+				w.edit(block, field, func(to *ownership.Ignore) { *to = ignore })
+			}
+		}
+		const anyOther = -1
+		keep(declare.InlineBlock(block, m.Inline), m.Field, anyOther)
+		for _, index := range declare.Indexes(ignored, m.ListDepth) {
+			indexedBlock, field := m.At(block, index)
+			keep(indexedBlock, field, index)
 		}
 	}
 }

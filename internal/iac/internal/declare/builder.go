@@ -25,7 +25,7 @@ func NewBuilder(tool ownership.Tool) *Builder {
 func (b *Builder) State(in *Instance) {
 	if s := b.locate(in); s != nil {
 		b.doc.Resources = append(b.doc.Resources, s.state())
-		for _, inline := range s.inline(b.doc.Tool) {
+		for _, inline := range onePerAsset(s.inline(b.doc.Tool), (*subject).hasKeys) {
 			b.secondary = append(b.secondary, inline.state())
 		}
 	}

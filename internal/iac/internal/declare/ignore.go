@@ -11,12 +11,50 @@ import (
 // Wildcard is the step of an ignored path that stands for any attribute or key.
 const Wildcard = "*"
 
+// Position is one of a repeated block's places in its list. The zero Position is in no list.
+type Position struct {
+	// Depth is how many steps of a map's path lead to the list.
+	Depth, Index int
+}
+
+// IndexStep is the step of an ignored path that picks one block of a list.
+func IndexStep(index string) string { return "[" + index + "]" }
+
+func isIndexStep(step string) bool { return strings.HasPrefix(step, "[") }
+
+// withoutIndexes also returns the index that the path has after depth steps, or -1.
+func withoutIndexes(steps []string, depth int) (plain []string, index int) {
+	index = -1
+	for _, step := range steps {
+		if !isIndexStep(step) {
+			plain = append(plain, step)
+		} else if n, err := strconv.Atoi(strings.Trim(step, "[]")); err == nil && len(plain) == depth {
+			index = n
+		}
+	}
+	return plain, index
+}
+
+// Indexes returns the places in the list at that depth which some ignored path picks.
+func Indexes(ignored [][]string, depth int) (indexes []int) {
+	for _, steps := range ignored {
+		if _, index := withoutIndexes(steps, depth); index >= 0 {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
+}
+
 // Ignoring returns what a list of ignored paths says of the map at path. Ignoring a block ignores
 // its maps. names reports whether a step of an ignored path is an attribute's name.
-func Ignoring(ignored [][]string, path []string, names func(step, attribute string) bool) (ignore ownership.Ignore) {
+func Ignoring(ignored [][]string, path []string, at Position, names func(step, attribute string) bool) (ignore ownership.Ignore) {
 	block, name := splitPath(path)
 	merged, effective := Twins(name)
 	for _, steps := range ignored {
+		steps, index := withoutIndexes(steps, at.Depth)
+		if index >= 0 && index != at.Index {
+			continue
+		}
 		agrees := func(name string) bool {
 			for i, attribute := range append(slices.Clip(block), name) {
 				if i < len(steps) && steps[i] != Wildcard && !names(steps[i], attribute) {
@@ -39,8 +77,7 @@ func Ignoring(ignored [][]string, path []string, names func(step, attribute stri
 	return ignore
 }
 
-// ParsePath splits a property path such as labels.env, labels["a.b"] or nodePools[0].name. It leaves
-// out the indexes of lists, so a path to one block stands for all.
+// ParsePath splits a property path such as labels.env, labels["a.b"] or nodePools[0].name.
 func ParsePath(path string) (steps []string) {
 	for path != "" {
 		var step string
@@ -53,7 +90,7 @@ func ParsePath(path string) (steps []string) {
 				step, _ = strconv.Unquote(quoted)
 				path = strings.TrimPrefix(path[1+len(quoted):], "]")
 			} else if step, path, _ = strings.Cut(path[1:], "]"); step != Wildcard || path != "" {
-				continue
+				step = IndexStep(step)
 			}
 		default:
 			end := strings.IndexAny(path+".", ".[")

@@ -1,6 +1,7 @@
 package declare
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,28 +10,51 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// inline returns a subject for each other asset that the subject's blocks describe.
+// inline returns a subject for each of the subject's blocks that describes another asset.
 func (s *subject) inline(tool ownership.Tool) (subjects []*subject) {
 	if s == nil || s.name == "" {
 		return nil
 	}
 	r, _ := catalog.Type(s.Type)
 	for _, block := range r.Inline {
-		for _, in := range s.withEach(block) {
-			name := block.Name(s.name, func(path string) string { return in.attribute(strings.Split(path, ".")...) })
-			if name == "" {
+		for i, in := range s.withEach(block) {
+			found := &subject{Instance: in, assetType: block.Asset.Name, name: in.inlineName(block, s.name), isInline: true}
+			if found.name == "" {
 				continue
 			}
-			in.Block = InlineBlock(s.Block, block.Block)
-			found := &subject{Instance: in, assetType: block.Asset.Name, name: name, isInline: true, sources: in.sources(block.Maps, tool)}
-			if i := slices.IndexFunc(subjects, found.sameResource); i < 0 {
-				subjects = append(subjects, found)
-			} else if !subjects[i].hasKeys() {
-				subjects[i] = found
+			in.Block, found.sources = InlineBlock(s.Block, block.Block), in.sources(block.Maps, tool)
+			if block.Repeats {
+				in.Block, _ = MapPath{Inline: block.Block}.At(s.Block, i)
+				for j := range found.sources {
+					found.sources[j].position = Position{Depth: 1, Index: i}
+				}
 			}
+			subjects = append(subjects, found)
 		}
 	}
 	return subjects
+}
+
+func (in *Instance) inlineName(block *catalog.Inline, resource string) string {
+	return block.Name(resource, func(path string) string { return in.attribute(strings.Split(path, ".")...) })
+}
+
+// onePerAsset chooses among blocks that describe the same asset, as a cluster's node_config and its
+// default-pool do: the first that is preferred, and else the first.
+func onePerAsset(all []*subject, preferred func(*subject) bool) (chosen []*subject) {
+	for _, s := range all {
+		if i := slices.IndexFunc(chosen, s.sameResource); i < 0 {
+			chosen = append(chosen, s)
+		} else if preferred(s) && !preferred(chosen[i]) {
+			chosen[i] = s
+		}
+	}
+	return chosen
+}
+
+// sameKeys reports whether two subjects declare the same keys and values.
+func (s *subject) sameKeys(other *subject) bool {
+	return slices.EqualFunc(s.stored(), other.stored(), func(a, b ownership.Declared) bool { return maps.Equal(a.Keys, b.Keys) })
 }
 
 func (s *subject) sameResource(other *subject) bool { return s.identity() == other.identity() }
@@ -71,7 +95,13 @@ func inputOf(inputs []jsonwalk.Node, output jsonwalk.Node, position int) jsonwal
 // planInline adds what a change does to the assets that the resource's blocks describe.
 func (b *Builder) planInline(action ownership.Action, stored, before, after *subject) {
 	tool := b.doc.Tool
-	storedAll, beforeAll, afterAll := stored.inline(tool), before.inline(tool), after.inline(tool)
+	storedAll, beforeAll := onePerAsset(stored.inline(tool), (*subject).hasKeys), onePerAsset(before.inline(tool), (*subject).hasKeys)
+	// A plan changes the block that the code has, and leaves the provider's copy of it as it was.
+	changesKeys := func(s *subject) bool {
+		unchanged := func(was *subject) bool { return s.sameResource(was) && s.sameKeys(was) }
+		return s.hasKeys() && !slices.ContainsFunc(beforeAll, unchanged)
+	}
+	afterAll := onePerAsset(after.inline(tool), changesKeys)
 	var done []*subject
 	for _, s := range slices.Concat(storedAll, beforeAll, afterAll) {
 		if slices.ContainsFunc(done, s.sameResource) {

@@ -81,7 +81,7 @@ func (in *Instance) manifestTraits(path []string) (traits ownership.Traits) {
 	if list := in.Inputs.Get("computed_fields"); list.Kind == jsonwalk.Array {
 		computed = nil
 		for _, field := range list.Children {
-			computed = append(computed, ParsePath(field.Text))
+			computed = append(computed, slices.DeleteFunc(ParsePath(field.Text), isIndexStep))
 		}
 	}
 	for _, steps := range computed {

@@ -1,6 +1,7 @@
 package declare
 
 import (
+	"strconv"
 	"strings"
 	"sync"
 
@@ -14,6 +15,16 @@ type MapPath struct {
 	Inline string
 	Field  ownership.Field
 	Path   []string
+	// ListDepth is how many steps of Path lead to a block that repeats, or zero.
+	ListDepth int
+}
+
+// At returns the names under which code's ignores are kept for one block of the list, given the resource's block.
+func (m MapPath) At(block string, index int) (string, ownership.Field) {
+	if m.Inline == "" {
+		return block, m.Field.At(index)
+	}
+	return InlineBlock(block, m.Inline+IndexStep(strconv.Itoa(index))), m.Field
 }
 
 // MapPaths returns where a Terraform type's code may keep maps. It is empty for an unsupported type.
@@ -44,11 +55,15 @@ var googleMapPaths = sync.OnceValue(func() map[string][]MapPath {
 	for _, r := range catalog.Resources() {
 		var paths []MapPath
 		for _, m := range r.Maps {
-			paths = append(paths, MapPath{Field: m.Field, Path: m.Path})
+			paths = append(paths, MapPath{Field: m.Field, Path: m.Path, ListDepth: m.ListDepth})
 		}
 		for _, inline := range r.Inline {
 			for _, m := range inline.Maps {
-				paths = append(paths, MapPath{inline.Block, m.Field, m.Path})
+				path := MapPath{Inline: inline.Block, Field: m.Field, Path: m.Path}
+				if inline.Repeats {
+					path.ListDepth = 1
+				}
+				paths = append(paths, path)
 			}
 		}
 		byType[r.Terraform] = paths

@@ -13,9 +13,10 @@ import (
 
 // source is the attributes that together describe one map.
 type source struct {
-	field  ownership.Field
-	path   []string
-	traits ownership.Traits
+	field    ownership.Field
+	path     []string
+	position Position
+	traits   ownership.Traits
 
 	user     jsonwalk.Node // the resource's own map
 	merged   jsonwalk.Node // terraform_labels: what the provider sends, defaults included
@@ -72,7 +73,7 @@ func (src source) planned(config Config) ownership.Declared {
 func (src source) declared(config Config) ownership.Declared {
 	d := ownership.Declared{Field: src.field, Traits: src.traits, Sensitive: src.sensitive()}
 	if config != nil {
-		d.Ignore = config.Ignore(src.field, src.path)
+		d.Ignore = config.Ignore(src.field, src.path, src.position)
 	}
 	if src.user.Is(jsonwalk.Unknown) && src.merged.Kind != jsonwalk.Object || src.merged.Is(jsonwalk.Unknown) {
 		d.Unknown = true

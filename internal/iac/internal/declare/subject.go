@@ -81,6 +81,7 @@ func (in *Instance) sources(maps []catalog.Map, tool ownership.Tool) []source {
 		outputs := in.Outputs.Get(list...).Elements()
 		for j, block := range in.Inputs.Get(list...).Elements() {
 			src.field, src.user, src.live = m.Field.At(j), block.Get(rest...), jsonwalk.Node{Marks: jsonwalk.Unknown}
+			src.position = Position{m.ListDepth, j}
 			if j < len(outputs) {
 				src.live = outputs[j].Get(rest...)
 			}

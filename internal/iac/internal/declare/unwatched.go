@@ -34,6 +34,8 @@ func (in *Instance) unwatchedMaps() (paths []string) {
 			switch {
 			case len(child.Children) == 0 && !isEncrypted(child):
 			case in.Type == manifestType && below[0] == "object": // the live copy of the manifest
+			case isEncrypted(child) && slices.ContainsFunc(watched, func(m MapPath) bool { return m.isInList(below) }):
+				paths = append(paths, strings.Join(below, "."))
 			case !IsLabelMap(child.Name) || child.Kind == jsonwalk.Array:
 				search(child, below)
 			case !slices.ContainsFunc(watched, func(m MapPath) bool { return slices.Equal(m.Path, below) }):
@@ -52,10 +54,25 @@ func isEncrypted(n jsonwalk.Node) bool { return n.Is(jsonwalk.Unknown) && n.Text
 
 func (in *Instance) watchedMaps() []MapPath {
 	if !isKubernetes(in.Type) {
-		return googleMapPaths()[in.Type]
+		return slices.DeleteFunc(slices.Clone(googleMapPaths()[in.Type]), in.declaresUnnamed)
 	}
 	if kind, listed := in.kind(); listed {
 		return objectMapPaths(in.Type, kind)
 	}
 	return nil
+}
+
+// isInList reports whether the map is in a block of the list at path.
+func (m MapPath) isInList(path []string) bool { return slices.Equal(m.Path[:m.ListDepth], path) }
+
+// declaresUnnamed reports whether Pulumi code has an inline block whose asset cannot be named. In a
+// Terraform state such a block is the provider's copy of something else.
+func (in *Instance) declaresUnnamed(m MapPath) bool {
+	r, _ := catalog.Type(in.Type)
+	if r.Terraform == in.Type || !in.Outputs.Exists() {
+		return false
+	}
+	return slices.ContainsFunc(r.Inline, func(block *catalog.Inline) bool {
+		return block.Block == m.Inline && !block.Repeats && in.inlineName(block, "") == ""
+	})
 }
