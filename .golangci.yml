@@ -21,18 +21,85 @@ linters:
   settings:
     depguard:
       rules:
-        pure-core:
-          files:
-            - "**/internal/ownership/**"
-            - "**/internal/engine/**"
-            - "!$test"
+        pure:
+          files: ["**/internal/{ownership,engine,alert}/**", "!$test"]
           # Each entry is a prefix: "net" covers net/http, and "log" covers log/slog.
           deny:
-            - { pkg: os, desc: the core takes values in and returns values }
-            - { pkg: io, desc: the core takes values in and returns values }
-            - { pkg: net, desc: the core takes values in and returns values }
+            - { pkg: os, desc: pure code takes values in and returns values }
+            - { pkg: io, desc: pure code takes values in and returns values }
+            - { pkg: net, desc: pure code takes values in and returns values }
             - { pkg: log, desc: return a reason and let the caller log it }
-            - { pkg: github.com/driftsentinel/drift-sentinel/internal/store, desc: internal/sentinel loads and commits }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/clock, desc: the caller passes the time in }
+        product:
+          files: ["$all", "!**/internal/testkit/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/testkit, desc: it is for tests and benchmarks only }
+        # The layers of docs/architecture.md, from the top. Each rule keeps one layer from all those below it.
+        below-front:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,heartbeat,sentinel,notify,gcp}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/cli$, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/push, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/report, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/doctor, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/apply, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/app$, desc: it is in a higher layer }
+        without-adapters:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,heartbeat,sentinel}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/notify, desc: take an interface and let app wire it }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/gcp, desc: take an interface and let app wire it }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/firestore, desc: take an interface and let app wire it }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/sqlite, desc: take an interface and let app wire it }
+        below-dispatch:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,heartbeat,notify,gcp}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/sentinel, desc: it is in a higher layer }
+        below-use-cases:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,notify,gcp}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/stacksync, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/scan, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/check, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/query, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/events, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/admin, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/heartbeat, desc: it is in a higher layer }
+        below-services:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,notify,gcp}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/records, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/jobs, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/outbox, desc: it is in a higher layer }
+        below-stored-things:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,notify,gcp}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/stacks, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/settings, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/projectids, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/health, desc: it is in a higher layer }
+        below-store:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/store, desc: it is in a higher layer }
+        below-readers:
+          files: ["**/internal/{ownership,policy,catalog,alert,engine}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/iac, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/feed, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/input, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/statefile, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/estate, desc: it is in a higher layer }
+        below-rules:
+          files: ["**/internal/{ownership,policy,catalog}/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/alert, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/engine, desc: it is in a higher layer }
+        below-facts:
+          files: ["**/internal/ownership/**", "!$test"]
+          deny:
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/policy, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/catalog, desc: it is in a higher layer }
     revive:
       rules:
         - name: context-as-argument

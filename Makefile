@@ -29,7 +29,7 @@ lint: tools
 	'$(DRIFT_TOOLS)/bin/golangci-lint' run $(PACKAGES)
 
 bench:
-	go run ./internal/bench
+	go run ./internal/testkit/bench
 
 dist:
 	@GOFLAGS="$$(go env GOFLAGS) $(BUILD_FLAGS)" scripts/dist.sh '$(DIST)' '$(VERSION)' '-s -w $(GO_LDFLAGS)' $(PLATFORMS)

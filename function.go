@@ -4,6 +4,7 @@ package driftsentinel
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/GoogleCloudPlatform/functions-framework-go/functions"
 
@@ -14,6 +15,9 @@ import (
 const EntryPoint = "DriftSentinel"
 
 func init() {
-	app.PaceCollector(os.Getenv, app.HeapOfEvents)
+	// The heap is a few megabytes, so by default it would be collected every hundred events or so.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
 	functions.HTTP(EntryPoint, app.Function(os.Getenv, app.NewLog(os.Stderr)))
 }

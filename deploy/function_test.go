@@ -20,7 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftsentinel/drift-sentinel/internal/emulator"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 const invoicesState = `{"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "billing", "resources": [{

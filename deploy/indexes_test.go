@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc"
 
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/store/firestore"
 )
 
@@ -117,7 +117,7 @@ func indexesOf(t *testing.T, kind store.Kind) (indexes []string) {
 func TestIndexesAreThoseThatTheQueriesNeed(t *testing.T) {
 	s, r := recordedStore(t)
 	now := time.Date(2026, 1, 5, 11, 0, 0, 0, time.UTC)
-	for _, kind := range sentinel.Kinds {
+	for _, kind := range docs.Kinds {
 		var needed []string
 		for _, q := range []store.Query{{}, {Tag: "open"}, {DueBy: now}, {Tag: "open", DueBy: now}} {
 			for _, q.After = range []store.Cursor{{}, {Due: now, ID: "a"}} {
@@ -143,7 +143,7 @@ func TestIndexesAreThoseThatTheQueriesNeed(t *testing.T) {
 func TestEveryWrittenFieldIsConfigured(t *testing.T) {
 	s, r := recordedStore(t)
 	due, expires := time.Unix(1_000, 0), time.Unix(2_000, 0)
-	for _, kind := range sentinel.Kinds {
+	for _, kind := range docs.Kinds {
 		must(t, s.Commit(t.Context(), store.Write{Op: store.Set, Doc: store.Doc{
 			Ref: store.Ref{Kind: kind, ID: "a"}, Format: 1, Body: []byte("{}"),
 			Index: store.Index{Due: due, Tags: []string{"open"}, Expires: expires},

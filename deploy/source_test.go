@@ -25,7 +25,7 @@ func archive(t *testing.T, d *deployment) *zip.Reader {
 func TestArchiveHoldsOnlyTheSource(t *testing.T) {
 	source, root := archive(t, deployed(t, project)), checkout(t)
 	wanted := regexp.MustCompile(`^(go\.mod|go\.sum|\w+\.go|internal/.+\.(go|sql|tsv))$`)
-	unused := regexp.MustCompile(`_test\.go$|/(testdata|testenv|storetest|cli|sqlite)/`)
+	unused := regexp.MustCompile(`_test\.go$|/(testdata|testkit|cli|sqlite)/`)
 	for _, f := range source.File {
 		if !wanted.MatchString(f.Name) || unused.MatchString(f.Name) {
 			t.Errorf("the archive holds %s", f.Name)

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/terraformtest"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 // endlessGrace shows that whatever opens has not waited for its grace.
@@ -173,7 +173,7 @@ func TestFirstImportNamesStacksAfterTheirPlace(t *testing.T) {
 		w.upload(name, content)
 	}
 	imported := func() (stacks []string) {
-		for _, r := range printed[struct{ Synced []sentinel.SyncReport }](w.run(0, "sync", "--format", "json", "gs://states/prod")).Synced {
+		for _, r := range printed[struct{ Synced []stacksync.Report }](w.run(0, "sync", "--format", "json", "gs://states/prod")).Synced {
 			stacks = append(stacks, fmt.Sprintf("%s: %d watched, %d written", r.Stack, r.Watched, r.Written))
 		}
 		return stacks

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func tellsTheStory(t *testing.T, output string) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/terraformtest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
 )
 
 // wrapped is a module on the local backend whose applies go through exec, and whose feed is instant.

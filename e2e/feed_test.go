@@ -14,7 +14,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func TestAnEditBecomesOneNotice(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slacktest"
-	"github.com/driftsentinel/drift-sentinel/internal/terraformtest"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 type (
@@ -47,7 +47,7 @@ func envelope(message []byte) []byte { return encode(object{"message": object{"d
 // recorded returns a file of a real apply of nine resources, after which env was edited on each.
 func recorded(t *testing.T, name string) []byte {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("testdata", "managed-changed", name))
+	content, err := os.ReadFile(filepath.Join("..", "testdata", "managed-changed", name))
 	must(t, err)
 	return content
 }

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 const modulePath = "github.com/driftsentinel/drift-sentinel"
@@ -40,7 +40,7 @@ func work(t *testing.T, cli, local, version string) {
 	check := start(t, s.command(cli, "check", "--format", "json",
 		"--from", s.write("terraform.tfstate", bucketState("billing", "invoices")),
 		"--assets", s.write("assets.json", edits(declared, changed, "invoices")[0])))
-	expect(t, "findings", describe(printed[sentinel.Status](check.exits(2)).Findings), []string{"open invoices env: prod -> dev"})
+	expect(t, "findings", describe(printed[query.Status](check.exits(2)).Findings), []string{"open invoices env: prod -> dev"})
 }
 
 func TestInstallFromAnArchive(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {

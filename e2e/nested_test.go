@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 // assetNow is the feed's message about an asset as it is now.

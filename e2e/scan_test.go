@@ -12,9 +12,10 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/gcptest"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/terraformtest"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/scan"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
 )
 
 const scope = "projects/" + terraformtest.ProjectID
@@ -153,11 +154,11 @@ func TestCheckReadsAScope(t *testing.T) {
 		cloud.change(name, nil, declared)
 	}
 	args := []string{"check", "--format", "json", "--scope", scope, "--from", s.write("estate.tfstate", bucketState("estate", names...))}
-	expect(t, "findings", describe(printed[sentinel.Status](s.run(0, args...)).Findings), nil)
+	expect(t, "findings", describe(printed[query.Status](s.run(0, args...)).Findings), nil)
 
 	cloud.change("bucket-0099", declared, changed)
 	args = append(args, "--from", s.write("secrets.tfstate", cloud.putSecret()))
-	expect(t, "findings", describe(printed[sentinel.Status](s.run(2, args...)).Findings),
+	expect(t, "findings", describe(printed[query.Status](s.run(2, args...)).Findings),
 		[]string{"open token env: prod -> dev", "open bucket-0099 env: prod -> dev"})
 
 	cloud.FailAfter(2, codes.PermissionDenied, -1)
@@ -165,14 +166,14 @@ func TestCheckReadsAScope(t *testing.T) {
 }
 
 // scanTypes scans the given types, and returns the report and the warnings.
-func (s *site) scanTypes(types ...string) (sentinel.ScanReport, string) {
+func (s *site) scanTypes(types ...string) (scan.Report, string) {
 	s.t.Helper()
 	args := []string{"scan", "--scope", scope, "--format", "json"}
 	for _, name := range types {
 		args = append(args, "--asset-type", name)
 	}
 	done := s.run(0, args...)
-	return printed[map[string][]sentinel.ScanReport](done)["scans"][0], done.stderr.String()
+	return printed[map[string][]scan.Report](done)["scans"][0], done.stderr.String()
 }
 
 func TestAScanOfTheModulesTypesSurvivesRefusals(t *testing.T) {
@@ -221,6 +222,6 @@ func TestCheckGoesOnWithoutARefusedType(t *testing.T) {
 
 	done := s.run(2, "check", "--format", "json", "--scope", scope,
 		"--from", s.write("estate.tfstate", bucketState("estate", "invoices")), "--from", s.write("secrets.tfstate", cloud.putSecret()))
-	expect(t, "findings", describe(printed[sentinel.Status](done).Findings), []string{"open invoices env: prod -> dev"})
+	expect(t, "findings", describe(printed[query.Status](done).Findings), []string{"open invoices env: prod -> dev"})
 	mentions(t, done.stderr.String(), "refuses the type secretmanager.googleapis.com/Secret")
 }

@@ -22,8 +22,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 // site is one installation: a directory, a store, and the whole environment of its programs.
@@ -83,11 +83,11 @@ func (s *site) sync(stack string, state []byte) {
 }
 
 // status includes what is pending, so an empty one means that nothing is being held back either.
-func (s *site) status() sentinel.Status {
+func (s *site) status() query.Status {
 	s.t.Helper()
 	p := start(s.t, s.cli("status", "--all", "--format", "json"))
 	p.wait()
-	status := printed[sentinel.Status](p)
+	status := printed[query.Status](p)
 	if status.HasDrift() {
 		p.exits(2)
 	} else {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 )
 
 // about checks that the notices are all of one type, and returns their buckets in order.
@@ -75,7 +75,7 @@ func TestACrashLosesNothing(t *testing.T) {
 	slackSays := func(cause string) {
 		t.Helper()
 		eventually(t, "status shows Slack's "+cause, func() bool {
-			return slices.ContainsFunc(s.status().Undelivered, func(b sentinel.Backlog) bool { return strings.Contains(b.Cause, cause) })
+			return slices.ContainsFunc(s.status().Undelivered, func(b outbox.Backlog) bool { return strings.Contains(b.Cause, cause) })
 		})
 	}
 	slack.Fail(slackChannel, http.StatusTooManyRequests, "rate_limited", time.Second, -1)

@@ -17,8 +17,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/push"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
 )
 
 func serveCommand() *cobra.Command {
@@ -69,7 +69,7 @@ type server struct {
 }
 
 func startServer(ctx context.Context, addr string, config app.Config) (*server, error) {
-	config.SQLite, config.Resident = cli.OpenSQLite, true
+	config.SQLite, config.IsServer = cli.OpenSQLite, true
 	a, err := app.Open(ctx, config)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func startServer(ctx context.Context, addr string, config app.Config) (*server, 
 		return nil, errors.Join(err, listener.Close(), a.Close())
 	}
 	// Loopback alone would still let any page in the user's browser post events.
-	handler := http.NewCrossOriginProtection().Handler(push.Handler(a, a.Log))
+	handler := http.NewCrossOriginProtection().Handler(push.Handler(a.Sentinel, config.Log))
 	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	s := &server{url: "http://" + listener.Addr().String(), failed: make(chan error, 1)}
 
@@ -107,8 +107,8 @@ func tick(ctx context.Context, a *app.App) {
 	running.SetLimit(3)
 	for ticker := time.NewTicker(time.Second); ctx.Err() == nil; {
 		running.TryGo(func() error {
-			if _, err := a.Tick(ctx, sentinel.TickOptions{}); err != nil && ctx.Err() == nil {
-				a.Log.ErrorContext(ctx, "tick failed", "cause", err.Error())
+			if _, err := a.Sentinel.Tick(ctx, outbox.FlushOptions{}); err != nil && ctx.Err() == nil {
+				a.Options.Log.ErrorContext(ctx, "tick failed", "cause", err.Error())
 			}
 			return nil
 		})

@@ -1,14 +1,14 @@
 package main
 
 import (
-	_ "embed" // the story's files
+	_ "embed"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 var (
@@ -79,5 +79,5 @@ func (c cloud) asset(bucket, when string) string {
 	return fmt.Sprintf(`{
 		"name": "//storage.googleapis.com/%s", "assetType": "storage.googleapis.com/Bucket",
 		"ancestors": ["projects/1234"], "updateTime": %q, "resource": {"data": {"labels": %s}}}`,
-		bucket, when, store.Encode(c[bucket]))
+		bucket, when, docs.Encode(c[bucket]))
 }

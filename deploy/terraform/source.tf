@@ -4,14 +4,14 @@ locals {
   repository_root = "${path.module}/../.."
 
   # Packages that the function does not import. One missing from here costs only a needless redeploy.
-  unused_packages = ["apply", "bench", "cli", "doctor", "emulator", "iac/tfcode", "report", "simulation", "store/sqlite", "testenv", "version"]
+  unused_packages = ["apply", "check", "cli", "doctor", "emulator", "iac/tfcode", "report", "store/sqlite", "testkit", "version"]
 
   # Named, not excluded, so that nothing else in a checkout is uploaded or causes a redeploy.
   source_files = [
     for name in setunion(
       fileset(local.repository_root, "{go.mod,go.sum,*.go}"),
       [for name in fileset("${local.repository_root}/internal", "**/*.{go,sql,tsv}") : "internal/${name}"],
-    ) : name if !can(regex("_test\\.go$|/(testdata|[a-z]+test)/|^internal/(${join("|", local.unused_packages)})/", name))
+    ) : name if !can(regex("_test\\.go$|/testdata/|^internal/(${join("|", local.unused_packages)})/", name))
   ]
 }
 

@@ -27,29 +27,29 @@ type Thread struct {
 	Timestamp string `json:"ts"`
 }
 
-// Manner says how and why items are posted together. explain prints it.
-type Manner string
+// PostKind says how and why items are posted together. explain prints it.
+type PostKind string
 
-// The manners.
+// The kinds of post.
 const (
-	Alone  Manner = "alone"  // one item, in a message of its own
-	Digest Manner = "digest" // further items of one cause
-	Storm  Manner = "storm"  // items of many causes, after a burst of messages
-	Batch  Manner = "batch"  // what a first sync or scan found; Item.Batch names it
+	Alone  PostKind = "alone"  // one item, in a message of its own
+	Digest PostKind = "digest" // further items of one cause
+	Storm  PostKind = "storm"  // items of many causes, after a burst of messages
+	Batch  PostKind = "batch"  // what a first sync or scan found; Item.Batch names it
 )
 
-// Post is one message. With one item it is that item's own message, whatever its Manner.
+// Post is one message. With one item it is that item's own message, whatever its Kind.
 type Post struct {
-	Manner Manner
-	Items  []Item // oldest first
+	Kind  PostKind
+	Items []Item // oldest first
 }
 
 // Receipt is what a chat destination was last told of a stream.
 type Receipt struct {
 	Destination string    `json:"destination"`
-	Manner      Manner    `json:"manner"`
+	Kind        PostKind  `json:"manner"`
 	At          time.Time `json:"at"`
-	With        int       `json:"with"`            // how many items the message held
+	Items       int       `json:"with"`            // how many items the message held
 	Thread      Thread    `json:"thread,omitzero"` // of the open drift's own message
 }
 

@@ -97,13 +97,13 @@ func (it Item) Cause() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-// Seal hides the values of keys that the record has come to know as sensitive.
-func (it *Item) Seal(r *ownership.Record) {
+// Redact hides the values of keys that the record has come to know as sensitive.
+func (it *Item) Redact(r *ownership.Record) {
 	for i := range it.Notice.Findings {
-		it.Notice.Findings[i].Seal(r)
+		it.Notice.Findings[i].Redact(r)
 	}
 	for i := range it.Changes {
-		it.Changes[i].Finding.Seal(r)
+		it.Changes[i].Finding.Redact(r)
 	}
 }
 

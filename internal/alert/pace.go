@@ -15,15 +15,15 @@ const postGap = 1100 * time.Millisecond
 // Pace is one chat's recent past, from which its next message follows. Only a post changes it, so a
 // storm of events writes it a few times, and its size is bounded by the rate of posts.
 type Pace struct {
-	// Folds says, by cause, when the next digest is due. Until then, that cause's items wait.
-	Folds map[string]time.Time `json:"folds,omitempty"`
+	// Digests says, by cause, when the next digest is due. Until then, that cause's items wait.
+	Digests map[string]time.Time `json:"folds,omitempty"`
 	// Storm is the same for all causes at once.
 	Storm  time.Time   `json:"storm,omitzero"`
 	Recent []time.Time `json:"recent,omitempty"` // the posts of the last minute
 }
 
-// Slot returns the earliest time at which the chat may be posted to again.
-func (p *Pace) Slot() time.Time {
+// NextPost returns the earliest time at which the chat may be posted to again.
+func (p *Pace) NextPost() time.Time {
 	if len(p.Recent) == 0 {
 		return time.Time{}
 	}
@@ -31,22 +31,22 @@ func (p *Pace) Slot() time.Time {
 }
 
 // Hold says until when an item is kept for a digest and for which kind, or gives zero if it is not.
-func (p *Pace) Hold(it Item) (Manner, time.Time) {
+func (p *Pace) Hold(it Item) (PostKind, time.Time) {
 	switch {
-	case it.neverFolds():
+	case it.isNeverGrouped():
 		return Alone, time.Time{}
 	case it.Queued.Before(p.Storm):
 		return Storm, p.Storm
 	}
-	if due := p.Folds[it.Cause()]; it.Queued.Before(due) {
+	if due := p.Digests[it.Cause()]; it.Queued.Before(due) {
 		return Digest, due
 	}
 	return Alone, time.Time{}
 }
 
 // Next returns the message to post now, if there is one. The queue is in order of ID, and holds no
-// Attribution. unready reports whether a batch is still finding things.
-func (p *Pace) Next(queue []Item, unready func(batch string) bool, g policy.Grouping, now time.Time) (Post, bool) {
+// Attribution. unfinished reports whether a batch is still finding things.
+func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.Grouping, now time.Time) (Post, bool) {
 	// An item can go only with or after those before it in its stream.
 	type group struct{ items []Item }
 	var groups []*group
@@ -59,10 +59,10 @@ func (p *Pace) Next(queue []Item, unready func(batch string) bool, g policy.Grou
 		if it.Stream != stream {
 			stream, cause, held, blocked = it.Stream, own, false, false
 		}
-		if held = held || it.Batch() != "" && unready(it.Batch()); held {
+		if held = held || it.Batch() != "" && unfinished(it.Batch()); held {
 			continue
 		}
-		if !it.neverFolds() {
+		if !it.isNeverGrouped() {
 			all = append(all, it)
 		}
 		if blocked = blocked || own != cause; blocked {
@@ -81,15 +81,15 @@ func (p *Pace) Next(queue []Item, unready func(batch string) bool, g policy.Grou
 
 	for _, gr := range groups {
 		first := gr.items[0]
-		switch manner, until := p.Hold(first); {
+		switch kind, until := p.Hold(first); {
 		case now.Before(until):
-		case manner == Storm:
+		case kind == Storm:
 			return Post{Storm, oldestFirst(all)}, true
 		case first.Batch() != "":
 			return Post{Batch, gr.items}, true
-		case first.neverFolds():
+		case first.isNeverGrouped():
 			return Post{Alone, gr.items[:1]}, true
-		case manner == Digest, len(gr.items) > 1 && now.Sub(first.Queued) >= g.Wait.Std():
+		case kind == Digest, len(gr.items) > 1 && now.Sub(first.Queued) >= g.Wait.Std():
 			return Post{Digest, gr.items}, true // the second case is a backlog after an outage
 		default:
 			return Post{Alone, gr.items[:1]}, true
@@ -101,25 +101,25 @@ func (p *Pace) Next(queue []Item, unready func(batch string) bool, g policy.Grou
 // Posted records a message.
 func (p *Pace) Posted(post Post, g policy.Grouping, now time.Time) {
 	// A fold that is long over holds nothing: anything left from it is a backlog by now.
-	maps.DeleteFunc(p.Folds, func(_ string, due time.Time) bool { return now.Sub(due) > g.Interval.Std() })
+	maps.DeleteFunc(p.Digests, func(_ string, due time.Time) bool { return now.Sub(due) > g.Interval.Std() })
 	p.Recent = append(slices.DeleteFunc(p.Recent, func(t time.Time) bool { return now.Sub(t) >= time.Minute }), now)
-	if p.Folds == nil {
-		p.Folds = map[string]time.Time{}
+	if p.Digests == nil {
+		p.Digests = map[string]time.Time{}
 	}
-	switch post.Manner {
+	switch post.Kind {
 	case Storm:
 		p.Storm = now.Add(g.Interval.Std())
 	case Alone:
-		p.Folds[post.Items[0].Cause()] = now.Add(g.Wait.Std())
+		p.Digests[post.Items[0].Cause()] = now.Add(g.Wait.Std())
 	default:
-		p.Folds[post.Items[0].Cause()] = now.Add(g.Interval.Std())
+		p.Digests[post.Items[0].Cause()] = now.Add(g.Interval.Std())
 	}
 	if len(p.Recent) >= g.Burst {
 		p.Storm = engine.Latest(p.Storm, now.Add(g.Wait.Std()))
 	}
 }
 
-func (it Item) neverFolds() bool { return it.Purpose == Reminder || it.Notice.Type == engine.Probe }
+func (it Item) isNeverGrouped() bool { return it.Purpose == Reminder || it.Notice.Type == engine.Probe }
 
 func oldestFirst(items []Item) []Item {
 	slices.SortStableFunc(items, func(a, b Item) int { return a.Queued.Compare(b.Queued) })

@@ -12,36 +12,36 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
-// Memory is what has been said about one resource or stack, and to whom. It is kept in that
+// NotificationLog is what has been said about one resource or stack, and to whom. It is kept in that
 // resource's own record, so that routing needs no shared document.
-type Memory struct {
+type NotificationLog struct {
 	Stream    string           `json:"stream,omitzero"`
 	Positions map[string]int64 `json:"positions,omitempty"` // of the last item, by destination
-	Keys      []*KeyMemory     `json:"keys,omitempty"`
+	Keys      []*KeyLog        `json:"keys,omitempty"`
 }
 
-// KeyMemory is what has been said about one key.
-type KeyMemory struct {
+// KeyLog is what has been said about one key.
+type KeyLog struct {
 	ownership.Ref
-	// Told lists the destinations that know of the finding. They hear of its end whatever the
+	// Notified lists the destinations that know of the finding. They hear of its end whatever the
 	// routes have become.
-	Told    []string    `json:"told,omitempty"`
-	Changes []time.Time `json:"changes,omitempty"` // the latest few
+	Notified []string    `json:"told,omitempty"`
+	Changes  []time.Time `json:"changes,omitempty"` // the latest few
 	// Withheld is the newest change of a flapping key, to be told when it Settles.
 	Withheld *engine.Change `json:"withheld,omitzero"`
 	Settles  time.Time      `json:"settles,omitzero"`
 }
 
 // Key returns what has been said about a key, or nil.
-func (m *Memory) Key(ref ownership.Ref) *KeyMemory {
-	if i := slices.IndexFunc(m.Keys, func(k *KeyMemory) bool { return k.Ref == ref }); i >= 0 {
+func (m *NotificationLog) Key(ref ownership.Ref) *KeyLog {
+	if i := slices.IndexFunc(m.Keys, func(k *KeyLog) bool { return k.Ref == ref }); i >= 0 {
 		return m.Keys[i]
 	}
 	return nil
 }
 
 // LastChange returns when the key's finding last changed, or zero.
-func (k *KeyMemory) LastChange() time.Time {
+func (k *KeyLog) LastChange() time.Time {
 	if len(k.Changes) == 0 {
 		return time.Time{}
 	}
@@ -49,15 +49,27 @@ func (k *KeyMemory) LastChange() time.Time {
 }
 
 // Due returns when a flapping key will next have settled, or zero.
-func (m *Memory) Due() (due time.Time) {
+func (m *NotificationLog) Due() (due time.Time) {
 	for _, k := range m.Keys {
 		due = engine.Earliest(due, k.Settles)
 	}
 	return due
 }
 
+// Merge takes in the log of a record that has turned out to describe the same resource.
+func (m *NotificationLog) Merge(other NotificationLog) {
+	if m.Stream == "" {
+		m.Stream, m.Positions = other.Stream, other.Positions
+	}
+	for _, k := range other.Keys {
+		if m.Key(k.Ref) == nil {
+			m.Keys = append(m.Keys, k)
+		}
+	}
+}
+
 // Enqueue gives an item its place in the stream.
-func (m *Memory) Enqueue(it Item, now time.Time) Item {
+func (m *NotificationLog) Enqueue(it Item, now time.Time) Item {
 	if m.Stream == "" {
 		// The time keeps a resource that has expired and returned clear of its old items.
 		m.Stream = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, it.Notice.Resource, now.UnixNano())))
@@ -70,54 +82,54 @@ func (m *Memory) Enqueue(it Item, now time.Time) Item {
 
 // Route turns the outcome of a judgement into items. Call it after every judgement, since time
 // alone settles a flapping key.
-func (m *Memory) Route(r *engine.Record, out engine.Outcome, c engine.Conditions) []Item {
+func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.Conditions) []Item {
 	var items []Item
 	if out.Notice != nil {
 		items = append(items, m.Enqueue(Item{Destination: policy.NoticeTopic, Purpose: News, Notice: *out.Notice}, c.Now))
 	}
-	mail := mailbag{}
+	changesFor := routed{}
 	for _, k := range m.Keys {
 		if k.Withheld != nil {
-			k.Withheld.Finding.Seal(&r.Record)
+			k.Withheld.Finding.Redact(&r.Record)
 		}
 		if !slices.ContainsFunc(out.Changes, func(ch engine.Change) bool { return ch.Finding.Ref == k.Ref }) {
-			k.reroute(mail, r, c)
-			k.settle(mail, r, c)
+			k.reroute(changesFor, r, c)
+			k.settle(changesFor, r, c)
 		}
 	}
 	for _, change := range out.Changes {
 		k := m.Key(change.Finding.Ref)
 		if k == nil {
-			k = &KeyMemory{Ref: change.Finding.Ref}
+			k = &KeyLog{Ref: change.Finding.Ref}
 			m.Keys = append(m.Keys, k)
 		}
 		if change.Type != engine.Closed {
-			k.Told = append(k.Told, c.Policy.Route(c.Subject(r, change.Finding))...)
-			slices.Sort(k.Told)
-			k.Told = slices.Compact(k.Told)
+			k.Notified = append(k.Notified, c.Policy.Route(c.Subject(r, change.Finding))...)
+			slices.Sort(k.Notified)
+			k.Notified = slices.Compact(k.Notified)
 		}
-		mail.add(k.Told, func(to string) bool { return c.Policy.Knows(to) && !c.Policy.IsChat(to) }, News, change)
+		changesFor.add(k.Notified, func(to string) bool { return c.Policy.Knows(to) && !c.Policy.IsChat(to) }, News, change)
 		if purpose, tell := k.count(change, c.Policy.Flapping, c.Now); tell {
-			mail.add(k.Told, c.Policy.IsChat, purpose, change)
+			changesFor.add(k.Notified, c.Policy.IsChat, purpose, change)
 		}
 	}
-	items = append(items, m.pack(mail, r, c)...)
+	items = append(items, m.enqueueAll(changesFor, r, c)...)
 	m.forget(r, c)
 	return items
 }
 
 // Attribute returns the items that bring late actors to the chats that were told of the findings.
-func (m *Memory) Attribute(r *engine.Record, findings []engine.Finding, c engine.Conditions) []Item {
-	mail := mailbag{}
+func (m *NotificationLog) Attribute(r *engine.Record, findings []engine.Finding, c engine.Conditions) []Item {
+	changesFor := routed{}
 	for _, f := range findings {
 		if k := m.Key(f.Ref); k != nil && k.Withheld == nil {
-			mail.add(k.Told, c.Policy.IsChat, Attribution, engine.Change{Type: engine.Opened, Finding: f})
+			changesFor.add(k.Notified, c.Policy.IsChat, Attribution, engine.Change{Type: engine.Opened, Finding: f})
 		}
 	}
-	return m.pack(mail, r, c)
+	return m.enqueueAll(changesFor, r, c)
 }
 
-func (k *KeyMemory) finding(r *engine.Record) (engine.Finding, bool) {
+func (k *KeyLog) finding(r *engine.Record) (engine.Finding, bool) {
 	if i := slices.IndexFunc(r.Findings, func(f engine.Finding) bool { return f.Ref == k.Ref }); i >= 0 {
 		return r.Findings[i], true
 	}
@@ -126,32 +138,32 @@ func (k *KeyMemory) finding(r *engine.Record) (engine.Finding, bool) {
 
 // reroute announces an open finding anew if a destination that knew of it has left the policy.
 // Otherwise nobody might hear of its end.
-func (k *KeyMemory) reroute(mail mailbag, r *engine.Record, c engine.Conditions) {
+func (k *KeyLog) reroute(changesFor routed, r *engine.Record, c engine.Conditions) {
 	f, standing := k.finding(r)
-	kept := slices.DeleteFunc(slices.Clone(k.Told), func(to string) bool { return !c.Policy.Knows(to) })
-	if !standing || f.Status != engine.Open || len(kept) == len(k.Told) {
+	kept := slices.DeleteFunc(slices.Clone(k.Notified), func(to string) bool { return !c.Policy.Knows(to) })
+	if !standing || f.Status != engine.Open || len(kept) == len(k.Notified) {
 		return
 	}
-	heirs := slices.DeleteFunc(c.Policy.Route(c.Subject(r, f)), func(to string) bool { return slices.Contains(kept, to) })
-	k.Told = slices.Concat(kept, heirs)
-	mail.add(heirs, c.Policy.Knows, News, engine.Change{Type: engine.Opened, Finding: f})
+	added := slices.DeleteFunc(c.Policy.Route(c.Subject(r, f)), func(to string) bool { return slices.Contains(kept, to) })
+	k.Notified = slices.Concat(kept, added)
+	changesFor.add(added, c.Policy.Knows, News, engine.Change{Type: engine.Opened, Finding: f})
 }
 
 // settle gives the final state of a key that has stopped flapping.
-func (k *KeyMemory) settle(mail mailbag, r *engine.Record, c engine.Conditions) {
+func (k *KeyLog) settle(changesFor routed, r *engine.Record, c engine.Conditions) {
 	if k.Withheld == nil || c.Now.Before(k.Settles) {
 		return
 	}
-	if f, standing := k.finding(r); standing && f.Unsaid {
+	if f, standing := k.finding(r); standing && f.Unannounced {
 		k.Settles = f.Until // a mute hides a later change, so what is withheld is not the final state
 		return
 	}
-	mail.add(k.Told, c.Policy.IsChat, Settled, *k.Withheld)
+	changesFor.add(k.Notified, c.Policy.IsChat, Settled, *k.Withheld)
 	k.Withheld, k.Settles, k.Changes = nil, time.Time{}, nil
 }
 
 // count notes a change of the key, and says whether and how people should hear of it.
-func (k *KeyMemory) count(change engine.Change, f policy.Flapping, now time.Time) (purpose Purpose, tell bool) {
+func (k *KeyLog) count(change engine.Change, f policy.Flapping, now time.Time) (purpose Purpose, tell bool) {
 	k.Changes = append(k.Changes, now)
 	k.Changes = k.Changes[max(0, len(k.Changes)-f.Changes):]
 	already := k.Withheld != nil
@@ -168,20 +180,20 @@ func (k *KeyMemory) count(change engine.Change, f policy.Flapping, now time.Time
 }
 
 // forget drops the listeners of keys that are resolved, and the keys once they cannot flap.
-func (m *Memory) forget(r *engine.Record, c engine.Conditions) {
-	m.Keys = slices.DeleteFunc(m.Keys, func(k *KeyMemory) bool {
+func (m *NotificationLog) forget(r *engine.Record, c engine.Conditions) {
+	m.Keys = slices.DeleteFunc(m.Keys, func(k *KeyLog) bool {
 		if _, standing := k.finding(r); standing || k.Withheld != nil {
 			return false
 		}
-		k.Told = nil
+		k.Notified = nil
 		return c.Now.Sub(k.LastChange()) > c.Policy.Flapping.Window.Std()
 	})
 }
 
-// mailbag sorts changes by destination and purpose.
-type mailbag map[string]map[Purpose][]engine.Change
+// routed sorts changes by destination and purpose.
+type routed map[string]map[Purpose][]engine.Change
 
-func (b mailbag) add(destinations []string, wanted func(string) bool, purpose Purpose, change engine.Change) {
+func (b routed) add(destinations []string, wanted func(string) bool, purpose Purpose, change engine.Change) {
 	for _, to := range destinations {
 		if wanted(to) {
 			if b[to] == nil {
@@ -192,17 +204,17 @@ func (b mailbag) add(destinations []string, wanted func(string) bool, purpose Pu
 	}
 }
 
-func (m *Memory) pack(mail mailbag, r *engine.Record, c engine.Conditions) []Item {
+func (m *NotificationLog) enqueueAll(changesFor routed, r *engine.Record, c engine.Conditions) []Item {
 	var items []Item
-	for _, to := range slices.Sorted(maps.Keys(mail)) {
+	for _, to := range slices.Sorted(maps.Keys(changesFor)) {
 		base := engine.Notice{Sequence: r.Sequence, Time: c.Now, Resource: r.Name, AssetType: r.AssetType, Project: r.Project(c.ProjectID)}
 		for _, f := range r.Findings {
-			if k := m.Key(f.Ref); k != nil && slices.Contains(k.Told, to) {
+			if k := m.Key(f.Ref); k != nil && slices.Contains(k.Notified, to) {
 				base.Findings = append(base.Findings, f)
 			}
 		}
-		for _, purpose := range slices.Sorted(maps.Keys(mail[to])) {
-			changes := mail[to][purpose]
+		for _, purpose := range slices.Sorted(maps.Keys(changesFor[to])) {
+			changes := changesFor[to][purpose]
 			items = append(items, m.Enqueue(Item{Destination: to, Purpose: purpose, Notice: base.About(changes), Changes: changes}, c.Now))
 		}
 	}

@@ -8,14 +8,20 @@ import (
 	"log/slog"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
 )
 
-// App is a Sentinel and the clients that it uses.
+// App is the use cases, and the store and clients that they work with.
 type App struct {
-	*sentinel.Sentinel
-	*Clients
+	UseCases
+	Options Options
+	Clients *Clients
+	config  Config
+	db      store.Store // which a dry run only reads
 }
 
 // Open opens the store. Every other client is made when it is first needed, and then kept.
@@ -25,9 +31,9 @@ func Open(ctx context.Context, c Config) (*App, error) {
 		return nil, err
 	}
 	clients := NewClients(c)
-	o := sentinel.Options{
-		Store: db, Grace: c.Grace, InheritGrace: !c.Resident && c.Getenv("DRIFT_GRACE") == "", Log: c.Log, Outlets: clients, Resident: c.Resident,
-		OnNotice: c.OnNotice, OnProgress: c.OnProgress,
+	o := Options{
+		Store: db, Grace: settings.Grace{Period: c.Grace, Inherit: !c.IsServer && c.Getenv("DRIFT_GRACE") == ""},
+		Endpoints: clients, IsServer: c.IsServer, OnNotice: c.OnNotice, OnProgress: c.OnProgress, Clock: clock.Wall{}, Log: c.Log,
 	}
 	if _, ok := clients.storageOptions(); ok {
 		o.Bucket = lazyBucket{clients}
@@ -41,9 +47,13 @@ func Open(ctx context.Context, c Config) (*App, error) {
 	if c.RejectTopic != "" {
 		o.Reject = clients.reject
 	}
-	a := &App{sentinel.New(o), clients}
-	if c.Resident && c.Getenv(slackTokenVariable) != "" && c.Getenv(slackChannelVariable)+c.Getenv(slackWebhookVariable) == "" {
-		a.Log.WarnContext(ctx, "drift that no route matches will not reach Slack; set "+slackChannelVariable)
+	if c.DryRun {
+		o.Store, o.Endpoints, o.Reject = &memory.Store{Base: db}, nil, nil
+	}
+	a := &App{UseCases: Wire(o), Options: o, Clients: clients, config: c, db: db}
+	botWithoutDefault := c.Getenv(slackTokenVariable) != "" && c.Getenv(slackChannelVariable)+c.Getenv(slackWebhookVariable) == ""
+	if c.IsServer && botWithoutDefault {
+		a.Sentinel.Log.WarnContext(ctx, "drift that no route matches will not reach Slack; set "+slackChannelVariable)
 	}
 	return a, nil
 }
@@ -63,14 +73,14 @@ func (a *App) DeployPolicy(ctx context.Context) error {
 	if _, err := policy.Parse([]byte(text)); err != nil {
 		return &PolicyError{fmt.Errorf("DRIFT_POLICY: %w", err)}
 	}
-	return a.Sentinel.DeployPolicy(ctx, text)
+	return a.Admin.DeployPolicy(ctx, text)
 }
 
 // PolicyError is a policy that cannot be read.
 type PolicyError struct{ error }
 
 // Close closes the store and every client.
-func (a *App) Close() error { return errors.Join(a.Clients.Close(), a.Store.Close()) }
+func (a *App) Close() error { return errors.Join(a.Clients.Close(), a.db.Close()) }
 
 // NewLog returns a logger whose lines Cloud Logging reads as structured entries.
 func NewLog(w io.Writer) *slog.Logger {

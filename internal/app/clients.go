@@ -133,7 +133,7 @@ func (c *Clients) Assets() (*inventory.Client, error) {
 	return c.inventory.get(func() (*inventory.Client, error) { return inventory.New(context.Background(), options...) })
 }
 
-// List implements sentinel.Inventory.
+// List implements scan.Inventory.
 func (c *Clients) List(ctx context.Context, q feed.Query) (feed.Page, error) {
 	client, err := c.Assets()
 	if err != nil {
@@ -148,7 +148,7 @@ func (c *Clients) CanLookUp() bool {
 	return ok
 }
 
-// Lookup implements sentinel.Projects.
+// Lookup implements projectids.Resolver.
 func (c *Clients) Lookup(ctx context.Context, idOrNumber string) (ownership.ProjectAlias, error) {
 	options, _ := c.grpcOptions(ResourceManagerEndpoint)
 	client, err := c.projects.get(func() (*projects.Client, error) { return projects.New(context.Background(), options...) })
@@ -165,7 +165,7 @@ func (c *Clients) storageOptions() ([]option.ClientOption, bool) {
 	return nil, c.config.reachesGoogle()
 }
 
-// lazyBucket implements sentinel.Bucket.
+// lazyBucket implements statefile.Objects.
 type lazyBucket struct{ clients *Clients }
 
 func (b lazyBucket) client() (*bucket.Client, error) {

@@ -1,4 +1,4 @@
-// Package app wires a Sentinel to real stores and services, from the environment.
+// Package app wires the use cases to real stores and services, from the environment.
 package app
 
 import (
@@ -37,8 +37,10 @@ type Config struct {
 	// Cloud lets a process with a local store or an emulator reach Google's other services as well.
 	// A command sets it when its user has named a bucket or a scope.
 	Cloud bool
+	// DryRun keeps all writes in memory, and sends nothing.
+	DryRun bool
 
-	Resident   bool
+	IsServer   bool
 	Log        *slog.Logger
 	OnNotice   func(engine.Wire)
 	OnProgress func(task string, done, total int)

@@ -28,7 +28,7 @@ func start(ctx context.Context, getenv func(string) string, log *slog.Logger) (h
 	if err != nil {
 		return nil, err
 	}
-	c.Resident, c.Log = true, log
+	c.IsServer, c.Log = true, log
 	a, err := Open(ctx, c)
 	if err != nil {
 		return nil, err
@@ -40,5 +40,5 @@ func start(ctx context.Context, getenv func(string) string, log *slog.Logger) (h
 	} else if err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
-	return push.Handler(a, log), nil
+	return push.Handler(a.Sentinel, log), nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
 )
 
 // addReason adds the flag that says why, and returns what insists on it.
@@ -38,12 +38,12 @@ value, and lapses when either changes. The next apply still does what the code s
 			return err
 		}
 		return c.with(cmd, setup{}, func(ctx context.Context, a *app.App) error {
-			accepted, err := a.Accept(ctx, args[0], keys(args), why, c.who())
+			accepted, err := a.Admin.Accept(ctx, args[0], keys(args), why, c.who())
 			if err != nil {
 				return err
 			}
 			if *format == asJSON {
-				return c.printJSON(sentinel.Status{Findings: accepted})
+				return c.printJSON(query.Status{Findings: accepted})
 			}
 			for _, f := range accepted {
 				_, actual := values(f)

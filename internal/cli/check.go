@@ -6,17 +6,17 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
 )
 
 // checkRun is one check command.
@@ -27,7 +27,8 @@ type checkRun struct {
 	all                  bool
 	format               *string
 
-	check sentinel.Check
+	policy *policy.Policy
+	check  *check.Check
 }
 
 func (c *cli) check() *cobra.Command {
@@ -64,24 +65,29 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err := oneStdin(slices.Concat(r.from, r.assets)...); err != nil {
 		return err
 	}
-	app.PaceCollector(r.Getenv, app.HeapOfFiles)
-	r.check.Now = time.Now().UTC()
-	if r.check.Policy, err = r.loadPolicy(cmd); err != nil {
+	if r.BeforeCheck != nil {
+		r.BeforeCheck()
+	}
+	now := time.Now().UTC()
+	p, err := r.loadPolicy(cmd)
+	if err != nil {
 		return err
 	}
+	r.policy, r.check = p, check.New(p, now)
 	var assets []ownership.Observation
-	var assetsErr error
-	var reading sync.WaitGroup
-	reading.Go(func() { assets, assetsErr = r.readAssets() })
-	err = r.readSources()
-	if reading.Wait(); cmp.Or(err, assetsErr) != nil {
-		return cmp.Or(err, assetsErr)
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		assets, err = r.readAssets()
+		return err
+	})
+	if err := cmp.Or(r.readSources(), reading.Wait()); err != nil {
+		return err
 	}
 	r.check.AddAssets(assets)
 	if err := r.listScopes(cmd.Context()); err != nil {
 		return err
 	}
-	return r.show(r.check.Run(sentinel.CheckOptions{All: r.all, Estate: *r.format == asHTML}))
+	return r.show(r.check.Run(check.Options{All: r.all, Estate: *r.format == asHTML}))
 }
 
 // loadPolicy takes the policy file, or else the policy of a store that the command line names.
@@ -89,7 +95,7 @@ func (r *checkRun) loadPolicy(cmd *cobra.Command) (p *policy.Policy, err error) 
 	switch path := cmp.Or(r.config, r.Getenv("DRIFT_CONFIG")); {
 	case r.store != "" && r.config == "":
 		err = r.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			p, _, err = a.Policy(ctx)
+			p, _, err = a.Admin.Policy(ctx)
 			return err
 		})
 	case path != "":
@@ -158,7 +164,7 @@ func (r *checkRun) listScopes(ctx context.Context) error {
 	return r.check.LinkProjects(ctx, clients)
 }
 
-func (r *checkRun) show(result *sentinel.CheckResult) (err error) {
+func (r *checkRun) show(result *check.Result) (err error) {
 	switch *r.format {
 	case asJSON:
 		err = r.printJSON(result)

@@ -54,7 +54,7 @@ func (r *checkRun) readSources() error {
 		if r.stack != "" && !f.doc.Plan && f.stack != files[0].stack {
 			return errors.New("--stack names one stack, and these are states of several; leave it out, or check them one by one")
 		}
-		r.check.AddDocument(cmp.Or(r.check.Policy.Unalias(r.stack), f.stack), f.doc, ignores)
+		r.check.AddDocument(cmp.Or(r.policy.Unalias(r.stack), f.stack), f.doc, ignores)
 	}
 	return nil
 }

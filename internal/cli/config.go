@@ -38,7 +38,7 @@ func (c *cli) policy() *cobra.Command {
 		Example: "  drift-sentinel config show > policy.yaml", Args: operands(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return c.with(cmd, setup{ownPolicy: true}, func(ctx context.Context, a *app.App) error {
-				_, text, err := a.Policy(ctx)
+				_, text, err := a.Admin.Policy(ctx)
 				if err == nil {
 					c.printf("%s", *cmp.Or(text, new("# No policy has been applied, so the defaults hold.\n")))
 				}
@@ -67,12 +67,12 @@ func (c *cli) applyPolicy(cmd *cobra.Command, args []string) error {
 	}
 	var notices atomic.Int64
 	return c.with(cmd, setup{ownPolicy: true, onNotice: func(engine.Wire) { notices.Add(1) }}, func(ctx context.Context, a *app.App) error {
-		before, _ := a.Vitals(ctx) // an unreadable policy must not stand in the way of its replacement
-		changed, err := a.SetPolicy(ctx, text)
+		before, _ := a.Query.HealthReport(ctx) // an unreadable policy must not stand in the way of its replacement
+		changed, err := a.Admin.SetPolicy(ctx, text)
 		if err != nil {
 			return err
 		}
-		if active, _, err := a.Policy(ctx); err == nil && before != nil {
+		if active, _, err := a.Admin.Policy(ctx); err == nil && before != nil {
 			for _, b := range before.Backlogs {
 				if b.Unsent > 0 && !active.Knows(b.Destination) {
 					c.warnf("destination %s is gone with %s unsent; open findings go to their new routes, and the rest waits for a destination of that name",
@@ -80,7 +80,7 @@ func (c *cli) applyPolicy(cmd *cobra.Command, args []string) error {
 				}
 			}
 		}
-		if err := a.Rejudge(ctx); err != nil {
+		if err := a.Admin.Rejudge(ctx); err != nil {
 			return fmt.Errorf("the policy is active, and ticks will finish judging by it: %w", err)
 		}
 		if changed {

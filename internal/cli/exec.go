@@ -11,7 +11,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/apply"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 )
 
 // holdTimeout is how long an apply waits for a store that is down.
@@ -32,7 +32,7 @@ is down, it still runs.`,
 		Args: operands(1, math.MaxInt, `the command to run, after "--"`),
 	}
 	cmd.Flags().SetInterspersed(false)
-	var request sentinel.SyncRequest
+	var request stacksync.Request
 	cmd.Flags().StringVar(&request.Stack, "stack", "", "the stack's `NAME` (required)")
 	cmd.Flags().BoolVar(&request.Force, "force", false, "accept another lineage, or a second name for one state")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -47,7 +47,7 @@ is down, it still runs.`,
 	return cmd
 }
 
-func (c *cli) runHeld(ctx context.Context, command *apply.Command, request sentinel.SyncRequest) error {
+func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stacksync.Request) error {
 	// An interrupt is for the command. What it wrote is synced, and the stack released, all the same.
 	lasting := context.WithoutCancel(ctx)
 	openCtx, cancel := context.WithTimeout(ctx, holdTimeout)
@@ -57,7 +57,7 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request senti
 		c.warnUnheld(err)
 	} else {
 		defer a.Close()
-		defer c.keep(lasting, a.Hold(request.Stack))()
+		defer c.keep(lasting, a.Sync.Hold(request.Stack))()
 	}
 	intent := command.IsIntent(ctx)
 	if err := ctx.Err(); err != nil {
@@ -85,7 +85,7 @@ func (c *cli) warnUnheld(cause error) {
 }
 
 // keep takes a hold and renews it until release is called.
-func (c *cli) keep(ctx context.Context, hold *sentinel.Hold) (release func()) {
+func (c *cli) keep(ctx context.Context, hold *stacksync.Hold) (release func()) {
 	try := func(do func(context.Context) error) error {
 		ctx, cancel := context.WithTimeout(ctx, holdTimeout)
 		defer cancel()
@@ -100,7 +100,7 @@ func (c *cli) keep(ctx context.Context, hold *sentinel.Hold) (release func()) {
 	renewing.Go(func() {
 		for {
 			select {
-			case <-time.After(sentinel.HoldLease / 5):
+			case <-time.After(stacksync.HoldLease / 5):
 				everHeld = try(hold.Renew) == nil || everHeld
 			case <-done:
 				return
@@ -113,12 +113,12 @@ func (c *cli) keep(ctx context.Context, hold *sentinel.Hold) (release func()) {
 			return
 		}
 		if err := hold.Release(ctx); err != nil {
-			c.warnf("the stack may stay held for up to %s: %v", sentinel.HoldLease, err)
+			c.warnf("the stack may stay held for up to %s: %v", stacksync.HoldLease, err)
 		}
 	}
 }
 
-func (c *cli) syncResult(ctx context.Context, a *app.App, command *apply.Command, request sentinel.SyncRequest) (err error) {
+func (c *cli) syncResult(ctx context.Context, a *app.App, command *apply.Command, request stacksync.Request) (err error) {
 	if request.Document, err = command.State(ctx); err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, command *apply.Command
 	if request.Source = string(command.Tool); request.Applied {
 		request.Source += ", applied"
 	}
-	synced, err := a.Sync(ctx, request)
+	synced, err := a.Sync.Sync(ctx, request)
 	if err == nil {
 		c.progress.say(describeSync(synced, false))
 		c.warnSync(synced)

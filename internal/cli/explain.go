@@ -11,17 +11,18 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
 
 // addKeyChoice returns what reads "RESOURCE [KEY]" and --field.
-func addKeyChoice(cmd *cobra.Command) func(args []string) sentinel.KeyChoice {
+func addKeyChoice(cmd *cobra.Command) func(args []string) records.KeyChoice {
 	var field fieldFlag
 	cmd.Flags().Var(&field, "field", "only this map: labels, annotations, or a nested one such as template.labels")
 	cmd.Args = operands(1, 2, "a resource by its full name, its address or its short name")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
-	return func(args []string) sentinel.KeyChoice {
-		return sentinel.KeyChoice{Field: ownership.Field(field), Key: strings.Join(args[1:], "")}
+	return func(args []string) records.KeyChoice {
+		return records.KeyChoice{Field: ownership.Field(field), Key: strings.Join(args[1:], "")}
 	}
 }
 
@@ -37,7 +38,7 @@ RESOURCE is a full asset name, an address in code, or a short name that only one
 	keys, format := addKeyChoice(cmd), addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			e, err := a.Explain(ctx, args[0], keys(args))
+			e, err := a.Query.Explain(ctx, args[0], keys(args))
 			if err != nil {
 				return err
 			}
@@ -51,7 +52,7 @@ RESOURCE is a full asset name, an address in code, or a short name that only one
 	return cmd
 }
 
-func (c *cli) printExplanation(e *sentinel.Explanation) {
+func (c *cli) printExplanation(e *query.Explanation) {
 	c.printf("%s (%s)\n", printable(e.Resource), e.AssetType)
 	c.printf("Claimed by %s.\n\n", printable(cmp.Or(strings.Join(e.Stacks, ", "), "no stack")))
 	t := table{{"KEY", "OWNER", "EXPECTED", "LIVE", "SOURCE", "VERDICT"}}

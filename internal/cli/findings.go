@@ -8,7 +8,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
 )
 
 const valueWidth = 40
@@ -69,7 +69,7 @@ func standing(f engine.View) string {
 }
 
 // summary counts what is open.
-func summary(s *sentinel.Status) string {
+func summary(s *query.Status) string {
 	counts := map[engine.Severity]int{}
 	others := s.Hidden
 	for _, f := range s.Findings {
@@ -95,7 +95,7 @@ func summary(s *sentinel.Status) string {
 	return text + "."
 }
 
-func exitFor(s *sentinel.Status) error {
+func exitFor(s *query.Status) error {
 	if s.HasDrift() {
 		return drifted
 	}

@@ -24,7 +24,7 @@ func (c *cli) forget() *cobra.Command {
 		}
 		var notices noticeList
 		return c.with(cmd, setup{dryRun: *dryRun, onNotice: notices.add}, func(ctx context.Context, a *app.App) error {
-			done, err := a.Forget(ctx, *name)
+			done, err := a.Sync.Forget(ctx, *name)
 			if err != nil {
 				return err
 			}

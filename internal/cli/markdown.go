@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
 )
 
 // maxMarkdownBytes leaves room within GitHub's 65,536 characters for a comment.
 const maxMarkdownBytes = 55_000
 
 // printMarkdown writes a check's result as a comment for a pull request.
-func (c *cli) printMarkdown(r *sentinel.CheckResult) {
+func (c *cli) printMarkdown(r *check.Result) {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### Drift Sentinel\n\n%s Checked %s.\n", summary(&r.Status), plural(r.Checked, "resource"))
 	if len(r.Findings) > 0 {

@@ -14,7 +14,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
 
 func (c *cli) mute() *cobra.Command {
@@ -58,7 +58,7 @@ Every matcher that is given must match. Each may repeat, and "*" stands for any 
 			if err := c.resolveNames(ctx, a, &m.Match); err != nil {
 				return err
 			}
-			if m, err = a.Mute(ctx, m); err != nil {
+			if m, err = a.Admin.Mute(ctx, m); err != nil {
 				return err
 			}
 			return c.printMutes(*format, []policy.Mute{m})
@@ -73,7 +73,7 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	literal := func(p ownership.Pattern) bool { return !strings.Contains(string(p), "*") }
 	for i, p := range m.Resource {
 		if literal(p) && !strings.HasPrefix(string(p), "//") {
-			e, err := a.Explain(ctx, string(p), sentinel.KeyChoice{})
+			e, err := a.Query.Explain(ctx, string(p), records.KeyChoice{})
 			if err != nil {
 				return err
 			}
@@ -83,11 +83,11 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	if !slices.ContainsFunc(m.Stack, literal) {
 		return nil
 	}
-	active, _, err := a.Policy(ctx)
+	active, _, err := a.Admin.Policy(ctx)
 	if err != nil {
 		return err
 	}
-	stacks, err := a.Stacks(ctx)
+	stacks, err := a.Query.ListStacks(ctx)
 	for _, p := range m.Stack {
 		if err == nil && literal(p) && !slices.ContainsFunc(stacks, func(st estate.Stack) bool { return st.Name == active.Alias(string(p)) }) {
 			c.warnf(`no stack is named %q yet; "stacks" lists them`, p)
@@ -116,7 +116,7 @@ func (c *cli) muteList() *cobra.Command {
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			mutes, err := a.Mutes(ctx)
+			mutes, err := a.Admin.Mutes(ctx)
 			if err != nil {
 				return err
 			}
@@ -132,7 +132,7 @@ func (c *cli) muteLift() *cobra.Command {
 		Example: "  drift-sentinel mute lift 3f9a61c0", Args: operands(1, 1, "a mute by its ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return c.with(cmd, setup{}, func(ctx context.Context, a *app.App) error {
-				if err := a.Lift(ctx, args[0]); err != nil {
+				if err := a.Admin.Lift(ctx, args[0]); err != nil {
 					return err
 				}
 				c.printf("Lifted mute %s.\n", args[0])

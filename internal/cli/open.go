@@ -33,7 +33,7 @@ func (c *cli) settings(s setup) (app.Config, error) {
 	config, err := app.FromEnv(c.Getenv)
 	config.Store, config.PolicyFile = cmp.Or(c.store, config.Store), cmp.Or(c.config, config.PolicyFile)
 	config.SQLite, config.Cloud, config.OnNotice, config.OnProgress = OpenSQLite, s.cloud, s.onNotice, c.progress.show
-	config.Log = slog.New(warnings{c})
+	config.DryRun, config.Log = s.dryRun, slog.New(warnings{c})
 	return config, err
 }
 
@@ -45,9 +45,6 @@ func (c *cli) open(ctx context.Context, s setup) (*app.App, error) {
 	a, err := app.Open(ctx, config)
 	if err != nil {
 		return nil, err
-	}
-	if s.dryRun {
-		a.Sentinel = a.DryRun()
 	}
 	if config.PolicyFile != "" && !s.ownPolicy {
 		if err := c.offerPolicy(ctx, a, config.PolicyFile, s.readOnly); err != nil {
@@ -74,7 +71,7 @@ func (c *cli) offerPolicy(ctx context.Context, a *app.App, path string, readOnly
 	if err != nil {
 		return err
 	}
-	_, active, err := a.Policy(ctx)
+	_, active, err := a.Admin.Policy(ctx)
 	switch {
 	case err != nil || active != nil && *active == text:
 		return err
@@ -82,10 +79,10 @@ func (c *cli) offerPolicy(ctx context.Context, a *app.App, path string, readOnly
 		c.warnf("%s is not the store's active policy, so it does not apply; to activate it, run: drift-sentinel config apply %s", path, shellescape.Quote(path))
 		return nil
 	}
-	if _, err := a.SetPolicy(ctx, text); err != nil {
+	if _, err := a.Admin.SetPolicy(ctx, text); err != nil {
 		return err
 	}
-	return a.Rejudge(ctx)
+	return a.Admin.Rejudge(ctx)
 }
 
 // who names the person at the keyboard, for the record of an accept or a mute.

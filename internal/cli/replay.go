@@ -61,7 +61,7 @@ func (r *replayRun) run(cmd *cobra.Command, paths []string) error {
 		return usage(cmd, "write the subscription as projects/PROJECT/subscriptions/NAME")
 	}
 	return r.with(cmd, setup{onNotice: r.print}, func(ctx context.Context, a *app.App) (err error) {
-		replay := a.Replay()
+		replay := a.Sentinel.Replay()
 		for _, path := range paths {
 			err = errors.Join(err, r.reading(path, func(file io.Reader) error { return r.file(ctx, replay, path, file) }))
 		}
@@ -117,7 +117,7 @@ func (r *replayRun) refuse(err error) {
 }
 
 func (r *replayRun) drain(ctx context.Context, a *app.App, replay *sentinel.Replay) error {
-	client, err := a.PubSub(r.subscription)
+	client, err := a.Clients.PubSub(r.subscription)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (c *cli) report() *cobra.Command {
 	format := addChoice(cmd, "format", asHTML, "output format", asHTML, asCSV)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			e, err := a.Estate(ctx)
+			e, err := a.Query.Estate(ctx)
 			if err != nil {
 				return err
 			}

@@ -20,6 +20,8 @@ type Process struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
+	// BeforeCheck, if set, is called before "check" reads its files, all of which it keeps in memory.
+	BeforeCheck func()
 }
 
 // exit ends a command with a status, once all has been said.

@@ -9,7 +9,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/scan"
 )
 
 func (c *cli) scan() *cobra.Command {
@@ -44,9 +44,9 @@ Asset refuses a type, the scan warns and goes on without it.`,
 			}
 		}
 		return c.with(cmd, setup{cloud: true}, func(ctx context.Context, a *app.App) error {
-			var scans []*sentinel.ScanReport
+			var scans []*scan.Report
 			for _, scope := range *scopes {
-				done, err := a.Scan(ctx, feed.Query{Scope: scope, AssetTypes: *types})
+				done, err := a.Scan.Run(ctx, feed.Query{Scope: scope, AssetTypes: *types})
 				if err != nil {
 					return fmt.Errorf("scanning %s: %w", scope, err)
 				}
@@ -56,7 +56,7 @@ Asset refuses a type, the scan warns and goes on without it.`,
 				}
 			}
 			if *format == asJSON {
-				return c.printJSON(map[string][]*sentinel.ScanReport{"scans": scans})
+				return c.printJSON(map[string][]*scan.Report{"scans": scans})
 			}
 			return nil
 		})

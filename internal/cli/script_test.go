@@ -21,7 +21,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/gcptest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 )
 
 func TestMain(m *testing.M) {
@@ -37,7 +37,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DRIFT_STORE", "sqlite:drift.db")
-			return os.CopyFS(env.WorkDir, os.DirFS("testdata/billing"))
+			return os.CopyFS(env.WorkDir, os.DirFS("../../testdata/billing"))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "capture": capture, "edit": edit, "encode": encode, "cloud": cloud,

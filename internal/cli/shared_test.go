@@ -11,9 +11,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 )
 
 // shared holds recorded plans and other projects' samples, which cannot be kept in this repository.
@@ -92,7 +94,7 @@ func TestCodeGivesThePlansAnswerWithoutThePlan(t *testing.T) {
 		for _, row := range r.NextApply {
 			want = append(want, fmt.Sprintln(row.Resource, row.Field, row.Key, row.Action))
 		}
-		for _, f := range decode[sentinel.Status](t, run("status", "--format", "json")).Findings {
+		for _, f := range decode[query.Status](t, run("status", "--format", "json")).Findings {
 			if f.Severity == engine.Drift || f.NextApply != engine.WillLeave {
 				got = append(got, fmt.Sprintln(f.Resource, f.Field, f.Key, f.NextApply))
 			}
@@ -128,12 +130,12 @@ func TestEverySampleIsReadOrRefusedWithItsCause(t *testing.T) {
 			if !strings.Contains(o.stderr, cause) {
 				t.Errorf("got %+v, want the cause %q", o, cause)
 			}
-		} else if result := decode[struct{ Synced []sentinel.SyncReport }](t, o); result.Synced[0].Watched == 0 {
+		} else if result := decode[struct{ Synced []stacksync.Report }](t, o); result.Synced[0].Watched == 0 {
 			t.Errorf("nothing is watched: %+v", o)
 		}
 	}
 	assets := func(t *testing.T, path string) {
-		o := newStore(t)("check", "--from", "testdata/billing/billing.tfstate", "--assets", path)
+		o := newStore(t)("check", "--from", "../../testdata/billing/billing.tfstate", "--assets", path)
 		cause, warns := causes[filepath.Base(path)]
 		if o.status != 0 || !strings.Contains(o.stderr, cause) || strings.Contains(o.stderr, path) != warns {
 			t.Errorf("got %+v, want it read, with the warning %q", o, cause)
@@ -153,7 +155,7 @@ func TestEverySampleIsReadOrRefusedWithItsCause(t *testing.T) {
 func TestEachPlanMeetsItsAsset(t *testing.T) {
 	eachShared(t, "samples/iac/pairs/*.plan.json", func(t *testing.T, plan string) {
 		asset := strings.TrimSuffix(plan, ".plan.json") + ".cai.json"
-		got := decode[sentinel.CheckResult](t, newStore(t)("check", "--from", plan, "--assets", asset, "--all", "--format", "json"))
+		got := decode[check.Result](t, newStore(t)("check", "--from", plan, "--assets", asset, "--all", "--format", "json"))
 		checked, unmatched := 1, 0
 		if _, nameless := causes[filepath.Base(plan)]; nameless {
 			checked, unmatched = 0, 1

@@ -26,7 +26,7 @@ Exit status: 0 no drift, 1 error, 2 drift.`,
 	all, format := cmd.Flags().Bool("all", false, "also show pending and muted findings"), addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			s, err := a.Status(ctx, *all)
+			s, err := a.Query.Status(ctx, *all)
 			if err != nil {
 				return err
 			}
@@ -55,7 +55,7 @@ func (c *cli) stacks() *cobra.Command {
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			stacks, err := a.Stacks(ctx)
+			stacks, err := a.Query.ListStacks(ctx)
 			if err != nil {
 				return err
 			}

@@ -16,14 +16,14 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 )
 
 // syncRun is one sync command.
 type syncRun struct {
 	*cli
 	app     *app.App
-	request sentinel.SyncRequest
+	request stacksync.Request
 	code    string
 	dryRun  bool
 	format  *string
@@ -34,8 +34,8 @@ type syncRun struct {
 }
 
 type syncResult struct {
-	Synced []*sentinel.SyncReport `json:"synced"`
-	Failed []syncFailure          `json:"failed"`
+	Synced []*stacksync.Report `json:"synced"`
+	Failed []syncFailure       `json:"failed"`
 	// Notices is what a dry run would have announced.
 	Notices []engine.Wire `json:"notices,omitempty"`
 }
@@ -46,7 +46,7 @@ type syncFailure struct {
 }
 
 func (c *cli) sync() *cobra.Command {
-	r := &syncRun{cli: c, named: map[string]string{}, result: syncResult{Synced: []*sentinel.SyncReport{}, Failed: []syncFailure{}}}
+	r := &syncRun{cli: c, named: map[string]string{}, result: syncResult{Synced: []*stacksync.Report{}, Failed: []syncFailure{}}}
 	cmd := &cobra.Command{
 		Use:   "sync [--stack NAME] [--applied] [--code DIR] FILE|DIR|gs://BUCKET/PREFIX...",
 		Short: "Learn who owns each key, from states, plans and code",
@@ -92,7 +92,7 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 		r.app = a
 		if len(sources) == 0 {
 			r.request.Source = r.code
-			report, err := a.Sync(ctx, r.request)
+			report, err := a.Sync.Sync(ctx, r.request)
 			r.record(r.code, report, err)
 		}
 		for _, source := range sources {
@@ -111,7 +111,7 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 }
 
 func (r *syncRun) bucket(ctx context.Context, url string) {
-	found, err := r.app.States(ctx, url)
+	found, err := r.app.Sync.Locations(ctx, url)
 	switch {
 	case err != nil:
 	case r.request.Stack != "":
@@ -124,7 +124,7 @@ func (r *syncRun) bucket(ctx context.Context, url string) {
 		return
 	}
 	for i, at := range found {
-		report, err := r.app.SyncLocation(ctx, r.request, at)
+		report, err := r.app.Sync.SyncLocation(ctx, r.request, at)
 		if r.record(at.URL(), report, err); ctx.Err() != nil {
 			return
 		}
@@ -196,11 +196,11 @@ func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document
 		}
 		r.named[request.Stack] = path
 	}
-	report, err := r.app.Sync(ctx, request)
+	report, err := r.app.Sync.Sync(ctx, request)
 	r.record(request.Source, report, err)
 }
 
-func (r *syncRun) record(source string, report *sentinel.SyncReport, err error) {
+func (r *syncRun) record(source string, report *stacksync.Report, err error) {
 	if err != nil {
 		r.complain(fmt.Errorf("%s: %w", source, err))
 		r.result.Failed = append(r.result.Failed, syncFailure{source, err.Error()})
@@ -214,7 +214,7 @@ func (r *syncRun) record(source string, report *sentinel.SyncReport, err error) 
 	r.warnSync(report)
 }
 
-func (c *cli) warnSync(report *sentinel.SyncReport) {
+func (c *cli) warnSync(report *stacksync.Report) {
 	c.warnUnwatched(report.Stack+": ", report.Unsupported, report.Unwatched)
 	c.warnCoverage(report.Stack+": ", report.Unmatched, report.Renames)
 	c.warnEncrypted(report.Stack, report.Encrypted)
@@ -228,7 +228,7 @@ func (c *cli) warnSync(report *sentinel.SyncReport) {
 	}
 }
 
-func describeSync(r *sentinel.SyncReport, dryRun bool) string {
+func describeSync(r *stacksync.Report, dryRun bool) string {
 	parts := []string{plural(r.Watched, "resource") + " watched"}
 	if r.Kind == "code" {
 		parts = []string{"ignore_changes read"}

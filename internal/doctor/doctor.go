@@ -16,9 +16,10 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 // Verdict is how a check went.
@@ -71,7 +72,7 @@ func (d *Doctor) note(name string, verdict Verdict, detail, fix string) {
 // Examine runs every check. If wait is not zero, it also sends a test event and waits that long for its notice.
 func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	d.checks = nil
-	vitals, err := d.App.Vitals(ctx)
+	vitals, err := d.App.Query.HealthReport(ctx)
 	if err != nil {
 		d.note("store", Failed, err.Error(), "check DRIFT_STORE, and that this account has roles/datastore.user on the database")
 	} else {
@@ -91,9 +92,11 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	return d.checks
 }
 
-func (d *Doctor) age(t time.Time) time.Duration { return d.App.Clock.Now().Sub(t).Round(time.Second) }
+func (d *Doctor) age(t time.Time) time.Duration {
+	return d.App.Options.Clock.Now().Sub(t).Round(time.Second)
+}
 
-func (d *Doctor) heartbeat(v *sentinel.Vitals) {
+func (d *Doctor) heartbeat(v *query.HealthReport) {
 	const mendTick = "check that the Cloud Scheduler job is enabled and publishes to the event topic, then read the function's errors"
 	const mendFeed = "check the feed and its permission to publish; a new feed takes up to 10 minutes to start"
 	switch {
@@ -104,7 +107,7 @@ func (d *Doctor) heartbeat(v *sentinel.Vitals) {
 	default:
 		d.note("tick", OK, fmt.Sprintf("the last ran %s ago", d.age(v.LastTick)), "")
 	}
-	for _, t := range v.Troubles {
+	for _, t := range v.Failures {
 		d.note("last "+t.Task, Failed, fmt.Sprintf("it failed %s ago: %s", d.age(t.At), t.Cause), "mend that cause; the function tries again by itself")
 	}
 	switch {
@@ -117,7 +120,7 @@ func (d *Doctor) heartbeat(v *sentinel.Vitals) {
 	}
 }
 
-func (d *Doctor) refusals(v *sentinel.Vitals) {
+func (d *Doctor) refusals(v *query.HealthReport) {
 	for _, r := range v.Refusals {
 		detail := fmt.Sprintf("Cloud Asset refused it %s ago, so the scan of %s went on without its resources", d.age(r.At), r.Scope)
 		fix := fmt.Sprintf("upgrade drift-sentinel, in case Google has renamed the type; or add %q to the module's asset_types.exclude", r.AssetType)
@@ -125,7 +128,7 @@ func (d *Doctor) refusals(v *sentinel.Vitals) {
 	}
 }
 
-func (d *Doctor) stacks(v *sentinel.Vitals) {
+func (d *Doctor) stacks(v *query.HealthReport) {
 	sound := 0
 	for _, st := range v.Stacks {
 		switch forget := "drift-sentinel forget --stack " + shellescape.Quote(st.Name); {
@@ -144,7 +147,7 @@ func (d *Doctor) stacks(v *sentinel.Vitals) {
 	}
 }
 
-func (d *Doctor) backlogs(v *sentinel.Vitals) {
+func (d *Doctor) backlogs(v *query.HealthReport) {
 	before := len(d.checks)
 	for _, b := range v.Backlogs {
 		name := "destination " + b.Destination
@@ -168,8 +171,8 @@ func (d *Doctor) chats(ctx context.Context, p *policy.Policy) {
 		if !p.IsChat(name) {
 			continue
 		}
-		outlet, _ := d.App.Outlet(name, p.Destinations[name])
-		bot, ok := outlet.Chat.(*slack.Bot)
+		endpoint, _ := d.App.Clients.Endpoint(name, p.Destinations[name])
+		bot, ok := endpoint.Chat.(*slack.Bot)
 		if !ok {
 			d.note("chat "+name, Skipped, "only a bot token that is set here can be checked without posting", "run with --send")
 		} else if err := bot.Check(ctx); err != nil {
@@ -188,13 +191,13 @@ func (d *Doctor) send(ctx context.Context, wait time.Duration) {
 		return
 	}
 	id := strings.ToLower(rand.Text())
-	t, err := d.App.Topic(d.EventTopic)
+	t, err := d.App.Clients.Topic(d.EventTopic)
 	if err == nil {
-		err = t.Send(ctx, store.Encode(feed.Command{Name: feed.Probe, ID: id}), nil)
+		err = t.Send(ctx, docs.Encode(feed.Command{Name: feed.Probe, ID: id}), nil)
 	}
-	var probe sentinel.Probe
-	for deadline := d.App.Clock.Now().Add(wait); err == nil && d.App.Clock.Now().Before(deadline); err = cmp.Or(err, d.App.Clock.Sleep(ctx, time.Second/2)) {
-		if probe, err = d.App.Probe(ctx, id); err == nil && !probe.Received.IsZero() && len(probe.Waiting) == 0 {
+	var probe outbox.Probe
+	for deadline := d.App.Options.Clock.Now().Add(wait); err == nil && d.App.Options.Clock.Now().Before(deadline); err = cmp.Or(err, d.App.Options.Clock.Sleep(ctx, time.Second/2)) {
+		if probe, err = d.App.Query.Probe(ctx, id); err == nil && !probe.Received.IsZero() && len(probe.Waiting) == 0 {
 			break
 		}
 	}

@@ -17,14 +17,15 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/doctor"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/gcptest"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slacktest"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
-	"github.com/driftsentinel/drift-sentinel/internal/terraformtest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
 )
 
 const (
@@ -102,15 +103,16 @@ func newPatient(t *testing.T) *patient {
 	config, err := app.FromEnv(func(name string) string { return p.env[name] })
 	p.must(nil, err)
 	config.SQLite = func(ctx context.Context, path string) (store.Store, error) { return sqlite.Open(ctx, path) }
-	config.Resident = true
+	config.IsServer = true
 	p.App, err = app.Open(t.Context(), config)
 	p.must(nil, err)
 	t.Cleanup(func() { p.App.Close() })
-	p.App.Clock, p.App.Workers = &p.clock, 1
+	p.App.Options.Clock, p.App.Options.Workers = &p.clock, 1
+	p.App.UseCases = app.Wire(p.App.Options)
 
 	doc, err := reader.Read(strings.NewReader(state))
 	p.must(nil, err)
-	p.must(p.App.Sync(t.Context(), sentinel.SyncRequest{Stack: "billing", Document: doc}))
+	p.must(p.App.Sync.Sync(t.Context(), stacksync.Request{Stack: "billing", Document: doc}))
 	p.observe("prod")
 	p.tick()
 	return p
@@ -124,19 +126,19 @@ func (p *patient) must(_ any, err error) {
 }
 
 func (p *patient) wait(d time.Duration) { p.clock.now = p.clock.now.Add(d) }
-func (p *patient) tick()                { p.must(p.App.Tick(p.t.Context(), sentinel.TickOptions{})) }
+func (p *patient) tick()                { p.must(p.App.Sentinel.Tick(p.t.Context(), outbox.FlushOptions{})) }
 
 func (p *patient) observe(env string) {
 	p.wait(time.Second)
 	change := terraformtest.Change{Bucket: "invoices", Time: p.clock.now, After: map[string]string{"env": env}}
-	p.must(nil, p.App.Receive(p.t.Context(), feed.Message{Data: change.Message()}))
+	p.must(nil, p.App.Sentinel.Receive(p.t.Context(), feed.Message{Data: change.Message()}))
 }
 
 // listen makes the function take the test event, once the doctor has begun to wait.
 func (p *patient) listen() {
 	p.clock.asleep = func() {
 		p.clock.asleep = nil
-		p.must(nil, p.App.Receive(p.t.Context(), feed.Message{Data: p.pubSub.Messages()[0].Data}))
+		p.must(nil, p.App.Sentinel.Receive(p.t.Context(), feed.Message{Data: p.pubSub.Messages()[0].Data}))
 	}
 }
 
@@ -183,7 +185,7 @@ func (a ailment) test(t *testing.T, wait time.Duration) {
 func TestEachAilmentIsNamedWithItsFix(t *testing.T) {
 	const failed, warning, skipped, theFeed = doctor.Failed, doctor.Warning, doctor.Skipped, "feed " + feedName
 	for _, a := range []ailment{
-		{func(p *patient) { p.App.Store.Close() }, failed, "store", "closed", "DRIFT_STORE"},
+		{func(p *patient) { p.App.Options.Store.Close() }, failed, "store", "closed", "DRIFT_STORE"},
 		{func(p *patient) { p.wait(time.Hour) }, failed, "tick", "1h0m0s ago", "Cloud Scheduler"},
 		{func(p *patient) { p.wait(48 * time.Hour); p.tick() }, failed, "events", "48h0m0s ago", "check the feed"},
 		{func(p *patient) { p.env["DRIFT_SLACK_TOKEN"] = "xoxb-revoked" }, failed, "chat slack", "invalid_auth", "bot token"},
@@ -194,7 +196,7 @@ func TestEachAilmentIsNamedWithItsFix(t *testing.T) {
 		}, failed, "destination slack", "1 unsent", "mend the destination"},
 		{func(p *patient) {
 			p.cloud.RefuseTypes("pubsub.googleapis.com/Topic")
-			p.must(p.App.Scan(p.t.Context(), feed.Query{Scope: "folders/7"}))
+			p.must(p.App.Scan.Run(p.t.Context(), feed.Query{Scope: "folders/7"}))
 		}, warning, "asset type pubsub.googleapis.com/Topic", "the scan of folders/7 went on without", "asset_types.exclude"},
 
 		{func(p *patient) { p.RejectTopic = topics + "gone" }, failed, "reject topic", "gone", "apply the module"},

@@ -36,7 +36,7 @@ func (d *Doctor) topics(ctx context.Context) {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		client, err := d.App.PubSub(t.name)
+		client, err := d.App.Clients.PubSub(t.name)
 		if err == nil {
 			_, err = client.TopicAdminClient.GetTopic(ctx, &pubsubpb.GetTopicRequest{Topic: t.name})
 		}
@@ -57,7 +57,7 @@ func (d *Doctor) subscription(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var sub *pubsubpb.Subscription
-	client, err := d.App.PubSub(d.Subscription)
+	client, err := d.App.Clients.PubSub(d.Subscription)
 	if err == nil {
 		sub, err = client.SubscriptionAdminClient.GetSubscription(ctx, &pubsubpb.GetSubscriptionRequest{Subscription: d.Subscription})
 	}
@@ -85,7 +85,7 @@ func (d *Doctor) feeds(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	client, err := d.App.Assets()
+	client, err := d.App.Clients.Assets()
 	if err != nil {
 		d.note("feed", Failed, err.Error(), "sign in with: gcloud auth application-default login")
 		return

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/emulator"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func script(t *testing.T, path, body string) string {

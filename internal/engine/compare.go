@@ -45,8 +45,8 @@ type judge struct {
 	Conditions
 }
 
-// stake is one claim's part in one map.
-type stake struct {
+// claimedMap is one claim's part in one map.
+type claimedMap struct {
 	claim *ownership.Claim
 	*ownership.Map
 }
@@ -91,15 +91,15 @@ func (j judge) deleted() Finding {
 }
 
 func (j judge) field(verdicts []Finding, field ownership.Field) []Finding {
-	var stakes []stake
+	var claimed []claimedMap
 	var keys []string
 	for _, c := range j.DecidingClaims() {
 		if m := c.Map(field); m != nil {
-			stakes = append(stakes, stake{c, m})
+			claimed = append(claimed, claimedMap{c, m})
 			keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(m.Keys)), maps.Keys(m.Seen))
 		}
 	}
-	live, blind := j.live(field)
+	live, whyUnknown := j.live(field)
 	keys = slices.AppendSeq(keys, maps.Keys(live))
 	slices.Sort(keys)
 	keys = slices.Compact(keys)
@@ -108,15 +108,15 @@ func (j judge) field(verdicts []Finding, field ownership.Field) []Finding {
 	verdicts = slices.Grow(verdicts, len(keys))
 	for _, key := range keys {
 		f := Finding{Ref: ownership.Ref{Field: field, Key: key}, Actual: live.Slot(key)}
-		verdicts = append(verdicts, j.underPolicy(j.key(f, stakes, blind)))
+		verdicts = append(verdicts, j.underPolicy(j.key(f, claimed, whyUnknown)))
 	}
-	missLoneEmpty(verdicts[first:], stakes)
-	forecastReplacement(verdicts[first:], stakes)
+	missLoneEmpty(verdicts[first:], claimed)
+	forecastReplacement(verdicts[first:], claimed)
 	return verdicts
 }
 
 // live returns a map as the cloud shows it, or the reason why that is not known.
-func (j judge) live(field ownership.Field) (labels ownership.Labels, blind Reason) {
+func (j judge) live(field ownership.Field) (labels ownership.Labels, whyUnknown Reason) {
 	if _, known := j.Live.Slot(ownership.Ref{Field: field}); !known {
 		return nil, NotObserved
 	}
@@ -126,11 +126,11 @@ func (j judge) live(field ownership.Field) (labels ownership.Labels, blind Reaso
 	return j.Live.Maps[field], ""
 }
 
-func (j judge) key(f Finding, stakes []stake, blind Reason) Finding {
-	var owners, ignorers, proposers []stake
+func (j judge) key(f Finding, claimed []claimedMap, whyUnknown Reason) Finding {
+	var owners, ignorers, proposers []claimedMap
 	var opaque ownership.Owner
 	awaited := false
-	for _, s := range stakes {
+	for _, s := range claimed {
 		k := s.Key(f.Key)
 		switch {
 		case s.Ignore.Covers(f.Key, k.Owner):
@@ -147,20 +147,20 @@ func (j judge) key(f Finding, stakes []stake, blind Reason) Finding {
 		awaited = awaited || k.Await != nil
 	}
 
-	f.Owner = j.undeclaredOwner(f, stakes)
-	if speakers := slices.Concat(owners, ignorers, proposers, stakes); len(speakers) > 0 {
-		f = j.from(f, speakers[0].claim)
-		if k := speakers[0].Key(f.Key); k.Expected.Present {
+	f.Owner = j.undeclaredOwner(f, claimed)
+	if claimants := slices.Concat(owners, ignorers, proposers, claimed); len(claimants) > 0 {
+		f = j.from(f, claimants[0].claim)
+		if k := claimants[0].Key(f.Key); k.Expected.Present {
 			f.Expected, f.Owner = k.Expected, k.Owner
 		}
 	}
 	switch {
-	case slices.ContainsFunc(owners, func(s stake) bool { return s.Key(f.Key).Expected != f.Expected }):
+	case slices.ContainsFunc(owners, func(s claimedMap) bool { return s.Key(f.Key).Expected != f.Expected }):
 		f = j.conflict(f, owners)
 	case len(owners) == 0 && len(ignorers) > 0:
 		return f.fine(IgnoredByCode)
-	case blind != "":
-		return f.fine(blind)
+	case whyUnknown != "":
+		return f.fine(whyUnknown)
 	case len(proposers) > 0:
 		f = j.proposed(f, owners, proposers[0])
 	case len(owners) > 0:
@@ -169,10 +169,10 @@ func (j judge) key(f Finding, stakes []stake, blind Reason) Finding {
 		f.Owner = opaque
 		return f.fine(ValueUnknown)
 	default:
-		f = j.undeclared(f, stakes)
+		f = j.undeclared(f, claimed)
 	}
-	displaced := func(s stake) bool { d := s.Key(f.Key).Displaced; return d != nil && d.Want == f.Actual }
-	if f.Kind != "" && f.Kind != Conflict && slices.ContainsFunc(stakes, displaced) {
+	beforePlan := func(s claimedMap) bool { d := s.Key(f.Key).BeforePlan; return d != nil && d.Want == f.Actual }
+	if f.Kind != "" && f.Kind != Conflict && slices.ContainsFunc(claimed, beforePlan) {
 		return f.fine(BeforePlan)
 	}
 	if awaited && f.Kind != "" && f.Reason != Unapplied {
@@ -182,15 +182,15 @@ func (j judge) key(f Finding, stakes []stake, blind Reason) Finding {
 }
 
 // undeclaredOwner says whose a key is if no code declares it.
-func (j judge) undeclaredOwner(f Finding, stakes []stake) ownership.Owner {
+func (j judge) undeclaredOwner(f Finding, claimed []claimedMap) ownership.Owner {
 	owner := catalog.OwnerOf(f.Key)
-	if owner == ownership.Foreign && slices.ContainsFunc(stakes, func(s stake) bool { return s.Traits.Hides(f.Key) }) {
+	if owner == ownership.Foreign && slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Traits.Hides(f.Key) }) {
 		return ownership.Service
 	}
 	return owner
 }
 
-func (j judge) conflict(f Finding, owners []stake) Finding {
+func (j judge) conflict(f Finding, owners []claimedMap) Finding {
 	f.Kind, f.Severity, f.NextApply, f.Reason = Conflict, Drift, Unknowable, ClaimsDisagree
 	for _, s := range owners {
 		f.Rivals = append(f.Rivals, Rival{j.Policy.Alias(s.claim.Stack), s.claim.Address, s.Key(f.Key).Expected})
@@ -199,7 +199,7 @@ func (j judge) conflict(f Finding, owners []stake) Finding {
 }
 
 // proposed judges a key that a plan would change. Both its old value and its new one are accepted.
-func (j judge) proposed(f Finding, owners []stake, by stake) Finding {
+func (j judge) proposed(f Finding, owners []claimedMap, by claimedMap) Finding {
 	p := by.Key(f.Key).Proposal
 	unchanged := f.Actual == f.Expected
 	if len(owners) == 0 {
@@ -221,7 +221,7 @@ func (j judge) proposed(f Finding, owners []stake, by stake) Finding {
 	return f.wrong(Differs, Drift, next)
 }
 
-func owned(f Finding, s stake) Finding {
+func owned(f Finding, s claimedMap) Finding {
 	k := s.Key(f.Key)
 	if f.Actual == f.Expected {
 		return f.fine(Agrees)
@@ -237,25 +237,25 @@ func owned(f Finding, s stake) Finding {
 	return f.wrong(Differs, Drift, WillSet)
 }
 
-func (j judge) undeclared(f Finding, stakes []stake) Finding {
-	if len(stakes) == 0 {
+func (j judge) undeclared(f Finding, claimed []claimedMap) Finding {
+	if len(claimed) == 0 {
 		if len(j.Claims) == 0 {
 			return f.fine(Unclaimed)
 		}
 		return f.fine(NotManaged)
 	}
-	stakes = slices.DeleteFunc(slices.Clone(stakes), func(s stake) bool { return s.claim.Planned || s.Unknown })
-	if len(stakes) == 0 {
+	claimed = slices.DeleteFunc(slices.Clone(claimed), func(s claimedMap) bool { return s.claim.Planned || s.Unknown })
+	if len(claimed) == 0 {
 		return f.fine(OwnersUnknown)
 	}
 	effect := j.Policy.Effect(j.Subject(j.Record, f))
 	if effect.Service && f.Owner == ownership.Foreign {
 		f.Owner = ownership.Service
 	}
-	seen := slices.ContainsFunc(stakes, func(s stake) bool { return s.Seen.Slot(f.Key) == f.Actual })
+	seen := slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Seen.Slot(f.Key) == f.Actual })
 	f.Absorbed = seen
 
-	for _, s := range stakes {
+	for _, s := range claimed {
 		if f.Actual.Present && s.Enforces() && !s.Traits.Hides(f.Key) {
 			next := WillRemove
 			if s.Traits.Unrepaired {
@@ -268,8 +268,8 @@ func (j judge) undeclared(f Finding, stakes []stake) Finding {
 		}
 	}
 	// An import owns nothing until a plan or an apply tells what its code declares.
-	told := slices.ContainsFunc(stakes, func(s stake) bool { return !s.claim.Imported || s.claim.OwnsAny() })
-	watcher := slices.IndexFunc(stakes, func(s stake) bool { return !s.Traits.Partial && !s.Enforces() })
+	told := slices.ContainsFunc(claimed, func(s claimedMap) bool { return !s.claim.Imported || s.claim.OwnsAny() })
+	watcher := slices.IndexFunc(claimed, func(s claimedMap) bool { return !s.Traits.Partial && !s.Enforces() })
 	switch {
 	case f.Owner != ownership.Foreign:
 		return f.fine(SystemKey)
@@ -280,14 +280,14 @@ func (j judge) undeclared(f Finding, stakes []stake) Finding {
 	case seen, watcher < 0, effect.Strict && told:
 		return f.fine(NotManaged)
 	}
-	f.Expected = stakes[watcher].Seen.Slot(f.Key)
-	return j.from(f, stakes[watcher].claim).wrong(ForeignKey, Info, WillLeave)
+	f.Expected = claimed[watcher].Seen.Slot(f.Key)
+	return j.from(f, claimed[watcher].claim).wrong(ForeignKey, Info, WillLeave)
 }
 
 // missLoneEmpty corrects the forecast for providers that overlook a change from a declared ""
 // unless something else makes them rewrite the map.
-func missLoneEmpty(verdicts []Finding, stakes []stake) {
-	if !slices.ContainsFunc(stakes, func(s stake) bool { return s.Traits.MissesLoneEmpty }) {
+func missLoneEmpty(verdicts []Finding, claimed []claimedMap) {
+	if !slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Traits.MissesLoneEmpty }) {
 		return
 	}
 	overlooked := func(f Finding) bool { return f.Kind == Changed && isEmpty(f.Expected) }
@@ -303,8 +303,8 @@ func missLoneEmpty(verdicts []Finding, stakes []stake) {
 }
 
 // forecastReplacement corrects the forecast for a map that an apply cannot change in place.
-func forecastReplacement(verdicts []Finding, stakes []stake) {
-	if !slices.ContainsFunc(stakes, func(s stake) bool { return s.Traits.Replaces }) {
+func forecastReplacement(verdicts []Finding, claimed []claimedMap) {
+	if !slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Traits.Replaces }) {
 		return
 	}
 	for i, f := range verdicts {
@@ -330,7 +330,7 @@ func (j judge) underPolicy(f Finding) Finding {
 
 func isEmpty(s ownership.Slot) bool {
 	empty := ownership.Holding("")
-	return s == empty || s.Value.IsSealed() && s == empty.Sealed()
+	return s == empty || s.Value.IsRedacted() && s == empty.Redacted()
 }
 
 // Subject describes a finding to the policy's matchers.

@@ -83,10 +83,10 @@ type Finding struct {
 	Noticed time.Time `json:"noticed,omitzero"`
 	// Batch names the first sync or scan that found it, whose findings are announced together.
 	Batch string `json:"batch,omitzero"`
-	// Announced means that a notice has told of it, so one must tell of its end. Unsaid means that
+	// Announced means that a notice has told of it, so one must tell of its end. Unannounced means that
 	// its present form has not been told, because it is muted.
-	Announced bool `json:"announced,omitzero"`
-	Unsaid    bool `json:"unsaid,omitzero"`
+	Announced   bool `json:"announced,omitzero"`
+	Unannounced bool `json:"unsaid,omitzero"`
 }
 
 // Replaces reports whether an apply would repair the key by destroying the resource at Address.
@@ -99,11 +99,11 @@ type Rival struct {
 	Expected ownership.Slot `json:"expected"`
 }
 
-// Seal hides the finding's values if the record has come to know its key as sensitive.
-func (f *Finding) Seal(r *ownership.Record) {
-	f.Expected, f.Actual = r.Seal(f.Ref, f.Expected), r.Seal(f.Ref, f.Actual)
+// Redact hides the finding's values if the record has come to know its key as sensitive.
+func (f *Finding) Redact(r *ownership.Record) {
+	f.Expected, f.Actual = r.Redact(f.Ref, f.Expected), r.Redact(f.Ref, f.Actual)
 	for i := range f.Rivals {
-		f.Rivals[i].Expected = r.Seal(f.Ref, f.Rivals[i].Expected)
+		f.Rivals[i].Expected = r.Redact(f.Ref, f.Rivals[i].Expected)
 	}
 }
 

@@ -19,6 +19,16 @@ type Outcome struct {
 	Unjudged []ownership.Field
 }
 
+// Opened counts the findings that the outcome opens.
+func (o Outcome) Opened() (n int) {
+	for _, change := range o.Changes {
+		if change.Type == Opened {
+			n++
+		}
+	}
+	return n
+}
+
 // Change is one finding's part in a notice.
 type Change struct {
 	Type    Type    `json:"type"`
@@ -40,7 +50,7 @@ type Interval struct {
 // under the same conditions changes nothing.
 func Judge(r *Record, c Conditions) Outcome {
 	r.Expire(c.Now)
-	r.seal()
+	r.redact()
 	r.Calls = slices.DeleteFunc(r.Calls, expiredAt(c.Now))
 	if c.Settle && r.Live != nil {
 		r.Live.Noticed = time.Time{} // a state synced afterwards has nothing to wait for either
@@ -145,7 +155,7 @@ func (j judge) transition(standing, verdicts []Finding) Outcome {
 	for i := range standing {
 		f := &standing[i]
 		old := find(j.Findings, f.Ref)
-		f.Unsaid = !f.sameMismatch(old) || old.Unsaid || old.Severity != f.Severity
+		f.Unannounced = !f.sameMismatch(old) || old.Unannounced || old.Severity != f.Severity
 		f.Announced = old != nil && old.Announced
 		if old != nil && !f.sameMismatch(old) && f.From.After(old.From) {
 			out.end(j, *old, f.From, false)
@@ -154,12 +164,12 @@ func (j judge) transition(standing, verdicts []Finding) Outcome {
 			f.Status = Muted
 			continue
 		}
-		if f.Unsaid {
+		if f.Unannounced {
 			change := Change{Type: Opened}
 			if f.Announced {
 				change.Type = Updated
 			}
-			f.Announced, f.Unsaid = true, false
+			f.Announced, f.Unannounced = true, false
 			change.Finding = *f
 			out.Changes = append(out.Changes, change)
 		}

@@ -57,6 +57,18 @@ func (r *Record) Accept(choose func(ownership.Ref) bool, reason, by string, now 
 	return accepted
 }
 
+// Learn takes in what one state or plan declares of the resource, which may be nothing.
+func (r *Record) Learn(decls []ownership.Declaration, ev ownership.Evidence) {
+	ev.Drift = r.DriftAt(ev.Written)
+	switch {
+	case len(decls)+len(r.Claims) == 0:
+	case !ev.Plan:
+		r.Declare(decls, ev)
+	case len(decls) > 0 || ev.Complete:
+		r.Propose(decls, ev)
+	}
+}
+
 // KnownDrift lists the live values that a state must not be allowed to turn into expectations.
 func (r *Record) KnownDrift() []ownership.Drift {
 	var known []ownership.Drift
@@ -112,23 +124,23 @@ func (r *Record) Merge(other *Record) {
 	r.Sequence = max(r.Sequence, other.Sequence)
 }
 
-func (r *Record) seal() {
+func (r *Record) redact() {
 	if len(r.Sensitive) == 0 {
 		return
 	}
 	for _, findings := range [][]Finding{r.Findings, r.Pending} {
 		for i := range findings {
-			findings[i].Seal(&r.Record)
+			findings[i].Redact(&r.Record)
 		}
 	}
 	for i, f := range r.Former {
-		r.Former[i].Actual = r.Seal(f.Ref, f.Actual)
+		r.Former[i].Actual = r.Redact(f.Ref, f.Actual)
 	}
 	for i := range r.Accepted {
 		a := &r.Accepted[i]
-		a.Expected, a.Actual = r.Seal(a.Ref, a.Expected), r.Seal(a.Ref, a.Actual)
+		a.Expected, a.Actual = r.Redact(a.Ref, a.Expected), r.Redact(a.Ref, a.Actual)
 		for j, rival := range a.Rivals {
-			a.Rivals[j] = r.Seal(a.Ref, rival)
+			a.Rivals[j] = r.Redact(a.Ref, rival)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (t *pathTree) add(path string) {
 			t.children[name] = &pathTree{children: map[string]*pathTree{}}
 		}
 		if t = t.children[name]; isList {
-			t.path, t.isList = path[:strings.Index(path, "[]")], true
+			t.path, _, t.isList = strings.Cut(path, "[]")
 		}
 	}
 	t.path = path

@@ -71,3 +71,8 @@ type Rename struct {
 	To   string `json:"to"`
 	Fix  string `json:"fix"` // the moved block or alias that prevents it
 }
+
+// Evidence returns what the file itself tells of the circumstances in which it is read.
+func (d *Document) Evidence(stack string, now time.Time) ownership.Evidence {
+	return ownership.Evidence{Stack: stack, Tool: d.Tool, Now: now, Plan: d.Plan, Complete: d.Complete}
+}

@@ -81,7 +81,7 @@ type Declared struct {
 	// Ignore is Pulumi's ignoreChanges, or what a Terraform plan repeats of its provider's settings.
 	Ignore Ignore
 	// Sensitive matches the keys that the user marked, "*" for a whole map. Values here are still
-	// in clear; a Record seals them.
+	// in clear; a Record redacts them.
 	Sensitive Patterns
 }
 

@@ -11,6 +11,8 @@ type Evidence struct {
 	Stack string
 	Tool  Tool
 	Now   time.Time
+	// Plan is false for a state. Complete is true for a plan that covers the whole stack.
+	Plan, Complete bool
 	// Written is when the state was written, if its backend says.
 	Written time.Time
 	// First is true for the stack's first state, which is judged against whatever has been observed.
@@ -21,8 +23,6 @@ type Evidence struct {
 	Ignores Ignores
 	// Drift lists the values already known to be wrong, or accepted in spite of the code.
 	Drift []Drift
-
-	plan bool
 }
 
 // Drift is a live value that the code did not ask for.
@@ -97,7 +97,7 @@ func (r *Record) open(c *Claim, d Declared, ev Evidence) reading {
 	switch {
 	case c.Tool != Pulumi && ev.Ignores != nil:
 		m.Ignore = ev.Ignores.Of(c.blockIn(ev.Ignores), d.Field)
-	case c.Tool == Pulumi, ev.plan: // a Terraform state tells nothing of what is ignored
+	case c.Tool == Pulumi, ev.Plan: // a Terraform state tells nothing of what is ignored
 		m.Ignore = d.Ignore
 	}
 	return reading{Evidence: ev, record: r, m: m}
@@ -131,13 +131,13 @@ func (rd reading) sent(name string, e Entry, declared bool) Slot {
 	if !declared || e.Unsent {
 		return Slot{}
 	}
-	return rd.record.Seal(rd.ref(name), Holding(e.Value))
+	return rd.record.Redact(rd.ref(name), Holding(e.Value))
 }
 
 // repeatsDrift reports whether the slot is a value already known to be wrong.
 func (rd reading) repeatsDrift(name string, s Slot) bool {
 	return slices.ContainsFunc(rd.Drift, func(d Drift) bool {
-		return d.Ref == rd.ref(name) && rd.record.Seal(d.Ref, d.Actual) == s
+		return d.Ref == rd.ref(name) && rd.record.Redact(d.Ref, d.Actual) == s
 	})
 }
 
@@ -155,7 +155,7 @@ func (rd reading) expect(name string, want Slot, owner Owner) {
 		k.Expected = want
 		rd.await(name, want)
 	}
-	k.Owner, k.Displaced, k.Inherited = owner, nil, false
+	k.Owner, k.BeforePlan, k.Inherited = owner, nil, false
 	if !want.Present {
 		k.Owner, k.Restored = "", false
 	}

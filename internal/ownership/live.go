@@ -41,7 +41,7 @@ func (l *Live) Slot(ref Ref) (Slot, bool) {
 // do not matter, since the newest updateTime wins.
 func (r *Record) Observe(o Observation, now time.Time) bool {
 	r.markBodies(FieldAnnotations, o.Maps[FieldAnnotations])
-	current, prior := r.sealMaps(o.Maps), r.sealMaps(o.Prior)
+	current, prior := r.redactMaps(o.Maps), r.redactMaps(o.Prior)
 	first := r.Live == nil
 	if first {
 		r.Live = &Live{}
@@ -84,7 +84,7 @@ func (r *Record) Observe(o Observation, now time.Time) bool {
 		r.endAwaits(func(a *Await) bool { return !o.Time.Before(a.Written) })
 		r.eachKey(func(m *Map, name string, k *Key) {
 			// The cloud and the state agree again, so the plan that adopted something else is moot.
-			if shown, known := live.Slot(Ref{m.Field, name}); known && k.Displaced != nil && shown == k.Displaced.Want && shown == k.State {
+			if shown, known := live.Slot(Ref{m.Field, name}); known && k.BeforePlan != nil && shown == k.BeforePlan.Want && shown == k.State {
 				k.reinstate()
 			}
 		})

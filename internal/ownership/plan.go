@@ -22,7 +22,7 @@ type Proposal struct {
 //
 // A plan is intent: where it differs from the state, it settles what the code says.
 func (r *Record) Propose(decls []Declaration, ev Evidence) {
-	ev.plan = true
+	ev.Plan = true
 	if len(decls) == 0 || slices.ContainsFunc(decls, proposes) {
 		r.withdraw(func(c *Claim) bool { return c.Stack == ev.Stack })
 	}
@@ -84,8 +84,8 @@ func (rd reading) plan(decl Declaration, d Declared) {
 		return
 	}
 	m := rd.m
-	before := rd.record.sealLabels(m.Field, d.Seen)
-	lax := d.Traits.OnlyIfSet && !m.ownsAny()
+	before := rd.record.redactLabels(m.Field, d.Seen)
+	enforcesNothing := d.Traits.OnlyIfSet && !m.ownsAny()
 	for _, name := range names(m.Keys, d.Keys) {
 		entry, declared := d.Keys[name]
 		k := m.Key(name)
@@ -96,16 +96,16 @@ func (rd reading) plan(decl Declaration, d Declared) {
 		switch {
 		case entry.Unknown, entry.Unsent && saw.Present:
 			// The plan does not say, or it leaves in place whatever the cloud has.
-		case k.Displaced != nil && want == k.Displaced.Want && (declared || before != nil):
+		case k.BeforePlan != nil && want == k.BeforePlan.Want && (declared || before != nil):
 			m.edit(name).reinstate()
 		case want == k.Expected:
 			key := m.edit(name)
 			if key.Inherited = false; before != nil && !leftAlone {
-				key.Restored, key.Displaced = key.Restored || want.Present && !saw.Present, nil
+				key.Restored, key.BeforePlan = key.Restored || want.Present && !saw.Present, nil
 			}
 		case !declared && before == nil && rd.Tool == Pulumi && k.Owner != User:
 			// A preview shows the resource's inputs, and provider defaults are not among them.
-		case leftAlone && !k.Expected.Present && (lax || suppressed(decl, d, name)):
+		case leftAlone && !k.Expected.Present && (enforcesNothing || suppressed(decl, d, name)):
 			// The provider only mirrors this key.
 		case leftAlone && (!liveKnown || live == saw):
 			// It saw the drifted value and lets it be: the code ignores or has adopted it.
@@ -130,18 +130,18 @@ func (rd reading) plan(decl Declaration, d Declared) {
 // adopt expects a live value that a plan has left alone.
 func (rd reading) adopt(name string, want Slot, owner Owner) {
 	was := rd.m.Key(name)
-	displaced := was.Displaced
+	beforePlan := was.BeforePlan
 	// A key that is new to an additive map, as after an import, displaces nothing.
-	if displaced == nil && (was.Expected.Present || rd.m.Enforces()) {
-		displaced = &Expectation{was.Expected, was.Owner}
+	if beforePlan == nil && (was.Expected.Present || rd.m.Enforces()) {
+		beforePlan = &Expectation{was.Expected, was.Owner}
 	}
 	rd.expect(name, want, owner)
-	rd.m.edit(name).Displaced = displaced
+	rd.m.edit(name).BeforePlan = beforePlan
 }
 
 // reinstate undoes an adoption.
 func (k *Key) reinstate() {
-	k.Expected, k.Owner, k.Displaced, k.Await = k.Displaced.Want, k.Displaced.Owner, nil, nil
+	k.Expected, k.Owner, k.BeforePlan, k.Await = k.BeforePlan.Want, k.BeforePlan.Owner, nil, nil
 }
 
 func (m *Map) hasProposal() bool {

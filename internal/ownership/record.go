@@ -10,16 +10,16 @@ import (
 // Record is all that is known of one cloud resource: what the cloud last showed, and what each
 // stack expects of it. It holds identity and label maps, and nothing else of a state or an asset.
 //
-// Every value of a key that Sensitive matches is sealed, wherever in the record it stands.
+// Every value of a key that Sensitive matches is redacted, wherever in the record it stands.
 type Record struct {
 	// Name is spelled as the feed spells it, or as the state does until the feed has spoken.
 	Name      string   `json:"name"`
 	AssetType string   `json:"asset_type"`
 	Live      *Live    `json:"live,omitzero"`    // nil until the resource is observed
 	Claims    []*Claim `json:"claims,omitempty"` // ordered by stack, then address
-	// Bequests outlive the claims that they come from.
-	Bequests []Bequest `json:"bequests,omitempty"`
-	// Sensitive only grows: a sealed value cannot be compared with a clear one again.
+	// Handovers outlive the claims that they come from.
+	Handovers []Handover `json:"bequests,omitempty"`
+	// Sensitive only grows: a redacted value cannot be compared with a clear one again.
 	Sensitive map[Field]Patterns `json:"sensitive,omitempty"`
 }
 
@@ -71,9 +71,9 @@ type Key struct {
 	Proposal *Proposal  `json:"proposal,omitzero"`
 	Await    *Await     `json:"await,omitzero"`
 	Replaced []Replaced `json:"replaced,omitempty"`
-	// Displaced is what was expected until a plan adopted the live value. That plan may never be
+	// BeforePlan is what was expected until a plan adopted the live value. That plan may never be
 	// applied, so it stays acceptable until a state or another plan has spoken.
-	Displaced *Expectation `json:"displaced,omitzero"`
+	BeforePlan *Expectation `json:"displaced,omitzero"`
 	// Opaque means that the key is owned, and no state has shown its value.
 	Opaque bool `json:"opaque,omitzero"`
 	// Inherited means that Expected comes from the stack that had the resource before.
@@ -154,7 +154,7 @@ func (m *Map) edit(name string) *Key {
 func (m *Map) tidy() {
 	for name, k := range m.Keys {
 		owned := k.Expected.Present || k.State.Present || k.Unsent || k.Opaque
-		if !owned && k.Proposal == nil && k.Await == nil && k.Displaced == nil && len(k.Replaced) == 0 {
+		if !owned && k.Proposal == nil && k.Await == nil && k.BeforePlan == nil && len(k.Replaced) == 0 {
 			delete(m.Keys, name)
 		}
 	}
@@ -212,7 +212,7 @@ func (r *Record) Forget(stack string) {
 // Expire drops what time has ended: plans that were never applied, and old replaced values.
 func (r *Record) Expire(now time.Time) {
 	r.withdraw(func(c *Claim) bool { return !c.PlanExpires.IsZero() && !now.Before(c.PlanExpires) })
-	r.Bequests = slices.DeleteFunc(r.Bequests, func(b Bequest) bool { return !now.Before(b.Until) })
+	r.Handovers = slices.DeleteFunc(r.Handovers, func(b Handover) bool { return !now.Before(b.Until) })
 	r.eachKey(func(_ *Map, _ string, k *Key) {
 		k.Replaced = slices.DeleteFunc(k.Replaced, func(old Replaced) bool { return now.Sub(old.At) > replacedFor })
 	})
@@ -242,7 +242,7 @@ func (r *Record) Merge(other *Record) {
 		}
 	}
 	slices.SortStableFunc(r.Claims, compareClaims)
-	r.sealAll()
+	r.redactAll()
 }
 
 func compareClaims(a, b *Claim) int {

@@ -13,7 +13,7 @@ import (
 func (r *Record) Declare(decls []Declaration, ev Evidence) {
 	paired, rest := r.pair(decls, ev.Stack)
 	for _, c := range rest {
-		r.bequeath(c, ev)
+		r.keepHandovers(c, ev)
 	}
 	r.Claims = slices.DeleteFunc(r.Claims, func(c *Claim) bool { return !c.Planned && slices.Contains(rest, c) })
 	for i, d := range decls {
@@ -45,8 +45,8 @@ func (r *Record) Declare(decls []Declaration, ev Evidence) {
 		}
 	}
 	slices.SortStableFunc(r.Claims, compareClaims)
-	if len(r.Bequests) > 0 {
-		r.settleBequests(ev)
+	if len(r.Handovers) > 0 {
+		r.applyHandovers(ev)
 	}
 }
 
@@ -54,7 +54,7 @@ func (rd reading) state(decl Declaration, d Declared) {
 	m := rd.m
 	m.Traits = d.Traits
 	if !d.Unknown {
-		lax := d.Traits.OnlyIfSet && !m.Unknown && !m.ownsAny()
+		enforcesNothing := d.Traits.OnlyIfSet && !m.Unknown && !m.ownsAny()
 		for _, name := range names(m.Keys, d.Keys) {
 			entry, declared := d.Keys[name]
 			switch expected := m.Key(name).Expected.Present; {
@@ -62,7 +62,7 @@ func (rd reading) state(decl Declaration, d Declared) {
 				k := m.edit(name)
 				k.Opaque, k.Owner = true, entry.Owner
 			case !entry.Unknown && (expected || !suppressed(decl, d, name)):
-				rd.stateKey(name, entry, declared, d, lax)
+				rd.stateKey(name, entry, declared, d, enforcesNothing)
 			}
 		}
 		m.Unknown = false
@@ -71,8 +71,8 @@ func (rd reading) state(decl Declaration, d Declared) {
 	m.tidy()
 }
 
-// stateKey applies one key of a state. lax means that the map has been enforcing nothing.
-func (rd reading) stateKey(name string, entry Entry, declared bool, d Declared, lax bool) {
+// stateKey applies one key of a state. enforcesNothing means that the map has been enforcing nothing.
+func (rd reading) stateKey(name string, entry Entry, declared bool, d Declared, enforcesNothing bool) {
 	k := rd.m.edit(name)
 	was := *k
 	// With the live map encrypted, only the open removal shows that this "" is a refresh's.
@@ -91,13 +91,13 @@ func (rd reading) stateKey(name string, entry Entry, declared bool, d Declared, 
 
 	var intent bool
 	switch {
-	case was.Displaced != nil && !news && !rd.Applied:
+	case was.BeforePlan != nil && !news && !rd.Applied:
 		// The same state again says nothing of whether the plan was applied.
 	case says == was.Expected, dropped:
 		intent = true
 	case rd.Applied:
 		// A map that enforces nothing mirrors the cloud even after an apply.
-		intent = !lax || news && !rd.repeatsDrift(name, says)
+		intent = !enforcesNothing || news && !rd.repeatsDrift(name, says)
 	case entry.Unsent:
 		intent = false // removed outside, or declared empty and never sent: neither is a release
 	case news:
@@ -111,7 +111,7 @@ func (rd reading) stateKey(name string, entry Entry, declared bool, d Declared, 
 // see records the live map as the state has it.
 func (rd reading) see(d Declared) {
 	m := rd.m
-	seen := rd.record.sealLabels(m.Field, d.Seen)
+	seen := rd.record.redactLabels(m.Field, d.Seen)
 	if seen == nil {
 		// The live map is encrypted. If it changed, the tool has looked again and saw what we see.
 		if live := rd.record.Live; live != nil && m.SeenMark != "" && d.SeenMark != m.SeenMark {

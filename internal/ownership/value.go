@@ -35,8 +35,8 @@ const (
 	prefixBytes   = 200
 	// hashMark separates what may be shown from the hash. Text that holds it is hashed too, so
 	// that no text can pose as a hashed value.
-	hashMark   = "\x1e"
-	sealedMark = hashMark + "sealed:"
+	hashMark     = "\x1e"
+	redactedMark = hashMark + "sealed:"
 )
 
 // SensitiveText is shown in place of a sensitive value.
@@ -51,23 +51,23 @@ func ValueOf(text string) Value {
 	return Value(strings.ToValidUTF8(prefix, "") + hashMark + digest(text))
 }
 
-// Sealed returns the value with nothing left but a hash. Sealing twice changes nothing.
-func (v Value) Sealed() Value {
-	if v.IsSealed() {
+// Redacted returns the value with nothing left but a hash. Redacting twice changes nothing.
+func (v Value) Redacted() Value {
+	if v.IsRedacted() {
 		return v
 	}
-	return Value(sealedMark + digest(string(v)))
+	return Value(redactedMark + digest(string(v)))
 }
 
-// IsSealed reports whether the value is sensitive.
-func (v Value) IsSealed() bool { return strings.HasPrefix(string(v), sealedMark) }
+// IsRedacted reports whether the value is sensitive.
+func (v Value) IsRedacted() bool { return strings.HasPrefix(string(v), redactedMark) }
 
 // Whole reports whether String gives the complete original text.
 func (v Value) Whole() bool { return !strings.Contains(string(v), hashMark) }
 
 // String returns what may be shown of the value.
 func (v Value) String() string {
-	if v.IsSealed() {
+	if v.IsRedacted() {
 		return SensitiveText
 	}
 	if prefix, hash, cut := strings.Cut(string(v), hashMark); cut {
@@ -90,10 +90,10 @@ type Slot struct {
 // Holding returns the slot of a key that is present.
 func Holding(v Value) Slot { return Slot{Present: true, Value: v} }
 
-// Sealed seals the slot's value, if it has one.
-func (s Slot) Sealed() Slot {
+// Redacted redacts the slot's value, if it has one.
+func (s Slot) Redacted() Slot {
 	if s.Present {
-		s.Value = s.Value.Sealed()
+		s.Value = s.Value.Redacted()
 	}
 	return s
 }

@@ -38,8 +38,8 @@ func TestOnlyALongValueIsCut(t *testing.T) {
 }
 
 func TestNoTextPosesAsAHashedValue(t *testing.T) {
-	for _, v := range []ownership.Value{ownership.ValueOf("x").Sealed(), ownership.ValueOf(strings.Repeat("x", 2000))} {
-		if posing := ownership.ValueOf(string(v)); posing == v || posing.IsSealed() {
+	for _, v := range []ownership.Value{ownership.ValueOf("x").Redacted(), ownership.ValueOf(strings.Repeat("x", 2000))} {
+		if posing := ownership.ValueOf(string(v)); posing == v || posing.IsRedacted() {
 			t.Errorf("the text %q is kept as %q", string(v), string(posing))
 		}
 	}
@@ -49,12 +49,12 @@ func TestSealingKeepsOnlyEquality(t *testing.T) {
 	check(t, func(t *rapid.T) {
 		texts := rapid.StringMatching(`[XY]{1,3}`)
 		a, b := texts.Draw(t, "a"), texts.Draw(t, "b")
-		sealed := ownership.ValueOf(a).Sealed()
-		if strings.Contains(string(sealed), a) || sealed.String() != ownership.SensitiveText || sealed.Sealed() != sealed {
-			t.Fatalf("%q is sealed as %q", a, string(sealed))
+		redacted := ownership.ValueOf(a).Redacted()
+		if strings.Contains(string(redacted), a) || redacted.String() != ownership.SensitiveText || redacted.Redacted() != redacted {
+			t.Fatalf("%q is redacted as %q", a, string(redacted))
 		}
-		if equal := sealed == ownership.ValueOf(b).Sealed(); equal != (a == b) {
-			t.Fatalf("sealed, %q and %q are equal: %t", a, b, equal)
+		if equal := redacted == ownership.ValueOf(b).Redacted(); equal != (a == b) {
+			t.Fatalf("redacted, %q and %q are equal: %t", a, b, equal)
 		}
 	})
 }
@@ -64,7 +64,7 @@ func TestEmptyIsNotAbsent(t *testing.T) {
 	if text := m.Slot("blank").Text(); text == nil || *text != "" {
 		t.Errorf("an empty value is shown as %v", text)
 	}
-	if text := m.Slot("other").Sealed().Text(); text != nil {
+	if text := m.Slot("other").Redacted().Text(); text != nil {
 		t.Errorf("an absent key is shown as %q", *text)
 	}
 }

@@ -15,7 +15,7 @@ func envOfInvoices() policy.Subject {
 		Stacks: []string{"billing/prod", "billing"}, Projects: []string{"example", "1234"},
 		Ancestors: []string{"projects/1234", "folders/55", "folders/66", "organizations/77"},
 		Ref:       ownership.Ref{Field: ownership.FieldLabels, Key: "env"}, Owner: ownership.User, Severity: "drift",
-		Label: ownership.Labels{"team": "core", "blank": "", "token": ownership.ValueOf("x").Sealed()}.Slot,
+		Label: ownership.Labels{"team": "core", "blank": "", "token": ownership.ValueOf("x").Redacted()}.Slot,
 	}
 }
 

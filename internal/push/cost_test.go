@@ -9,30 +9,32 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/bench/synthetic"
+	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/push"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/meter"
 )
 
 // meteredHandler is the handler on a store in memory that counts reads and writes. It is also the
 // notice topic, which it counts too.
 type meteredHandler struct {
 	handler   http.Handler
-	meter     store.Meter
+	meter     meter.Store
 	published int
 }
 
 // newMeteredHandler returns a handler that has synced one bucket, and has heard of it as it was applied.
 func newMeteredHandler(t testing.TB) *meteredHandler {
 	t.Helper()
-	h := &meteredHandler{meter: store.Meter{Store: &memory.Store{}}}
-	s := sentinel.New(sentinel.Options{Store: &h.meter, Outlets: h, Resident: true})
-	h.handler = push.Handler(s, slog.New(slog.DiscardHandler))
+	h := &meteredHandler{meter: meter.Store{Store: &memory.Store{}}}
+	s := app.Wire(app.Options{Store: &h.meter, Endpoints: h, IsServer: true})
+	h.handler = push.Handler(s.Sentinel, slog.New(slog.DiscardHandler))
 	var state bytes.Buffer
 	if err := synthetic.WriteState(&state, 1, 1); err != nil {
 		t.Fatal(err)
@@ -41,7 +43,7 @@ func newMeteredHandler(t testing.TB) *meteredHandler {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.Sync(t.Context(), sentinel.SyncRequest{Stack: "buckets", Document: doc}); err != nil {
+	if _, err := s.Sync.Sync(t.Context(), stacksync.Request{Stack: "buckets", Document: doc}); err != nil {
 		t.Fatal(err)
 	}
 	h.post(t, pushOf(synthetic.Applied(0), synthetic.Applied(0)))
@@ -50,11 +52,11 @@ func newMeteredHandler(t testing.TB) *meteredHandler {
 	return h
 }
 
-func (h *meteredHandler) Outlet(name string, _ policy.Destination) (sentinel.Outlet, error) {
+func (h *meteredHandler) Endpoint(name string, _ policy.Destination) (outbox.Endpoint, error) {
 	if name != policy.NoticeTopic {
-		return sentinel.Outlet{}, &alert.Failure{Cause: "there is only the topic", Permanent: true}
+		return outbox.Endpoint{}, &alert.Failure{Cause: "there is only the topic", Permanent: true}
 	}
-	return sentinel.Outlet{Publisher: h}, nil
+	return outbox.Endpoint{Publisher: h}, nil
 }
 
 func (h *meteredHandler) Publish(context.Context, engine.Wire) error {

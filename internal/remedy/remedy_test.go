@@ -40,7 +40,7 @@ func TestGcloud(t *testing.T) {
 		{"shell syntax", secret, annotations, "k", holding("$(id)'"), onSecret + `--update-annotations='k=$(id)'"'"''`},
 		{"no free delimiter", secret, annotations, "k", holding(",:;@#~%|+"), ""},
 		{"a key that gcloud would split", secret, annotations, "a=b", holding("c"), ""},
-		{"a sensitive value", bucket, labels, "env", holding("prod").Sealed(), ""},
+		{"a sensitive value", bucket, labels, "env", holding("prod").Redacted(), ""},
 		{"a value kept only in part", secret, annotations, "k", holding(strings.Repeat("x", 2000)), ""},
 		{"a map that gcloud cannot edit", bucket, annotations, "k", absent, ""},
 		{"a command that would change other keys", service, labels, "env", holding("prod"), ""},

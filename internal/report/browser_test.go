@@ -22,7 +22,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 var (
@@ -157,7 +157,7 @@ func viewOf(r estate.Resource) string { return "#resource?name=" + url.QueryEsca
 func TestSearchAndOpenAResourceByKeyboard(t *testing.T) {
 	emptied := drift("env", holding("prod"), holding(""), day)
 	emptied.Actors = []ownership.Actor{{Principal: "oncall@example.com", Tool: "console"}}
-	invoices := bucket("invoices", emptied, drift("team", holding("pay").Sealed(), absent, day))
+	invoices := bucket("invoices", emptied, drift("team", holding("pay").Redacted(), absent, day))
 	invoices.Keys = append(invoices.Keys,
 		fine("goog-x", ownership.Service, absent, holding("1"), engine.SystemKey),
 		fine("tier", ownership.Platform, holding("gold"), absent, engine.NotObserved))

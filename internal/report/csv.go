@@ -95,7 +95,7 @@ func stateOf(s ownership.Slot) string {
 	switch {
 	case !s.Present:
 		return "absent"
-	case s.Value.IsSealed():
+	case s.Value.IsRedacted():
 		return "sensitive"
 	case !s.Value.Whole():
 		return "shortened"

@@ -34,7 +34,7 @@ func TestCSVListsEachIntervalOfDrift(t *testing.T) {
 	second.Since = first.Since
 	r := bucket("invoices",
 		second,
-		with(drift("team", holding("pay").Sealed(), absent, day), engine.Muted, engine.Drift),
+		with(drift("team", holding("pay").Redacted(), absent, day), engine.Muted, engine.Drift),
 		with(drift("waits", holding("a"), absent, day), engine.Pending, engine.Drift),
 		with(drift("harmless", absent, holding("a"), day), engine.Open, engine.Info),
 	)

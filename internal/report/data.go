@@ -79,7 +79,7 @@ func slotOf(s ownership.Slot) slot {
 	switch {
 	case !s.Present:
 		return nil
-	case s.Value.IsSealed():
+	case s.Value.IsRedacted():
 		return struct{}{}
 	}
 	return s.Value.String()

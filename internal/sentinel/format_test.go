@@ -2,98 +2,105 @@ package sentinel_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 )
 
-// storedDoc is one line of a testdata/format-N.jsonl, which is what a release of that format stored.
-// Those files are never rewritten.
+// storedDoc is one line of a sample in testdata, which is what a release stored. Samples are never rewritten.
 type storedDoc struct {
-	Kind    store.Kind      `json:"kind"`
-	ID      string          `json:"id"`
-	Format  int             `json:"format"`
-	Due     time.Time       `json:"due,omitzero"`
-	Expires time.Time       `json:"expires,omitzero"`
-	Tags    []string        `json:"tags,omitempty"`
-	Body    json.RawMessage `json:"body"`
+	Kind    store.Kind     `json:"kind"`
+	ID      string         `json:"id"`
+	Format  int            `json:"format"`
+	Due     time.Time      `json:"due,omitzero"`
+	Expires time.Time      `json:"expires,omitzero"`
+	Tags    []string       `json:"tags,omitempty"`
+	Body    jsontext.Value `json:"body"`
 }
 
-func formatFile(format int) string { return fmt.Sprintf("testdata/format-%d.jsonl", format) }
-
-var record = flag.Bool("record", false, "write the sample of a store format that has none yet")
-
-func recordFormat(t *testing.T) {
-	r := newRig(t)
-	r.bot = true
-	r.policy("strict: true")
-	r.manage(buckets(5)...)
-	r.must(r.Process(t.Context(), r.call("b0", "ops@example.com", 0)))
-	r.edit("b0", "team", "data")
-	r.edit("b1", "extra", "x")
-	_, err := r.Accept(t.Context(), "b1", sentinel.KeyChoice{}, "agreed", "")
-	r.must(err)
-	_, err = r.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Resource: ownership.Patterns{"*/b2"}}, Reason: "a move", Until: start.Add(time.Hour)})
-	r.must(err)
-	r.edit("b2", "team", "data")
-	r.wait(time.Minute, time.Minute)
-	r.topic.failure = errors.New("unavailable")
-	r.edit("b3", "cost-center", gone)
-	r.must(r.Hold("billing").Renew(t.Context()))
-	r.edit("b4", "team", "data")
-
-	var lines bytes.Buffer
-	for _, kind := range sentinel.Kinds {
-		docs, err := r.Store.Find(t.Context(), store.Query{Kind: kind, Limit: 100})
-		r.must(err)
-		for _, d := range docs {
-			r.must(json.NewEncoder(&lines).Encode(storedDoc{d.Kind, d.ID, d.Format, d.Due, d.Expires, d.Tags, d.Body}))
+func readSample(t *testing.T, path string) (sample []store.Doc) {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(text) {
+		var d storedDoc
+		if err := json.Unmarshal(line, &d); err != nil {
+			t.Fatal(err)
 		}
+		index := store.Index{Due: d.Due, Tags: d.Tags, Expires: d.Expires}
+		sample = append(sample, store.Doc{Ref: store.Ref{Kind: d.Kind, ID: d.ID}, Version: 1, Format: d.Format, Body: d.Body, Index: index})
 	}
-	r.must(os.WriteFile(formatFile(store.Format), lines.Bytes(), 0o600))
+	return sample
 }
 
-func TestEveryReleasedFormatOpensWhole(t *testing.T) {
-	if _, err := os.Stat(formatFile(store.Format)); err != nil && *record {
-		t.Run("record", recordFormat)
-		return
+// openSample loads a sample into a new rig, and sets its clock.
+func openSample(t *testing.T, path string, now time.Time) *rig.Rig {
+	t.Helper()
+	r := rig.New(t)
+	for _, doc := range readSample(t, path) {
+		r.Must(r.Meter.Commit(t.Context(), store.Write{Op: store.Set, Doc: doc}))
 	}
-	for format := 1; format <= store.Format; format++ {
-		t.Run(formatFile(format), func(t *testing.T) {
-			r := newRig(t)
-			text, err := os.ReadFile(formatFile(format))
-			r.must(err)
-			for line := range bytes.Lines(text) {
-				var d storedDoc
-				r.must(json.Unmarshal(line, &d))
-				doc := store.Doc{Ref: store.Ref{Kind: d.Kind, ID: d.ID}, Format: d.Format, Body: d.Body, Index: store.Index{Due: d.Due, Tags: d.Tags, Expires: d.Expires}}
-				r.must(r.Store.Commit(t.Context(), store.Write{Op: store.Set, Doc: doc}))
-			}
-			r.must(r.Sleep(t.Context(), 2*time.Minute))
-			r.wantFindings("b0 team open, b2 team muted, b3 cost-center open, b4 team pending")
-			r.wantExplained("b1", "extra", "agreed")
-			e, err := r.Estate(t.Context())
-			if r.must(err); len(e.History) != 1 || len(e.Resources) != 5 || e.Resources[0].Findings[0].Actors[0].Principal != "ops@example.com" {
-				t.Errorf("the estate: %+v", e)
-			}
+	r.Pass(now.Sub(rig.Start))
+	return r
+}
 
-			// The unsent notice goes out, the mute and the hold end, and a sequence goes on.
-			r.wait(4*time.Hour, time.Hour)
-			r.edit("b0", "team", "billing")
-			r.topic.want(engine.Opened, engine.Opened, engine.Opened, engine.Closed)
-			if got := r.topic.notices[3].Sequence; got != 2 {
-				t.Errorf("the resolution has sequence %d, want 2", got)
-			}
-		})
+func TestTheFirstSampleOpensWhole(t *testing.T) {
+	r := openSample(t, "testdata/format-1.jsonl", rig.Start.Add(2*time.Minute))
+	r.WantFindings("b0 team open, b2 team muted, b3 cost-center open, b4 team pending")
+	r.WantExplained("b1", "extra", "agreed")
+	e, err := r.Query.Estate(t.Context())
+	if r.Must(err); len(e.History) != 1 || len(e.Resources) != 5 || e.Resources[0].Findings[0].Actors[0].Principal != "ops@example.com" {
+		t.Errorf("the estate: %+v", e)
+	}
+
+	// The unsent notice goes out, the mute and the hold end, and a sequence goes on.
+	r.Wait(4*time.Hour, time.Hour)
+	r.Edit("b0", "team", "billing")
+	r.Topic.Want(engine.Opened, engine.Opened, engine.Opened, engine.Closed)
+	if got := r.Topic.Notices[3].Sequence; got != 2 {
+		t.Errorf("the resolution has sequence %d, want 2", got)
+	}
+}
+
+func TestTheFullSampleOpensWhole(t *testing.T) {
+	r := openSample(t, "testdata/format-1-full.jsonl", rig.Start.Add(2*time.Hour+10*time.Minute))
+	var released query.Status
+	text, err := os.ReadFile("testdata/format-1-full.status.json")
+	r.Must(errors.Join(err, json.Unmarshal(text, &released)))
+	status, err := r.Query.Status(t.Context(), true)
+	r.Must(err)
+	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden")); diff != "" {
+		t.Errorf("status (-as released +now):\n%s", diff)
+	}
+
+	// Ticks judge every record again, since a policy was being applied. They announce what was
+	// unsent, held or muted, and nothing else.
+	r.Wait(4*time.Hour, time.Minute)
+	var heard []string
+	for _, n := range r.Topic.Notices {
+		heard = append(heard, fmt.Sprint(catalog.ShortName(n.Resource), " ", n.Type, " ", n.Sequence))
+	}
+	slices.Sort(heard)
+	if diff := cmp.Diff([]string{"crashed opened 1", "half-synced opened 1", "muted opened 1", "under-hold opened 1", "under-lock opened 1"}, heard); diff != "" {
+		t.Errorf("notices (-want +got):\n%s", diff)
+	}
+	if len(r.Hook.Notices) != 9 {
+		t.Errorf("the webhook has %d notices, want the 8 that it had refused and the test", len(r.Hook.Notices))
 	}
 }

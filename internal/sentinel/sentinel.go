@@ -1,170 +1,143 @@
-// Package sentinel holds the use cases that the function, the server and the CLI share. Each one
-// loads documents, lets the pure packages decide, commits, and only then delivers.
+// Package sentinel hands each message, and each tick, to the use case that deals with it.
 package sentinel
 
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
+	"maps"
 	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
+	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/admin"
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/events"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/heartbeat"
+	"github.com/driftsentinel/drift-sentinel/internal/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/scan"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
-	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
 )
 
-// Options is what a Sentinel works with. Only Store is required.
-type Options struct {
-	Store store.Store
-	// Grace is how long a state may trail the cloud. With InheritGrace it is only a default, and
-	// that of the store's function or server wins, so that a command cannot open what they would not.
-	Grace        time.Duration
-	InheritGrace bool
-	Clock        Clock
-	Log          *slog.Logger
+// CauseAttribute says, on a message of the reject topic, why it is there.
+const CauseAttribute = "drift_cause"
 
-	Outlets   Outlets
-	Bucket    Bucket
-	Inventory Inventory
-	Projects  Projects
-	// Reject keeps a message that can never be processed.
+// Config is the use cases that a Sentinel hands work to.
+type Config struct {
+	Events    *events.Service
+	Sync      *stacksync.Service
+	Scan      *scan.Service
+	Admin     *admin.Service
+	Heartbeat *heartbeat.Service
+
+	// A tick also gives these their due work.
+	Records *records.Service
+	Outbox  *outbox.Outbox
+	Jobs    *jobs.Runner
+
+	Settings *settings.Store
+	// Health keeps a failed tick for doctor. It is nil for a command, which reports to its user.
+	Health *health.Store
+	// Reject keeps a message that can never be processed. It may be nil.
 	Reject func(context.Context, feed.Message) error
-
-	// Resident is true for the function and the server, whose destinations are the deployment's.
-	// Any other writer leaves its notices for them.
-	Resident bool
-	// Workers bounds the work done at once. With one, everything happens in the caller's goroutine.
-	Workers int
-	// OnNotice, if set, hears of each notice once it is committed. It may be called concurrently.
-	OnNotice func(engine.Wire)
-	// OnProgress, if set, hears how far a long task is. total is zero when it is not known.
-	OnProgress func(task string, done, total int)
+	Clock  clock.Clock
+	Log    *slog.Logger
 }
 
-// Clock is the time, and a way to wait for more of it.
-type Clock interface {
-	Now() time.Time
-	Sleep(ctx context.Context, d time.Duration) error
-}
+// Sentinel dispatches. It is safe for concurrent use.
+type Sentinel struct{ Config }
 
-// Outlets finds the way to a destination. It returns an *alert.Failure if this process has none.
-type Outlets interface {
-	Outlet(name string, d policy.Destination) (Outlet, error)
-}
+// New returns a Sentinel.
+func New(c Config) *Sentinel { return &Sentinel{c} }
 
-// Outlet is a way to one destination. One of Publisher and Chat is set.
-type Outlet struct {
-	Publisher alert.Publisher
-	Chat      alert.Chat
-	// Fingerprint changes when the destination is configured anew, which ends its backoff.
-	Fingerprint string
-}
+// Rejection is a message that can never be processed as it is. Any other error is temporary.
+type Rejection struct{ Cause error }
 
-// Bucket reads state buckets.
-type Bucket interface {
-	Stat(ctx context.Context, bucket, name string) (statefile.Object, error)
-	List(ctx context.Context, bucket, prefix string) ([]statefile.Object, error)
-	Open(ctx context.Context, object statefile.Object) (io.ReadCloser, error)
-}
+func (r *Rejection) Error() string { return r.Cause.Error() }
+func (r *Rejection) Unwrap() error { return r.Cause }
 
-// Inventory lists assets.
-type Inventory interface {
-	List(ctx context.Context, q feed.Query) (feed.Page, error)
-}
+// permanent lists the errors of use cases that another delivery would only repeat.
+var permanent = []error{store.ErrTooLarge, stacks.ErrNoSource, scan.ErrNoInventory}
 
-// Projects links a project's ID and number.
-type Projects interface {
-	Lookup(ctx context.Context, idOrNumber string) (ownership.ProjectAlias, error)
-}
-
-// Sentinel runs the use cases. It is safe for concurrent use, and any number may share a store.
-type Sentinel struct {
-	Options
-
-	settings   atomic.Pointer[settings] // the last that was parsed
-	lastEvent  atomic.Int64             // in Unix seconds, until a tick stores it
-	projectIDs sync.Map                 // by number; a link never changes
-	unfound    sync.Map                 // by number, when to ask Projects again
-	resting    sync.Map                 // by destination, when writers may try it again
-}
-
-// New returns a Sentinel, with defaults for the options that are unset.
-func New(o Options) *Sentinel {
-	if o.Clock == nil {
-		o.Clock = wallClock{}
+// Receive handles one message from Pub/Sub. An error means that it should be delivered again.
+func (s *Sentinel) Receive(ctx context.Context, m feed.Message) error {
+	err := s.Process(ctx, m)
+	if rejection, ok := errors.AsType[*Rejection](err); ok {
+		return s.Refuse(ctx, m, rejection)
 	}
-	if o.Log == nil {
-		o.Log = slog.New(slog.DiscardHandler)
-	}
-	if o.Workers == 0 {
-		o.Workers = 8
-	}
-	if o.OnNotice == nil {
-		o.OnNotice = func(engine.Wire) {}
-	}
-	if o.OnProgress == nil {
-		o.OnProgress = func(string, int, int) {}
-	}
-	return &Sentinel{Options: o}
+	return err
 }
 
-// DryRun returns a Sentinel that reads the same store, keeps its writes in memory and sends nothing.
-func (s *Sentinel) DryRun() *Sentinel {
-	o := s.Options
-	o.Store, o.Outlets, o.Reject = &memory.Store{Base: s.Store}, nil, nil
-	return New(o)
-}
-
-func (s *Sentinel) now() time.Time { return s.Clock.Now().UTC() }
-
-// each calls do for every item, Workers at a time, and goes on past a failure.
-func each[T any](s *Sentinel, items []T, do func(T) error) error {
-	errs := make([]error, len(items))
-	var next atomic.Int64
-	work := func() {
-		for i := next.Add(1) - 1; int(i) < len(items); i = next.Add(1) - 1 {
-			errs[i] = do(items[i])
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(s.Workers, len(items)) - 1 {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
-	return joinDistinct(errs...)
-}
-
-// joinDistinct is errors.Join without the repeats that one outage gives many batches.
-func joinDistinct(errs ...error) error {
-	const most = 5
-	var distinct []error
-	for _, err := range errs {
-		if err != nil && len(distinct) < most && !slices.ContainsFunc(distinct, func(e error) bool { return e.Error() == err.Error() }) {
-			distinct = append(distinct, err)
-		}
-	}
-	return errors.Join(distinct...)
-}
-
-type wallClock struct{}
-
-func (wallClock) Now() time.Time { return time.Now() }
-
-func (wallClock) Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
+// Refuse logs a message that can never be processed, and keeps it if there is a place to.
+func (s *Sentinel) Refuse(ctx context.Context, m feed.Message, cause error) error {
+	s.Log.WarnContext(ctx, "message rejected", "cause", cause.Error(), "message_id", m.ID)
+	if s.Reject == nil {
 		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
+	const maxAttribute = 1024
+	text, attributes := cause.Error(), map[string]string{}
+	maps.Copy(attributes, m.Attributes)
+	attributes[CauseAttribute] = strings.ToValidUTF8(text[:min(len(text), maxAttribute)], "")
+	m.Attributes = attributes
+	return s.Reject(ctx, m)
+}
+
+// Process handles one message, and leaves it to the caller to deal with a *Rejection.
+func (s *Sentinel) Process(ctx context.Context, m feed.Message) error {
+	_, err := s.dispatch(ctx, m)
+	return err
+}
+
+func (s *Sentinel) dispatch(ctx context.Context, m feed.Message) (observed []store.Ref, err error) {
+	event, err := feed.Parse(m)
+	switch {
+	case errors.Is(err, feed.ErrIrrelevant):
+	case err != nil:
+		return nil, &Rejection{err}
+	case event.Asset != nil:
+		observed, err = s.Events.AssetChanged(ctx, *event.Asset)
+	case event.Call != nil:
+		err = s.Events.CallMade(ctx, *event.Call)
+	case event.Object != nil:
+		err = s.Sync.ObjectChanged(ctx, *event.Object)
+	default:
+		err = s.runCommand(ctx, *event.Command)
+	}
+	switch {
+	case errors.Is(err, feed.ErrIrrelevant):
+		s.Log.InfoContext(ctx, "message ignored", "cause", err.Error(), "message_id", m.ID)
+		return observed, nil
+	case slices.ContainsFunc(permanent, func(target error) bool { return errors.Is(err, target) }):
+		return observed, &Rejection{err}
+	}
+	return observed, err
+}
+
+func (s *Sentinel) runCommand(ctx context.Context, c feed.Command) error {
+	switch c.Name {
+	case feed.Scan:
+		return s.Scan.Start(ctx, feed.Query{Scope: c.Scope, AssetTypes: c.AssetTypes})
+	case feed.Probe:
+		cfg, err := s.Settings.Load(ctx)
+		if err != nil {
+			return err
+		}
+		return s.Outbox.SendProbe(ctx, c.ID, cfg.Policy)
+	}
+	report, err := s.Tick(ctx, outbox.FlushOptions{})
+	if err != nil {
+		// The next tick is a minute away, and a failed push would slow the whole subscription.
+		s.Log.ErrorContext(ctx, "tick failed", "cause", err.Error())
+		return nil
+	}
+	// The deployment's alerts count this line, so only a whole tick logs it.
+	s.Log.InfoContext(ctx, "tick", "opened", report.Opened, "sent", report.Sent,
+		"unsent", report.Unsent, "oldest_unsent_seconds", report.OldestUnsentSeconds)
+	return nil
 }

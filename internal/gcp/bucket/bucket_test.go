@@ -14,7 +14,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/bucket"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func connect(t *testing.T, host string) *bucket.Client {

@@ -14,9 +14,9 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/gcptest"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 )
 
 const org = "organizations/1"

@@ -7,9 +7,9 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/gcptest"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/projects"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 )
 
 func TestLookup(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/iactest"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/iactest"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/iactest"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/input"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/iactest"
 )
 
 const state = `{

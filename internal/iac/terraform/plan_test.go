@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/iactest"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/iactest"
 )
 
 func plan(members ...string) string {

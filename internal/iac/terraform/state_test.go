@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/iactest"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/iactest"
 )
 
 const (

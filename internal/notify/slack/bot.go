@@ -14,19 +14,19 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/discreet"
+	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/redact"
 )
 
 // Bot is an alert.Chat that uses the Web API, so it can reply in threads and edit what it posted.
 type Bot struct {
 	api     *slack.Client
-	client  *discreet.Client
+	client  *redact.Client
 	channel string
 }
 
 // NewBot returns a bot that posts to channel. An empty apiURL is Slack's own, and client may be nil.
 func NewBot(token, channel, apiURL string, client *http.Client) *Bot {
-	c := discreet.New("Slack", client)
+	c := redact.New("Slack", client)
 	apiURL = strings.TrimSuffix(cmp.Or(apiURL, slack.APIURL), "/") + "/"
 	api := slack.New(token, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(screen{c, token}))
 	return &Bot{api: api, client: c, channel: channel}
@@ -97,7 +97,7 @@ func (b *Bot) failure(err error) error {
 // screen lets only successes through to the library, which would lose the Retry-After of anything
 // but a 429, and take any JSON without an error code for a success.
 type screen struct {
-	client *discreet.Client
+	client *redact.Client
 	token  string
 }
 

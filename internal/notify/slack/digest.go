@@ -29,7 +29,7 @@ type cause struct {
 func digest(post alert.Post) Message {
 	causes := byCause(post.Items)
 	headline := bold(scope(post.Items))
-	if post.Manner == alert.Batch && len(post.Items) > 0 {
+	if post.Kind == alert.Batch && len(post.Items) > 0 {
 		headline = join(headline, say(" found by the "), name(post.Items[0].Batch()))
 	}
 	notification := join(headline, say(", for several causes"))

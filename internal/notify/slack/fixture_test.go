@@ -9,8 +9,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slacktest"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
 )
 
 const channel = "#drift"
@@ -54,7 +54,7 @@ func news(bucket string, findings ...engine.Finding) alert.Item {
 	return it
 }
 
-func alone(it alert.Item) alert.Post { return alert.Post{Manner: alert.Alone, Items: []alert.Item{it}} }
+func alone(it alert.Item) alert.Post { return alert.Post{Kind: alert.Alone, Items: []alert.Item{it}} }
 
 func someDrift() alert.Post { return alone(news("invoices", changed("env", holding("dev")))) }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/discreet"
+	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/redact"
 )
 
 // Slack's error codes, by what to do about them. Any other is permanent unless its status is passing.
@@ -28,7 +28,7 @@ type refusal struct {
 func (r refusal) Unwrap() error { return r.Failure }
 
 // refuse explains an answer that was not a success. code is repeated only if it cannot be part of secret.
-func refuse(answer discreet.Answer, code, secret string) error {
+func refuse(answer redact.Answer, code, secret string) error {
 	failure := answer.Failure()
 	if !errorCode.MatchString(code) || strings.Contains(secret, code) || secret != "" && strings.Contains(code, secret) {
 		code = ""

@@ -10,7 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slacktest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
 )
 
 func TestARefusalSaysWhetherAndWhenToRetry(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slacktest"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
 )
 
 func TestAMessageSaysWhatWhereWhoseWhoWhatNextAndHow(t *testing.T) {
@@ -50,7 +50,7 @@ func TestEmptyAbsentAndSensitiveReadDifferently(t *testing.T) {
 		`found "" (empty)`:    holding(""),
 		`found (absent)`:      absent,
 		`found "(absent)"`:    holding("(absent)"),
-		`found (sensitive)`:   holding("dev").Sealed(),
+		`found (sensitive)`:   holding("dev").Redacted(),
 		`found "(sensitive)"`: holding("(sensitive)"),
 		`found "a\n\""`:       holding("a\n\""),
 	} {
@@ -116,7 +116,7 @@ func TestNoTextCanMentionLinkOrBreakALimit(t *testing.T) {
 		"unprintable": strings.Repeat("\x00\xff\u202e😀", 100),
 	} {
 		it := saturated(text)
-		storm := alert.Post{Manner: alert.Storm}
+		storm := alert.Post{Kind: alert.Storm}
 		var summary alert.Summary
 		for i := range 20 {
 			other := saturated(strconv.Itoa(i) + text)
@@ -159,7 +159,7 @@ func TestADigestAccountsForEveryItem(t *testing.T) {
 	const items = 2000
 	tally := regexp.MustCompile(`• (\d+) × `)
 	for _, causes := range []int{1, 7, items} {
-		post := alert.Post{Manner: alert.Digest}
+		post := alert.Post{Kind: alert.Digest}
 		for i := range items {
 			post.Items = append(post.Items, news(fmt.Sprint("bucket-", i), changed(fmt.Sprint("key-", i%causes), absent)))
 		}

@@ -31,7 +31,7 @@ func value(s ownership.Slot) line {
 	switch {
 	case !s.Present:
 		return say("(absent)")
-	case s.Value.IsSealed():
+	case s.Value.IsRedacted():
 		return say(ownership.SensitiveText)
 	}
 	text := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.Value.String())

@@ -10,18 +10,18 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/discreet"
+	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/redact"
 )
 
 // webhook does its own POST, because the library's drops the body that holds Slack's error code.
 type webhook struct {
 	url    string
-	client *discreet.Client
+	client *redact.Client
 }
 
 // NewWebhook returns the chat behind an incoming webhook, which has no threads. client may be nil.
 func NewWebhook(url string, client *http.Client) alert.Chat {
-	return &webhook{url: url, client: discreet.New("Slack", client)}
+	return &webhook{url: url, client: redact.New("Slack", client)}
 }
 
 func (w *webhook) Post(ctx context.Context, post alert.Post, _ alert.Thread) (alert.Thread, error) {

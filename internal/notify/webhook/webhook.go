@@ -6,18 +6,18 @@ import (
 	"net/http"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/discreet"
+	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/redact"
 )
 
 // Webhook is an alert.Publisher. Its URL is a secret, which reaches no error.
 type Webhook struct {
 	url    string
-	client *discreet.Client
+	client *redact.Client
 }
 
 // New returns the webhook at url. client may be nil. Redirects are never followed.
 func New(url string, client *http.Client) *Webhook {
-	return &Webhook{url: url, client: discreet.New("the webhook", client)}
+	return &Webhook{url: url, client: redact.New("the webhook", client)}
 }
 
 // Publish posts the notice. Any 2xx status counts as delivered, and any error is an *alert.Failure.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/firestore"
-	"github.com/driftsentinel/drift-sentinel/internal/store/storetest"
-	"github.com/driftsentinel/drift-sentinel/internal/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/storetest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }

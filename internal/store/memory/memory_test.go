@@ -5,7 +5,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
-	"github.com/driftsentinel/drift-sentinel/internal/store/storetest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/storetest"
 )
 
 func TestConforms(t *testing.T) {

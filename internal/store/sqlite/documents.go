@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 type statements struct {
@@ -147,7 +148,7 @@ func (s *Store) statement(w store.Write) (*sql.Stmt, []any) {
 	}
 	// A random version, unlike a count, does not repeat when a document is deleted and made again.
 	version := 1 + rand.Int64N(math.MaxInt64-1)
-	args := []any{string(w.Kind), w.ID, version, w.Format, micros(w.Due), micros(w.Expires), string(store.Encode(w.Tags)), w.Body}
+	args := []any{string(w.Kind), w.ID, version, w.Format, micros(w.Due), micros(w.Expires), string(docs.Encode(w.Tags)), w.Body}
 	switch {
 	case w.Op == store.Set:
 		return s.set, args
@@ -161,7 +162,7 @@ func (s *Store) statement(w store.Write) (*sql.Stmt, []any) {
 // for as long as a server keeps the store open.
 func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 	const sweep = "DELETE FROM documents WHERE expires <= ? AND format <= ?; PRAGMA wal_checkpoint(TRUNCATE)"
-	if _, err := s.writer.ExecContext(ctx, sweep, now.UnixMicro(), store.Format); err != nil {
+	if _, err := s.writer.ExecContext(ctx, sweep, now.UnixMicro(), docs.Format); err != nil {
 		return fmt.Errorf("sweeping the store %s: %w", s.path, err)
 	}
 	return nil

@@ -4,7 +4,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	_ "embed" // the schema
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -15,7 +15,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 //go:embed schema.sql
@@ -95,7 +95,7 @@ func (s *Store) create(ctx context.Context) error {
 	case err != nil:
 		return err
 	case version > schemaVersion:
-		return store.ErrNewerFormat
+		return docs.ErrNewerFormat
 	case version == schemaVersion:
 		return nil
 	case tables > 0:

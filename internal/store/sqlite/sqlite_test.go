@@ -11,7 +11,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
-	"github.com/driftsentinel/drift-sentinel/internal/store/storetest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/storetest"
 )
 
 func open(t *testing.T, path string) *sqlite.Store {

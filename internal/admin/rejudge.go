@@ -1,0 +1,37 @@
+package admin
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+)
+
+// allRecords is the tag that selects every record.
+const allRecords = ""
+
+// Rejudging is the job that judges records again after the settings have changed.
+type Rejudging struct {
+	Tag   string `json:"tag,omitzero"`
+	After string `json:"after,omitzero"`
+}
+
+// editSettings commits an edit together with a job that judges the tagged records again.
+func (s *Service) editSettings(ctx context.Context, tag string, edit func(*settings.Settings) (bool, error)) (changed bool, err error) {
+	return s.settings.Edit(ctx, jobs.Named(jobs.Rejudge, tag).Start(Rejudging{Tag: tag}, s.clock.Now()), edit)
+}
+
+// Rejudge judges every record by a policy that was just set, without waiting for the ticks.
+func (s *Service) Rejudge(ctx context.Context) error {
+	return s.Continue(ctx, jobs.Named(jobs.Rejudge, allRecords), time.Time{}, nil)
+}
+
+// Continue works on a job of kind jobs.Rejudge until it is done, or until the deadline if there is one.
+func (s *Service) Continue(ctx context.Context, job jobs.Job, deadline time.Time, counts *records.Counts) error {
+	var progress Rejudging
+	return jobs.IgnoreTaken(s.jobs.Run(ctx, job, deadline, &progress, func() (bool, error) {
+		return s.records.UpdateNext(ctx, records.Change{Counts: counts}, progress.Tag, &progress.After)
+	}))
+}

@@ -1,0 +1,75 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
+	"github.com/driftsentinel/drift-sentinel/internal/notify/webhook"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+)
+
+const (
+	slackWebhookVariable = "DRIFT_SLACK_WEBHOOK_URL"
+	slackTokenVariable   = "DRIFT_SLACK_TOKEN" //nolint:gosec // the variable's name, not its value
+	slackChannelVariable = "DRIFT_SLACK_CHANNEL"
+)
+
+// Endpoint implements outbox.Endpoints. It reaches nothing until the endpoint is used.
+func (c *Clients) Endpoint(name string, d policy.Destination) (outbox.Endpoint, error) {
+	getenv := c.config.Getenv
+	switch {
+	case name == policy.NoticeTopic && c.config.NoticeTopic == "":
+		return outbox.Endpoint{}, unset("DRIFT_NOTICE_TOPIC")
+	case name == policy.NoticeTopic:
+		d = policy.Destination{Topic: c.config.NoticeTopic}
+	case name == policy.DefaultSlack && getenv(slackTokenVariable) != "" && getenv(slackChannelVariable) != "":
+		d = policy.Destination{SlackChannel: getenv(slackChannelVariable)}
+	case name == policy.DefaultSlack:
+		d = policy.Destination{SlackWebhookEnv: slackWebhookVariable}
+	case d == policy.Destination{}:
+		return outbox.Endpoint{}, &alert.Failure{Cause: "the policy no longer has this destination", Permanent: true}
+	}
+	if d.Topic != "" {
+		return outbox.Endpoint{Publisher: lazyTopic{c, d.Topic}, Fingerprint: d.Topic}, nil
+	}
+
+	variable := cmp.Or(d.SlackWebhookEnv, d.WebhookEnv, d.SlackTokenEnv, slackTokenVariable)
+	// A secret made with echo ends in a newline.
+	secret := strings.TrimSpace(getenv(variable))
+	endpoint := outbox.Endpoint{Fingerprint: fmt.Sprintf("%.6x", sha256.Sum256([]byte(secret+d.SlackChannel)))}
+	switch {
+	case secret == "":
+		return outbox.Endpoint{}, unset(variable)
+	case d.SlackChannel != "":
+		endpoint.Chat = slack.NewBot(secret, d.SlackChannel, getenv("DRIFT_SLACK_API_URL"), nil)
+	case d.SlackWebhookEnv != "":
+		endpoint.Chat = slack.NewWebhook(secret, nil)
+	default:
+		endpoint.Publisher = webhook.New(secret, nil)
+	}
+	return endpoint, nil
+}
+
+func unset(variable string) error {
+	return &alert.Failure{Cause: "the variable " + variable + " is not set; set it where the function or server runs", Permanent: true}
+}
+
+type lazyTopic struct {
+	clients *Clients
+	name    string
+}
+
+func (l lazyTopic) Publish(ctx context.Context, notice engine.Wire) error {
+	t, err := l.clients.Topic(l.name)
+	if err != nil {
+		return err
+	}
+	return t.Publish(ctx, notice)
+}

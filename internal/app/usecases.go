@@ -1,0 +1,112 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"github.com/driftsentinel/drift-sentinel/internal/admin"
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/events"
+	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/heartbeat"
+	"github.com/driftsentinel/drift-sentinel/internal/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/projectids"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/scan"
+	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+)
+
+// Options is what the use cases are built on. Only Store is required.
+type Options struct {
+	Store store.Store
+	Grace settings.Grace
+
+	Endpoints outbox.Endpoints
+	Bucket    statefile.Objects
+	Inventory scan.Inventory
+	Projects  projectids.Resolver
+	// Reject keeps a message that can never be processed.
+	Reject func(context.Context, feed.Message) error
+
+	// IsServer is true for the function and the local server, and false for a command.
+	IsServer bool
+	// Workers bounds the work done at once. It is 8 by default.
+	Workers int
+	// OnNotice hears of each notice once it is committed. It may be called concurrently.
+	OnNotice func(engine.Wire)
+	// OnProgress hears how far a long task is. total is zero when it is not known.
+	OnProgress func(task string, done, total int)
+	Clock      clock.Clock
+	Log        *slog.Logger
+}
+
+// UseCases is all that the function, the server and the commands can ask for.
+type UseCases struct {
+	Sentinel *sentinel.Sentinel
+	Sync     *stacksync.Service
+	Scan     *scan.Service
+	Admin    *admin.Service
+	Query    *query.Service
+}
+
+// Wire builds the use cases, from the bottom layer up.
+func Wire(o Options) UseCases {
+	db, workers := o.Store, cmp.Or(o.Workers, 8)
+	now, log := cmp.Or[clock.Clock](o.Clock, clock.Wall{}), cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	if o.OnNotice == nil {
+		o.OnNotice = func(engine.Wire) {}
+	}
+	if o.OnProgress == nil {
+		o.OnProgress = func(string, int, int) {}
+	}
+	var source stacksync.StateSource
+	if o.Bucket != nil {
+		source = statefile.Bucket{Objects: o.Bucket}
+	}
+
+	settingsStore := settings.New(db, now, o.Grace)
+	stackStore := stacks.New(db, source, now, log)
+	projectStore := projectids.New(db, o.Projects, now, log)
+	healthStore := health.New(db, now)
+
+	runner := jobs.New(db, now)
+	out := outbox.New(outbox.Config{
+		Store: db, Endpoints: o.Endpoints, IsServer: o.IsServer, Workers: workers, OnNotice: o.OnNotice, Clock: now, Log: log,
+	})
+	recordService := records.New(db, settingsStore, stackStore, projectStore, out, workers, now, log)
+
+	u := UseCases{
+		Sync: stacksync.New(stacksync.Config{
+			Source: source, Settings: settingsStore, Stacks: stackStore, Records: recordService, Outbox: out,
+			IsServer: o.IsServer, Workers: workers, OnProgress: o.OnProgress, Clock: now, Log: log,
+		}),
+		Scan: scan.New(scan.Config{
+			Inventory: o.Inventory, Store: db, Settings: settingsStore, Health: healthStore, Jobs: runner, Records: recordService, Outbox: out,
+			IsServer: o.IsServer, OnProgress: o.OnProgress, Clock: now, Log: log,
+		}),
+		Admin: admin.New(settingsStore, runner, recordService, now),
+		Query: query.New(query.Config{
+			Settings: settingsStore, Stacks: stackStore, Projects: projectStore, Health: healthStore, Records: recordService, Outbox: out, Clock: now,
+		}),
+	}
+	dispatch := sentinel.Config{
+		Events: events.New(recordService, now), Sync: u.Sync, Scan: u.Scan, Admin: u.Admin,
+		Heartbeat: heartbeat.New(db, settingsStore, recordService, out, o.IsServer, now),
+		Records:   recordService, Outbox: out, Jobs: runner, Settings: settingsStore, Reject: o.Reject, Clock: now, Log: log,
+	}
+	if o.IsServer {
+		dispatch.Health = healthStore
+	}
+	u.Sentinel = sentinel.New(dispatch)
+	return u
+}

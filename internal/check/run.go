@@ -1,0 +1,163 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+)
+
+// Result is the outcome of a Check.
+type Result struct {
+	query.Status
+	// Checked counts the resources that both a file and an asset have.
+	Checked     int             `json:"checked"`
+	Unmatched   []iac.Unmatched `json:"unmatched,omitempty"`
+	Unsupported map[string]int  `json:"unsupported,omitempty"`
+	Unwatched   iac.Unwatched   `json:"unwatched,omitempty"`
+	// Unjudged counts, by asset type, the maps that read as empty at a path that nothing confirms.
+	Unjudged iac.Unwatched `json:"unjudged,omitempty"`
+	Renames  []iac.Rename  `json:"renames,omitempty"`
+	// Estate is set if it was asked for.
+	Estate *estate.Estate `json:"-"`
+}
+
+// Options says how much a result holds.
+type Options struct {
+	All    bool // pending findings too
+	Estate bool
+}
+
+// resource is everything that the files say of one cloud resource.
+type resource struct {
+	declared []declaration
+	assets   []*ownership.Observation
+}
+
+type declaration struct {
+	file int
+	*ownership.Declaration
+}
+
+// Run judges one resource at a time, so that no more than one record is ever in memory.
+func (c *Check) Run(o Options) *Result {
+	result := &Result{Status: query.Status{Findings: []engine.View{}}, Unsupported: map[string]int{}}
+	e := &estate.Estate{Time: c.now}
+	for _, res := range c.sortByResource(result, e) {
+		if len(res.declared) == 0 && !o.Estate {
+			continue
+		}
+		r := c.record(res)
+		conditions := engine.Conditions{Now: c.now, Policy: c.policy, Settle: true, ProjectID: c.projectIDs[r.ProjectNumber()]}
+		for _, field := range engine.Judge(r, conditions).Unjudged {
+			result.Unjudged.Add(iac.UnwatchedMap{Type: r.AssetType, Map: string(field), Resources: 1})
+		}
+		result.Add(r, o.All)
+		switch {
+		case len(r.Claims) == 0:
+		case r.Live != nil:
+			result.Checked++
+		case !r.Claims[0].Planned:
+			result.Unmatched = append(result.Unmatched, iac.Unmatched{Address: r.Claims[0].Address, Reason: "no asset is named " + r.Name})
+		}
+		if o.Estate {
+			e.Add(r, conditions)
+		}
+	}
+	result.Sort()
+	slices.SortFunc(result.Unmatched, func(a, b iac.Unmatched) int { return strings.Compare(a.Address+a.Reason, b.Address+b.Reason) })
+	result.Unmatched = slices.Compact(result.Unmatched)
+	if o.Estate {
+		e.Sort()
+		result.Estate = e
+	}
+	return result
+}
+
+// sortByResource groups the declarations and assets, and reports what cannot be matched. It keeps
+// the files' order, which is the order in memory and so the quickest to go through.
+func (c *Check) sortByResource(result *Result, e *estate.Estate) (inOrder []*resource) {
+	byKey, nameOfUID := make(map[string]*resource, len(c.assets)), map[string]string{}
+	named := func(name string) *resource {
+		key := catalog.Identity(name, c.projectIDs[catalog.Project(name)])
+		if byKey[key] == nil {
+			byKey[key] = &resource{}
+			inOrder = append(inOrder, byKey[key])
+		}
+		return byKey[key]
+	}
+	for i := range c.assets {
+		o := &c.assets[i]
+		res := named(o.Name)
+		res.assets = append(res.assets, o)
+		if o.UID != "" {
+			nameOfUID[o.UID] = o.Name
+		}
+	}
+	for _, o := range c.assets {
+		for i := range o.Embedded {
+			res := named(o.Embedded[i].Name)
+			res.assets = append(res.assets, &o.Embedded[i])
+		}
+	}
+
+	byStack := map[string]estate.Stack{}
+	for i, f := range c.files {
+		st := estate.Stack{
+			Name: c.policy.Alias(f.evidence.Stack), Synced: c.now,
+			Unsupported: f.doc.Unsupported, Unwatched: f.doc.Unwatched, Unmatched: slices.Clip(f.doc.Unmatched),
+		}
+		for j := range f.doc.Resources {
+			d := &f.doc.Resources[j]
+			iac.NameObject(d, f.evidence.Stack, c.policy)
+			switch d.Name = cmp.Or(d.Name, nameOfUID[d.UID]); {
+			case d.Name == "" && d.Object != nil:
+				st.Unmatched = append(st.Unmatched, iac.NoCluster(*d))
+			case d.Name == "":
+				st.Unmatched = append(st.Unmatched, iac.UnseenUID(*d))
+			default:
+				res := named(d.Name)
+				res.declared = append(res.declared, declaration{i, d})
+				if !d.IsEmptyInline() {
+					st.Resources++
+				}
+			}
+		}
+		st.UnmatchedCount = len(st.Unmatched)
+		byStack[st.Name], result.Renames = st, append(result.Renames, f.doc.Renames...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byStack)) {
+		st := byStack[name]
+		e.Stacks, result.Unmatched = append(e.Stacks, st), append(result.Unmatched, st.Unmatched...)
+		result.Unwatched.Add(st.Unwatched...)
+		for kind, n := range st.Unsupported {
+			result.Unsupported[kind] += n
+		}
+	}
+	return inOrder
+}
+
+// record reads the files, and then the assets, into a new record.
+func (c *Check) record(res *resource) *engine.Record {
+	r := &engine.Record{}
+	for i, f := range c.files {
+		var decls []ownership.Declaration
+		for _, d := range res.declared {
+			if d.file == i {
+				decls = append(decls, *d.Declaration)
+			}
+		}
+		r.Learn(decls, f.evidence)
+	}
+	for _, o := range res.assets {
+		r.Observe(*o, c.now)
+	}
+	return r
+}

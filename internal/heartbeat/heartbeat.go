@@ -1,0 +1,70 @@
+// Package heartbeat does a tick's own bookkeeping: it records that ticks and events are arriving,
+// queues the daily reminder, and deletes expired documents.
+package heartbeat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// interval keeps a server that ticks each second from writing each second.
+const interval = 30 * time.Second
+
+// Service writes the heartbeat.
+type Service struct {
+	db       store.Store
+	settings *settings.Store
+	records  *records.Service
+	outbox   *outbox.Outbox
+	isServer bool
+	clock    clock.Clock
+}
+
+// New returns a Service. Only a server's heartbeat tells of the deployment's destinations and grace period.
+func New(db store.Store, cfg *settings.Store, r *records.Service, out *outbox.Outbox, isServer bool, c clock.Clock) *Service {
+	return &Service{db, cfg, r, out, isServer, c}
+}
+
+// Beat writes the heartbeat if it is due. lastEvent is this process's last feed event, or zero.
+func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, lastEvent time.Time) error {
+	var h health.Heartbeat
+	doc, err := docs.Load(ctx, s.db, health.HeartbeatRef, &h)
+	if err != nil {
+		return err
+	}
+	now := s.clock.Now()
+	if firstEvent := h.Event.IsZero() && !lastEvent.IsZero(); now.Sub(h.Tick) < interval && !firstEvent {
+		return nil
+	}
+	h.Tick, h.Event, h.Reminded = now, engine.Latest(h.Event, lastEvent), cmp.Or(h.Reminded, now)
+
+	var tx outbox.Transaction
+	if s.isServer {
+		h.Unused = s.outbox.Unused(cfg.Policy)
+		if w, changed := s.settings.ShareGrace(cfg); changed {
+			tx.Writes = append(tx.Writes, w)
+		}
+	}
+	if reminder := cfg.Policy.Reminder; reminder.Enabled && h.Reminded.Before(lastDue(reminder, now)) {
+		h.Reminded = now
+		if err := s.queueReminders(ctx, &tx, cfg.Policy); err != nil {
+			return err
+		}
+	}
+	tx.Writes = append(tx.Writes, docs.Put(doc, h, store.Index{}))
+	if err := s.db.Commit(ctx, tx.Writes...); err != nil && !errors.Is(err, store.ErrConflict) {
+		return err
+	}
+	return s.db.Sweep(ctx, now)
+}

@@ -1,0 +1,55 @@
+package heartbeat
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+)
+
+// minReminderAge keeps drift that was announced only just now out of the reminder.
+const minReminderAge = time.Hour
+
+// lastDue returns the last time, up to now, at which a reminder was due.
+func lastDue(r policy.Reminder, now time.Time) time.Time {
+	hour := time.Duration(r.HourUTC) * time.Hour
+	return now.Add(-hour).Truncate(24 * time.Hour).Add(hour)
+}
+
+// queueReminders queues, for each chat, one digest of the drift that it was told of and that is still open.
+func (s *Service) queueReminders(ctx context.Context, tx *outbox.Transaction, p *policy.Policy) error {
+	now, summaries := s.clock.Now(), map[string]*alert.Summary{}
+	err := s.records.Visit(ctx, records.TagOpen, func(r *records.Record) error {
+		open := map[string][]engine.Finding{}
+		for _, f := range r.Findings {
+			k := r.Notifications.Key(f.Ref)
+			isOpenDrift := f.Status == engine.Open && f.Severity == engine.Drift
+			announcedEarlier := k != nil && now.Sub(k.LastChange()) >= minReminderAge
+			if isOpenDrift && announcedEarlier {
+				for _, to := range k.Notified {
+					open[to] = append(open[to], f)
+				}
+			}
+		}
+		for to, findings := range open {
+			if summaries[to] == nil {
+				summaries[to] = &alert.Summary{}
+			}
+			summaries[to].Add(r.Name, findings)
+		}
+		return nil
+	})
+	for _, to := range slices.Sorted(maps.Keys(summaries)) {
+		if p.IsChat(to) {
+			// Every reminder has the same place in the queue, so a chat that is down gets only the latest.
+			s.outbox.Queue(tx, p, alert.Item{Destination: to, Stream: "reminder", Position: 1, Purpose: alert.Reminder, Summary: summaries[to], Queued: now})
+		}
+	}
+	return err
+}

@@ -1,0 +1,140 @@
+// Package jobs carries long work across ticks. A job is stored after each step, and any step may be
+// repeated.
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+const (
+	// Lease is how long a job is left to its worker after each step.
+	Lease = 2 * time.Minute
+	// TickBudget is how long a tick goes on with each kind of work that the next tick can continue.
+	TickBudget = 40 * time.Second
+)
+
+// Kind says which use case a job belongs to.
+type Kind string
+
+// The kinds.
+const (
+	Scan    Kind = "scan"
+	Rejudge Kind = "rejudge"
+)
+
+// Document is a stored job.
+type Document struct {
+	// Progress has one entry, under the job's kind.
+	Progress map[Kind]jsontext.Value `json:",inline"`
+	// Worker is whoever holds the lease. A job that is started anew has none.
+	Worker string `json:"worker,omitzero"`
+}
+
+// Job names one job.
+type Job struct {
+	Kind Kind
+	Ref  store.Ref
+}
+
+// Named returns the job of that kind and name.
+func Named(kind Kind, name string) Job { return Job{kind, docs.Ref(docs.Jobs, string(kind)+" "+name)} }
+
+// Start returns the write that starts the job anew. A tick may take it up from due on.
+func (j Job) Start(progress any, due time.Time) store.Write {
+	return docs.Set(j.Ref, j.document(progress, ""), store.Index{Due: due})
+}
+
+func (j Job) document(progress any, worker string) Document {
+	return Document{map[Kind]jsontext.Value{j.Kind: docs.Encode(progress)}, worker}
+}
+
+// ErrTaken ends a worker's part in a job that was finished, started anew or taken over by another.
+var ErrTaken = errors.New("another process has taken the work over")
+
+// Runner runs jobs.
+type Runner struct {
+	db    store.Store
+	clock clock.Clock
+}
+
+// New returns a Runner.
+func New(db store.Store, c clock.Clock) *Runner { return &Runner{db, c} }
+
+// EachDue calls do for each job that no worker holds.
+func (r *Runner) EachDue(ctx context.Context, do func(Job) error) error {
+	return docs.Visit(ctx, r.db, store.Query{Kind: docs.Jobs, DueBy: r.clock.Now()}, func(doc store.Doc, d *Document) error {
+		for kind := range d.Progress {
+			return do(Job{kind, doc.Ref})
+		}
+		return nil
+	})
+}
+
+// Run loads the job into progress, and calls step until that reports the job done. With a deadline
+// it stops then, and leaves alone a job that another worker holds. Without one it takes the job over.
+func (r *Runner) Run(ctx context.Context, j Job, deadline time.Time, progress any, step func() (done bool, err error)) error {
+	var stored Document
+	doc, err := docs.Load(ctx, r.db, j.Ref, &stored)
+	if err != nil {
+		return err
+	}
+	heldByAnother := !deadline.IsZero() && doc.Due.After(r.clock.Now())
+	if doc.Version == 0 || heldByAnother {
+		return ErrTaken
+	}
+	part := doc
+	part.Body = stored.Progress[j.Kind]
+	if err := docs.Decode(part, progress); err != nil {
+		return err
+	}
+
+	worker := docs.NewToken()
+	save := func(lease time.Duration) error {
+		return r.commit(ctx, docs.Put(doc, j.document(progress, worker), store.Index{Due: r.clock.Now().Add(lease)}))
+	}
+	for {
+		if err := save(Lease); err != nil {
+			return err
+		}
+		done, err := step()
+		if err != nil {
+			return err
+		}
+		stored = Document{}
+		if doc, err = docs.Load(ctx, r.db, j.Ref, &stored); err != nil {
+			return err
+		}
+		switch {
+		case stored.Worker != worker:
+			return ErrTaken
+		case done:
+			return r.commit(ctx, store.Write{Op: store.Delete, Doc: doc})
+		case !deadline.IsZero() && !r.clock.Now().Before(deadline):
+			return save(0)
+		}
+	}
+}
+
+func (r *Runner) commit(ctx context.Context, w store.Write) error {
+	err := r.db.Commit(ctx, w)
+	if errors.Is(err, store.ErrConflict) {
+		return ErrTaken
+	}
+	return err
+}
+
+// IgnoreTaken is for callers that do not mind who finishes a job.
+func IgnoreTaken(err error) error {
+	if errors.Is(err, ErrTaken) {
+		return nil
+	}
+	return err
+}

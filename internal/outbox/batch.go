@@ -1,0 +1,48 @@
+package outbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// batchLimit ends the batch of a sync or scan that has died.
+const batchLimit = 30 * time.Minute
+
+// Batch is the document that keeps the findings of a first sync or scan from the chats until all of
+// them are known.
+type Batch struct {
+	Until time.Time `json:"until"`
+}
+
+func batchRef(name string) store.Ref { return docs.Ref(docs.Batches, name) }
+
+// OpenBatch returns the write that starts a batch, or extends it.
+func OpenBatch(name string, now time.Time) store.Write {
+	until := now.Add(batchLimit)
+	return docs.Set(batchRef(name), Batch{until}, store.Index{Expires: until})
+}
+
+// CloseBatch returns the write that lets the next tick post a batch's summary.
+func CloseBatch(name string) store.Write { return docs.Remove(batchRef(name)) }
+
+// SendBatch closes a batch and posts its summary. It does nothing without a name.
+func (o *Outbox) SendBatch(ctx context.Context, name string, p *policy.Policy) error {
+	if name == "" {
+		return nil
+	}
+	if err := o.Store.Commit(ctx, CloseBatch(name)); err != nil {
+		return err
+	}
+	for _, destination := range Destinations(p) {
+		if endpoint, _ := o.endpoint(destination, p); endpoint.Chat != nil {
+			if err := o.newSender(destination, endpoint, p).postQueue(ctx); err != nil {
+				o.Log.WarnContext(ctx, "a summary waits for the next tick", "cause", err.Error())
+			}
+		}
+	}
+	return nil
+}

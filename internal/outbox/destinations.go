@@ -1,0 +1,52 @@
+package outbox
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+)
+
+// Destinations names the two default destinations, and then those of the policy.
+func Destinations(p *policy.Policy) []string {
+	return append([]string{policy.NoticeTopic, policy.DefaultSlack}, slices.Sorted(maps.Keys(p.Destinations))...)
+}
+
+func isDefault(destination string) bool {
+	return destination == policy.NoticeTopic || destination == policy.DefaultSlack
+}
+
+func (o *Outbox) endpoint(name string, p *policy.Policy) (Endpoint, error) {
+	if o.Endpoints == nil {
+		return Endpoint{}, &alert.Failure{Cause: "this process has no destinations", Permanent: true}
+	}
+	return o.Endpoints.Endpoint(name, p.Destinations[name])
+}
+
+func (o *Outbox) hasEndpoint(name string, p *policy.Policy) bool {
+	_, err := o.endpoint(name, p)
+	return err == nil
+}
+
+// isUnused reports whether the deployment does without one of the two default destinations. Only a
+// server that has the other one can tell.
+func (o *Outbox) isUnused(destination string, p *policy.Policy) bool {
+	if !o.IsServer || !isDefault(destination) || o.hasEndpoint(destination, p) {
+		return false
+	}
+	return o.hasEndpoint(policy.NoticeTopic, p) || o.hasEndpoint(policy.DefaultSlack, p)
+}
+
+// Unused lists the default destinations that the deployment does without.
+func (o *Outbox) Unused(p *policy.Policy) []string {
+	return slices.DeleteFunc(Destinations(p), func(name string) bool { return !o.isUnused(name, p) })
+}
+
+// failedLately reports whether this process has seen the destination fail, and its backoff has not ended.
+func (o *Outbox) failedLately(destination string) bool {
+	value, _ := o.retryAt.Load(destination)
+	until, _ := value.(time.Time)
+	return o.Clock.Now().Before(until)
+}

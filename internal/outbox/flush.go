@@ -1,0 +1,69 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/driftsentinel/drift-sentinel/internal/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/parallel"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// FlushReport says what a Flush sent, and what it could not.
+type FlushReport struct {
+	Sent int `json:"sent"`
+	// Unsent counts, up to a page for each destination, what a failure is holding up.
+	Unsent              int `json:"unsent"`
+	OldestUnsentSeconds int `json:"oldest_unsent_seconds"`
+}
+
+// FlushOptions changes how a Flush works.
+type FlushOptions struct {
+	// IgnoreBackoff tries a failing destination at once. A Retry-After still holds.
+	IgnoreBackoff bool
+}
+
+// Flush sends what is due. Each destination has its own sender, so one that fails delays no other.
+func (o *Outbox) Flush(ctx context.Context, p *policy.Policy, options FlushOptions) (report FlushReport, err error) {
+	var mu sync.Mutex
+	err = parallel.Each(o.Workers, Destinations(p), func(name string) error {
+		endpoint, unconfigured := o.endpoint(name, p)
+		// Only a server is expected to have every destination of the policy.
+		if required := o.IsServer && !isDefault(name); unconfigured != nil && !required {
+			return nil
+		}
+		s := o.newSender(name, endpoint, p)
+		s.ignoreBackoff = options.IgnoreBackoff
+		err := s.flush(ctx, unconfigured)
+		backlog, backlogErr := o.failingBacklog(ctx, name, docs.PageSize)
+
+		mu.Lock()
+		defer mu.Unlock()
+		report.Sent += int(s.sent.Load())
+		if backlog.Unsent > 0 {
+			report.Unsent += backlog.Unsent
+			report.OldestUnsentSeconds = max(report.OldestUnsentSeconds, int(o.Clock.Now().Sub(backlog.Oldest).Seconds()))
+		}
+		return errors.Join(err, backlogErr)
+	})
+	return report, err
+}
+
+func (s *sender) flush(ctx context.Context, unconfigured error) error {
+	switch {
+	case unconfigured != nil:
+		if ch, err := s.outbox.loadChannel(ctx, s.name); err != nil || s.isBackingOff(ch) {
+			return err
+		}
+		return s.release(ctx, unconfigured, nil)
+	case s.endpoint.Chat != nil:
+		return s.postQueue(ctx)
+	}
+	for deadline := s.now().Add(jobs.TickBudget); ; {
+		if more, err := s.publishQueue(ctx); !more || !s.now().Before(deadline) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+)
+
+// HealthReport is what the store can tell of the sentinel's own health.
+type HealthReport struct {
+	LastTick, LastEvent time.Time
+	Stacks              []estate.Stack
+	Backlogs            []outbox.Backlog
+	Failures            []health.Failure
+	Refusals            []health.Refusal
+	Policy              *policy.Policy
+}
+
+// HealthReport reads the store's side of a health check.
+func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	beat, err := s.Health.Heartbeat(ctx)
+	if err != nil {
+		return nil, err
+	}
+	report := &HealthReport{LastTick: beat.Tick, LastEvent: beat.Event, Policy: cfg.Policy}
+	for _, name := range outbox.Destinations(cfg.Policy) {
+		count := s.Outbox.Backlog
+		// What CI has left for a default destination that the deployment does without is no backlog.
+		if slices.Contains(beat.Unused, name) {
+			count = s.Outbox.FailingBacklog
+		}
+		b, err := count(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		report.Backlogs = append(report.Backlogs, b)
+	}
+	if report.Failures, err = s.Health.Failures(ctx); err != nil {
+		return nil, err
+	}
+	if report.Refusals, err = s.Health.Refusals(ctx); err != nil {
+		return nil, err
+	}
+	report.Stacks, err = s.listStacks(ctx, cfg.Policy)
+	return report, err
+}
+
+// Probe says what has become of a test event.
+func (s *Service) Probe(ctx context.Context, id string) (outbox.Probe, error) {
+	return s.Outbox.Probe(ctx, id)
+}

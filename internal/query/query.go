@@ -1,0 +1,84 @@
+// Package query answers questions about a store. It changes no record.
+package query
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/projectids"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+)
+
+// Config is what a Service reads.
+type Config struct {
+	Settings *settings.Store
+	Stacks   *stacks.Store
+	Projects *projectids.Store
+	Health   *health.Store
+	Records  *records.Service
+	Outbox   *outbox.Outbox
+	Clock    clock.Clock
+}
+
+// Service answers questions.
+type Service struct{ Config }
+
+// New returns a Service.
+func New(c Config) *Service { return &Service{c} }
+
+// ListStacks returns every stack, in order of name.
+func (s *Service) ListStacks(ctx context.Context) ([]estate.Stack, error) {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.listStacks(ctx, cfg.Policy)
+}
+
+func (s *Service) listStacks(ctx context.Context, p *policy.Policy) (list []estate.Stack, _ error) {
+	all, err := s.Stacks.All(ctx)
+	now := s.Clock.Now()
+	for _, st := range all {
+		c, cause := st.Coverage, st.StaleCause(p, now)
+		list = append(list, estate.Stack{
+			Name: p.Alias(st.Name), Synced: st.Synced, Stale: cause != "", Cause: cause, Locked: st.Activity(p, "").LockedUntil.After(now),
+			Resources: c.Resources, Unsupported: c.Unsupported, Unwatched: c.Unwatched, Unmatched: c.Unmatched, UnmatchedCount: c.UnmatchedCount,
+		})
+	}
+	slices.SortFunc(list, func(a, b estate.Stack) int { return strings.Compare(a.Name, b.Name) })
+	return list, err
+}
+
+// Estate reads the whole store, for a report.
+func (s *Service) Estate(ctx context.Context) (*estate.Estate, error) {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := &estate.Estate{Time: s.Clock.Now()}
+	if e.Stacks, err = s.listStacks(ctx, cfg.Policy); err != nil {
+		return nil, err
+	}
+	if err := s.Projects.CacheAll(ctx); err != nil {
+		return nil, err
+	}
+	err = s.Records.Visit(ctx, "", func(r *records.Record) error {
+		e.Add(&r.Record, engine.Conditions{Now: e.Time, Policy: cfg.Policy, ProjectID: s.Records.CachedProjectID(r)})
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.Sort()
+	e.History, err = s.Records.History(ctx)
+	return e, err
+}

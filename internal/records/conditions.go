@@ -1,0 +1,79 @@
+package records
+
+import (
+	"context"
+	"slices"
+
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/projectids"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+)
+
+// conditions reads the settings, the records' stacks and their projects, in one call.
+func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (none engine.Conditions, _ error) {
+	var names, numbers []string
+	for _, r := range edited {
+		names = append(names, r.Stacks()...)
+		if needsID := len(r.Claims) > 0 && s.CachedProjectID(r) == ""; needsID && r.ProjectNumber() != "" {
+			numbers = append(numbers, r.ProjectNumber())
+		}
+	}
+	names, numbers = distinct(names), distinct(numbers)
+	refs := []store.Ref{settings.Ref}
+	for _, name := range names {
+		refs = append(refs, stacks.Ref(name))
+	}
+	for _, number := range numbers {
+		refs = append(refs, projectids.Ref(number))
+	}
+	found, err := s.db.Get(ctx, refs...)
+	if err != nil {
+		return none, err
+	}
+	stackDocs, projectDocs := found[1:1+len(names)], found[1+len(names):]
+
+	cfg, err := s.settings.Decode(found[0])
+	if err != nil {
+		return none, err
+	}
+	for i, number := range numbers {
+		id, err := s.projects.Decode(projectDocs[i])
+		if unlinked := err == nil && id == ""; unlinked && cfg.Policy.MatchesProjects() {
+			_, err = s.resolveProject(ctx, number)
+		}
+		if err != nil {
+			return none, err
+		}
+	}
+	c := engine.Conditions{
+		Now: s.clock.Now(), Grace: s.settings.Grace(), Policy: cfg.Policy, Mutes: cfg.Mutes, Settle: ch.Settle, Batch: ch.Batch,
+		Stacks: make(map[string]engine.Activity, len(names)),
+	}
+	var pollable []*stacks.Stack
+	for i, name := range names {
+		st, err := stacks.Decode(stackDocs[i], name)
+		if err != nil {
+			return none, err
+		}
+		c.Stacks[name] = st.Activity(c.Policy, ch.SyncToken)
+		if st.Location != nil {
+			pollable = append(pollable, st)
+		}
+	}
+	for _, st := range pollable {
+		wouldAlarm := func(r *Record) bool {
+			return slices.Contains(r.Stacks(), st.Name) && engine.WouldOpen(&r.Record, s.conditionsFor(r, c))
+		}
+		if slices.ContainsFunc(edited, wouldAlarm) {
+			c.Stacks[st.Name] = s.stacks.PollActivity(ctx, st, c.Policy, ch.SyncToken)
+		}
+	}
+	return c, nil
+}
+
+func (s *Service) conditionsFor(r *Record, c engine.Conditions) engine.Conditions {
+	c.ProjectID = s.CachedProjectID(r)
+	return c
+}

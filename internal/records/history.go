@@ -1,0 +1,58 @@
+package records
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+func historyWrite(r *Record, ended engine.Interval, c engine.Conditions) store.Write {
+	f := ended.Finding
+	ref := docs.Ref(docs.History, fmt.Sprintln(r.Key, f.Field, f.Key, f.From.UnixNano(), ended.To.UnixNano()))
+	return docs.Set(ref, ended, store.Index{Tags: []string{docs.Tag("of", r.doc.ID)}, Expires: c.Now.Add(c.Policy.History.Std())})
+}
+
+// History returns the drift that has ended, in order of its start.
+func (s *Service) History(ctx context.Context) (history []engine.Interval, err error) {
+	now := s.clock.Now()
+	err = docs.Visit(ctx, s.db, store.Query{Kind: docs.History}, func(doc store.Doc, ended *engine.Interval) error {
+		if doc.Expires.After(now) {
+			history = append(history, *ended)
+		}
+		return nil
+	})
+	slices.SortStableFunc(history, func(a, b engine.Interval) int { return a.Finding.From.Compare(b.Finding.From) })
+	return history, err
+}
+
+// sensitivePatterns counts the record's sensitive patterns, which only grow.
+func (r *Record) sensitivePatterns() (n int) {
+	for _, patterns := range r.Sensitive {
+		n += len(patterns)
+	}
+	return n
+}
+
+// redactCopies hides newly sensitive values in the record's history and unsent notices. It runs
+// before the record is committed, so a crash cannot leave a key marked and its copies readable.
+func (s *Service) redactCopies(ctx context.Context, r *Record) error {
+	writes, err := s.outbox.Redactions(ctx, r.Notifications.Stream, &r.Record.Record)
+	if err != nil {
+		return err
+	}
+	for _, id := range distinct(append([]string{r.doc.ID}, r.FormerIDs...)) {
+		err := docs.Visit(ctx, s.db, store.Query{Kind: docs.History, Tag: docs.Tag("of", id)}, func(doc store.Doc, ended *engine.Interval) error {
+			ended.Finding.Redact(&r.Record.Record)
+			writes = append(writes, docs.Put(doc, ended, doc.Index))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return docs.CommitAll(ctx, s.db, writes)
+}

@@ -1,0 +1,104 @@
+// Package records loads a resource's record, lets the engine judge it, and commits it together with
+// its notices.
+package records
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// tombstoneLife is how long a record outlives its resource and claims. Until then it keeps a late
+// event from bringing the resource back, and keeps the sequence of its notices rising.
+const tombstoneLife = 30 * 24 * time.Hour
+
+// Record is a resource's document.
+type Record struct {
+	engine.Record
+	// Key is the resource's identity, whose digest is the document's ID.
+	Key string `json:"key"`
+	// FormerIDs lists the records that turned out to be this one.
+	FormerIDs []string `json:"formerly,omitempty"`
+	// Handle is how audit entries name the resource, where that differs from its asset name.
+	Handle        string                `json:"handle,omitzero"`
+	Notifications alert.NotificationLog `json:"memory,omitzero"`
+
+	doc store.Doc
+	// also is committed with the record.
+	also []store.Write
+	// attributed lists the findings whose actor has just become known.
+	attributed []engine.Finding
+}
+
+// Ref returns the document of the record that has this identity.
+func Ref(key string) store.Ref { return docs.Ref(docs.Records, key) }
+
+// UnmarshalJSONFrom corrects what an earlier catalog left: a former type name, and claims on keys
+// that only a machine writes.
+func (r *Record) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	type fields Record // without this method
+	err := json.UnmarshalDecode(dec, (*fields)(r))
+	r.AssetType = catalog.CurrentName(r.AssetType)
+	for _, c := range r.Claims {
+		for _, m := range c.Maps {
+			maps.DeleteFunc(m.Keys, func(key string, _ *ownership.Key) bool { return catalog.MachineOnly(key) })
+		}
+	}
+	return err
+}
+
+func decode(doc store.Doc) (*Record, error) {
+	r := &Record{doc: doc}
+	return r, docs.Decode(doc, r)
+}
+
+// Ref returns the record's document.
+func (r *Record) Ref() store.Ref { return r.doc.Ref }
+
+// Exists reports whether the record was read from the store.
+func (r *Record) Exists() bool { return r.doc.Version != 0 }
+
+// Changed reports whether the record differs from its document.
+func (r *Record) Changed() bool { return !r.Exists() || !bytes.Equal(docs.Encode(r), r.doc.Body) }
+
+// AddCall takes in an audit entry.
+func (r *Record) AddCall(call ownership.Call, now time.Time) { r.attributed = r.Attribute(call, now) }
+
+func (r *Record) isEmpty() bool {
+	return r.Live == nil && len(r.Claims)+len(r.Calls) == 0 && r.Sequence == 0
+}
+
+func (r *Record) isInCloud() bool { return r.Live != nil && !r.Live.Deleted }
+
+// write returns the write that stores the record, and false if the store already has it.
+func (r *Record) write(now time.Time) (store.Write, bool) {
+	if r.isEmpty() {
+		return store.Write{Op: store.Delete, Doc: r.doc}, r.Exists()
+	}
+	w := docs.Put(r.doc, r, store.Index{Due: engine.Earliest(r.Due(), r.Notifications.Due()), Tags: r.tags()})
+	if len(r.Claims) == 0 && !r.isInCloud() {
+		w.Expires = now.Add(tombstoneLife)
+	}
+	return w, len(r.also) > 0 || !bytes.Equal(w.Body, r.doc.Body)
+}
+
+// merge takes in another record of the same resource, which is deleted as this one is committed.
+func (r *Record) merge(other *Record) {
+	r.Merge(&other.Record)
+	r.Handle = cmp.Or(r.Handle, other.Handle)
+	r.Notifications.Merge(other.Notifications)
+	const maxFormerIDs = 4
+	r.FormerIDs = append(r.FormerIDs[max(0, len(r.FormerIDs)-maxFormerIDs):], other.doc.ID)
+	r.also = append(r.also, store.Write{Op: store.Delete, Doc: other.doc})
+}

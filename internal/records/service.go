@@ -1,0 +1,47 @@
+package records
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/projectids"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// Service reads and updates records. It is safe for concurrent use, and any number may share a store.
+type Service struct {
+	db       store.Store
+	settings *settings.Store
+	stacks   *stacks.Store
+	projects *projectids.Store
+	outbox   *outbox.Outbox
+	workers  int
+	clock    clock.Clock
+	log      *slog.Logger
+}
+
+// New returns a Service that works on at most workers pages at once.
+func New(db store.Store, cfg *settings.Store, st *stacks.Store, projects *projectids.Store, out *outbox.Outbox,
+	workers int, c clock.Clock, log *slog.Logger,
+) *Service {
+	return &Service{db, cfg, st, projects, out, workers, c, log}
+}
+
+// Visit calls do for each record that has the tag, or for all.
+func (s *Service) Visit(ctx context.Context, tag string, do func(*Record) error) error {
+	return docs.Visit(ctx, s.db, store.Query{Kind: docs.Records, Tag: tag}, func(doc store.Doc, r *Record) error {
+		r.doc = doc
+		return do(r)
+	})
+}
+
+func (s *Service) load(ctx context.Context, ref store.Ref) (r *Record, err error) {
+	r = &Record{}
+	r.doc, err = docs.Load(ctx, s.db, ref, r)
+	return r, err
+}

@@ -1,0 +1,65 @@
+package records
+
+import (
+	"slices"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// TagOpen marks the records that have any finding.
+const TagOpen = "open"
+
+// TagClaimedBy marks the records that a stack claims.
+func TagClaimedBy(stack string) string { return docs.Tag("stack", stack) }
+
+// TagPlannedBy marks the records for which a stack has an unapplied plan.
+func TagPlannedBy(stack string) string { return docs.Tag("planned", stack) }
+
+// TagInScope marks the records in a project, a folder or an organization.
+func TagInScope(scope string) string { return docs.Tag("in", scope) }
+
+func tagPendingOn(stack string) string { return docs.Tag("pending", stack) }
+
+// tags lists each way in which the record can be found without reading all records.
+func (r *Record) tags() []string {
+	var tags []string
+	add := func(attribute, value string) {
+		if value != "" {
+			tags = append(tags, docs.Tag(attribute, value))
+		}
+	}
+	if len(r.Findings)+len(r.Pending) > 0 {
+		tags = append(tags, TagOpen)
+	}
+	add("name", catalog.ShortName(r.Name))
+	add("handle", catalog.Identity(r.Handle, catalog.Project(r.Key)))
+	if project := catalog.Project(r.Key); catalog.IsProjectNumber(project) {
+		add("number", project)
+	} else if project != "" {
+		tags = append(tags, TagInScope("projects/"+project))
+	}
+	if r.Live != nil {
+		add("uid", r.Live.UID)
+		for _, ancestor := range r.Live.Ancestors {
+			tags = append(tags, TagInScope(ancestor))
+		}
+	}
+	for _, c := range r.Claims {
+		add("name", c.Address)
+		add("uid", c.UID)
+		tags = append(tags, TagClaimedBy(c.Stack))
+		if len(r.Pending) > 0 {
+			tags = append(tags, tagPendingOn(c.Stack))
+		}
+		if !c.PlanExpires.IsZero() {
+			tags = append(tags, TagPlannedBy(c.Stack))
+		}
+	}
+	return distinct(tags)
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,182 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/parallel"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// maxCommitBytes keeps a commit well within Firestore's 10 MiB.
+const maxCommitBytes = 4 << 20
+
+// Change is one pass over some records: edit each, judge it, and commit it with its notices.
+type Change struct {
+	// Edit returns false to leave the record alone. It runs again if another writer gets there
+	// first. Without one, every record is judged.
+	Edit func(r *Record) (bool, error)
+	// Skip, if set, passes over records by their IDs, before they are decoded.
+	Skip func(id string) bool
+	// SyncToken names the sync that is writing. Nothing commits once a later sync has begun.
+	SyncToken string
+	// Batch and Settle are as in engine.Conditions.
+	Batch  string
+	Settle bool
+	// Counts, if set, is added to.
+	Counts *Counts
+}
+
+// Counts is what some changes have committed.
+type Counts struct{ Written, Opened, Notices atomic.Int64 }
+
+// ErrSuperseded ends a sync that a later one of the same stack has taken over from.
+var ErrSuperseded = errors.New("a later sync of the stack has taken over")
+
+// undecodableError is a record that is damaged, or of a newer format.
+type undecodableError struct{ error }
+
+func (e undecodableError) Unwrap() error { return e.error }
+
+// isBadRecord reports whether an error is one record's, and would recur on every attempt.
+func isBadRecord(err error) bool {
+	_, undecodable := errors.AsType[undecodableError](err)
+	return undecodable || errors.Is(err, store.ErrTooLarge)
+}
+
+// Update applies a change to some records, in one commit if it can.
+func (s *Service) Update(ctx context.Context, ch Change, refs ...store.Ref) error {
+	found, err := s.db.Get(ctx, refs...)
+	if err != nil {
+		return err
+	}
+	return s.update(ctx, ch, found)
+}
+
+// update starts from documents that have just been read.
+func (s *Service) update(ctx context.Context, ch Change, found []store.Doc) error {
+	refs := make([]store.Ref, len(found))
+	for i, doc := range found {
+		refs[i] = doc.Ref
+	}
+	attempts := 0
+	return docs.Retry(ctx, s.clock, func() (err error) {
+		if attempts++; attempts > 1 {
+			if found, err = s.reread(ctx, ch, refs); err != nil {
+				return err
+			}
+		}
+		err = s.attempt(ctx, ch, found)
+		contended := errors.Is(err, store.ErrConflict) && attempts > 1
+		oneMayBlockTheRest := contended || isBadRecord(err)
+		if half := len(refs) / 2; half > 0 && oneMayBlockTheRest {
+			return parallel.Join(s.Update(ctx, ch, refs[:half]...), s.Update(ctx, ch, refs[half:]...))
+		}
+		return err
+	})
+}
+
+// reread tells a sync that has lost its fence from an ordinary conflict.
+func (s *Service) reread(ctx context.Context, ch Change, refs []store.Ref) ([]store.Doc, error) {
+	if ch.SyncToken == "" {
+		return s.db.Get(ctx, refs...)
+	}
+	found, err := s.db.Get(ctx, append([]store.Ref{stacks.FenceRef(ch.SyncToken)}, refs...)...)
+	if err != nil {
+		return nil, err
+	}
+	if found[0].Version == 0 {
+		return nil, ErrSuperseded
+	}
+	return found[1:], nil
+}
+
+func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc) error {
+	edited, err := s.edit(ctx, ch, found)
+	if err != nil || len(edited) == 0 {
+		return err
+	}
+	// The stacks are read after the records, so that they are at least as new.
+	conditions, err := s.conditions(ctx, ch, edited)
+	if err != nil {
+		return err
+	}
+	var tx outbox.Transaction
+	var written, opened int64
+	for _, r := range edited {
+		if out, changed := s.judge(&tx, r, s.conditionsFor(r, conditions)); changed {
+			written, opened = written+1, opened+int64(out.Opened())
+		}
+	}
+	if written == 0 {
+		return nil
+	}
+	if len(found) > 1 && tx.Size() > maxCommitBytes {
+		return store.ErrTooLarge
+	}
+	if ch.SyncToken != "" {
+		tx.Writes = append(tx.Writes, store.Write{Op: store.Require, Doc: store.Doc{Ref: stacks.FenceRef(ch.SyncToken)}})
+	}
+	if err := s.outbox.Commit(ctx, &tx, conditions.Policy); err != nil {
+		return err
+	}
+	if ch.Counts != nil {
+		ch.Counts.Written.Add(written)
+		ch.Counts.Opened.Add(opened)
+		ch.Counts.Notices.Add(int64(len(tx.Notices)))
+	}
+	return nil
+}
+
+// edit returns the records that need judging.
+func (s *Service) edit(ctx context.Context, ch Change, found []store.Doc) (edited []*Record, err error) {
+	for _, doc := range found {
+		if ch.Skip != nil && ch.Skip(doc.ID) {
+			continue
+		}
+		r, err := decode(doc)
+		if err != nil {
+			return nil, undecodableError{err}
+		}
+		sensitive, wanted := r.sensitivePatterns(), r.Exists()
+		if ch.Edit != nil {
+			if wanted, err = ch.Edit(r); err != nil {
+				return nil, err
+			}
+		}
+		if r.Exists() && r.sensitivePatterns() != sensitive {
+			if err := s.redactCopies(ctx, r); err != nil {
+				return nil, err
+			}
+		}
+		if wanted {
+			edited = append(edited, r)
+		}
+	}
+	return edited, nil
+}
+
+// judge adds a record, and all that follows from judging it, to a transaction, unless it is unchanged.
+func (s *Service) judge(tx *outbox.Transaction, r *Record, c engine.Conditions) (_ engine.Outcome, changed bool) {
+	out := engine.Judge(&r.Record, c)
+	items := slices.Concat(r.Notifications.Attribute(&r.Record, r.attributed, c), r.Notifications.Route(&r.Record, out, c))
+	w, changed := r.write(c.Now)
+	if !changed {
+		return out, false
+	}
+	tx.Writes = append(append(tx.Writes, w), r.also...)
+	for _, ended := range out.Ended {
+		tx.Writes = append(tx.Writes, historyWrite(r, ended, c))
+	}
+	if out.Notice != nil {
+		tx.Notices = append(tx.Notices, *out.Notice)
+	}
+	s.outbox.Queue(tx, c.Policy, items...)
+	return out, true
+}

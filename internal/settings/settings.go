@@ -1,0 +1,121 @@
+// Package settings stores what every writer of a store judges by: the policy, the mutes and the
+// deployment's grace period.
+package settings
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// Ref is the one document that holds the settings.
+var Ref = store.Ref{Kind: docs.Settings, ID: "policy"}
+
+// Settings is that document.
+type Settings struct {
+	// Text is the policy file, or nil if none was ever applied.
+	Text *string `json:"text,omitzero"`
+	// Deployed is a digest of the policy that a function or server was last started with.
+	Deployed string `json:"deployed,omitzero"`
+	// Grace is that of the function or server, in nanoseconds.
+	Grace *int64        `json:"grace_ns,omitzero"`
+	Mutes []policy.Mute `json:"mutes,omitempty"`
+
+	// Policy is Text parsed, or the default policy.
+	Policy *policy.Policy `json:"-"`
+
+	doc store.Doc
+}
+
+// Grace is how long a state may trail the cloud.
+type Grace struct {
+	Period time.Duration
+	// Inherit makes Period only a default. The period of the store's function or server then wins,
+	// so that a command cannot open a finding which they would not.
+	Inherit bool
+}
+
+// Store reads and edits the settings.
+type Store struct {
+	db    store.Store
+	clock clock.Clock
+	grace Grace
+	last  atomic.Pointer[Settings] // the last that was parsed
+}
+
+// New returns a Store.
+func New(db store.Store, c clock.Clock, grace Grace) *Store {
+	return &Store{db: db, clock: c, grace: grace}
+}
+
+// Load returns the settings. The value is shared, and must not be changed.
+func (s *Store) Load(ctx context.Context) (*Settings, error) {
+	found, err := s.db.Get(ctx, Ref)
+	if err != nil {
+		return nil, err
+	}
+	return s.Decode(found[0])
+}
+
+// Decode is Load for a caller that has read the document together with others.
+func (s *Store) Decode(doc store.Doc) (*Settings, error) {
+	if last := s.last.Load(); last != nil && last.doc.Version == doc.Version {
+		return last, nil
+	}
+	cfg := &Settings{doc: doc, Policy: policy.Default()}
+	if err := docs.Decode(doc, cfg); err != nil {
+		return nil, err
+	}
+	if cfg.Text != nil {
+		var err error
+		if cfg.Policy, err = policy.Parse([]byte(*cfg.Text)); err != nil {
+			return nil, fmt.Errorf("this release cannot read the store's policy; upgrade it, or apply another policy: %w", err)
+		}
+	}
+	s.last.Store(cfg)
+	return cfg, nil
+}
+
+// Edit commits an edit, if it reports a change, together with one other write. It does not parse
+// the old policy, so that one which this release cannot read can be replaced.
+func (s *Store) Edit(ctx context.Context, also store.Write, edit func(*Settings) (bool, error)) (changed bool, err error) {
+	err = docs.Retry(ctx, s.clock, func() error {
+		var cfg Settings
+		doc, err := docs.Load(ctx, s.db, Ref, &cfg)
+		if err != nil {
+			return err
+		}
+		if changed, err = edit(&cfg); err != nil || !changed {
+			return err
+		}
+		return s.db.Commit(ctx, docs.Put(doc, cfg, store.Index{}), also)
+	})
+	return changed, err
+}
+
+// Grace returns the grace period, going by the settings that were last read.
+func (s *Store) Grace() time.Duration {
+	cfg := s.last.Load()
+	if stored := cfg != nil && cfg.Grace != nil; stored && s.grace.Inherit {
+		return time.Duration(*cfg.Grace)
+	}
+	return s.grace.Period
+}
+
+// ShareGrace returns the write that makes this process's grace period the one that commands
+// inherit, and false if it is that already.
+func (s *Store) ShareGrace(cfg *Settings) (store.Write, bool) {
+	own := int64(s.grace.Period)
+	if cfg.Grace != nil && *cfg.Grace == own {
+		return store.Write{}, false
+	}
+	edited := *cfg
+	edited.Grace = &own
+	return docs.Put(cfg.doc, edited, store.Index{}), true
+}

@@ -1,0 +1,135 @@
+// Package stacks stores what is known of each stack: its state's place and health, and its runs.
+package stacks
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+const (
+	// UnreadLimit is how long a state that is still to be read holds back the stack's findings.
+	UnreadLimit = 30 * time.Minute
+	// lockedPoll is how often a tick polls a locked stack, in case the unlock's notification is lost.
+	lockedPoll = 2 * time.Minute
+	// idlePoll is the same for a stack of which nothing has been heard.
+	idlePoll = 6 * time.Hour
+)
+
+// Stack is one state's document.
+type Stack struct {
+	Name    string `json:"name"`
+	Lineage string `json:"lineage,omitzero"`
+	Serial  int64  `json:"serial,omitzero"`
+	// Synced is when a state was last read to its end, and Sync is the one being read now.
+	Synced time.Time `json:"synced,omitzero"`
+	Sync   *Sync     `json:"sync,omitzero"`
+	// Members is a digest of which records the stack claims, or empty if that is in doubt.
+	Members  string   `json:"members,omitzero"`
+	Coverage Coverage `json:"coverage,omitzero"`
+	HasCode  bool     `json:"has_code,omitzero"`
+
+	// Location is set for a stack in a bucket. Newest is its state as last seen there, and Behind
+	// the time since which that has been waiting to be read. Refused means that access was denied.
+	Location *statefile.Location `json:"location,omitzero"`
+	Newest   statefile.Object    `json:"newest,omitzero"`
+	Refused  bool                `json:"refused,omitzero"`
+	Behind   time.Time           `json:"behind,omitzero"`
+
+	// States runs from the first state's writing to the last one's. Any change within it may be an
+	// apply's whose lock and state were both gone before they could be seen.
+	States engine.Span   `json:"states,omitzero"`
+	Locks  []engine.Span `json:"locks,omitempty"` // present ones, which have no End
+	Holds  []engine.Span `json:"holds,omitempty"` // whose End is that of their lease
+	Past   []engine.Span `json:"past,omitempty"`
+
+	Fault         *engine.StackHealth   `json:"fault,omitzero"`
+	Sequence      int64                 `json:"sequence,omitzero"`
+	Notifications alert.NotificationLog `json:"memory,omitzero"`
+
+	doc store.Doc
+	// fences holds the writes to fences that must be committed with the stack.
+	fences []store.Write
+}
+
+// Coverage is how much of the stack's last state is watched.
+type Coverage struct {
+	Resources      int             `json:"resources"`
+	Unsupported    map[string]int  `json:"unsupported,omitempty"`
+	Unwatched      iac.Unwatched   `json:"unwatched,omitempty"`
+	Unmatched      []iac.Unmatched `json:"unmatched,omitempty"`
+	UnmatchedCount int             `json:"unmatched_count,omitzero"`
+}
+
+// Ref returns a stack's document.
+func Ref(name string) store.Ref { return docs.Ref(docs.Stacks, name) }
+
+// Decode returns the stack in a document, or a new one of that name if the document does not exist.
+func Decode(doc store.Doc, name string) (*Stack, error) {
+	st := &Stack{Name: name, doc: doc}
+	return st, docs.Decode(doc, st)
+}
+
+// Exists reports whether the stack was read from the store.
+func (st *Stack) Exists() bool { return st.doc.Version != 0 }
+
+func (st *Stack) changed() bool { return !bytes.Equal(docs.Encode(st), st.doc.Body) }
+
+// NeedsWrite reports whether the stack has changed, or must be given a new due time.
+func (st *Stack) NeedsWrite(now time.Time) bool {
+	overdue := !st.doc.Due.IsZero() && !st.doc.Due.After(now)
+	return overdue || len(st.fences) > 0 || st.changed()
+}
+
+// Writes returns the writes that store the stack, and say when a tick should next look at it.
+func (st *Stack) Writes(p *policy.Policy, now time.Time) []store.Write {
+	index := store.Index{Due: st.nextPoll(p, now)}
+	if st.Lineage != "" {
+		index.Tags = []string{docs.Tag("lineage", st.Lineage)}
+	}
+	for _, hold := range st.Holds {
+		index.Due = engine.Earliest(index.Due, expiry(hold, p))
+	}
+	return append(slices.Clip(st.fences), docs.Put(st.doc, st, index))
+}
+
+func (st *Stack) nextPoll(p *policy.Policy, now time.Time) time.Time {
+	switch {
+	case st.Location == nil:
+		return time.Time{}
+	case st.Sync != nil:
+		return st.Sync.Lease
+	case st.isBehind():
+		return now
+	case st.IsLocked(p, now), st.Refused:
+		return now.Add(lockedPoll)
+	}
+	return now.Add(idlePoll)
+}
+
+// isBehind reports whether the source has a state that is still to be read.
+func (st *Stack) isBehind() bool { return !st.Behind.IsZero() }
+
+// StaleCause says why the stack's records may be out of date, or "".
+func (st *Stack) StaleCause(p *policy.Policy, now time.Time) string {
+	switch {
+	case st.Fault != nil:
+		return strings.TrimSuffix("its state is "+st.Fault.State+": "+st.Fault.Cause, ": ")
+	case st.Sync != nil && !now.Before(st.Sync.Lease):
+		return "its last sync has not finished; sync it again"
+	case st.isBehind() && now.Sub(st.Behind) > UnreadLimit:
+		return "its bucket has a newer state that has not been read; sync it again"
+	case len(st.Locks) > 0 && now.After(lastExpiry(st.Locks, p)):
+		return "its lock is stale, and no longer holds findings back; unlock the state if no apply is running"
+	}
+	return ""
+}

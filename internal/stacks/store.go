@@ -1,0 +1,96 @@
+package stacks
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// Poller tells what a stack's source holds now.
+type Poller interface {
+	Poll(ctx context.Context, at statefile.Location) (statefile.Snapshot, error)
+}
+
+// ErrNoSource means that this process cannot reach a stack's source.
+var ErrNoSource = errors.New("this process has no access to Cloud Storage; for a local run, set STORAGE_EMULATOR_HOST")
+
+// Store reads stacks, and what their code ignores.
+type Store struct {
+	db     store.Store
+	source Poller // nil if this process has none
+	clock  clock.Clock
+	log    *slog.Logger
+}
+
+// New returns a Store. The source may be nil.
+func New(db store.Store, source Poller, c clock.Clock, log *slog.Logger) *Store {
+	return &Store{db, source, c, log}
+}
+
+// Load returns the stack of that name, which is new if the store has none.
+func (s *Store) Load(ctx context.Context, name string) (*Stack, error) {
+	found, err := s.db.Get(ctx, Ref(name))
+	if err != nil {
+		return nil, err
+	}
+	return Decode(found[0], name)
+}
+
+// Delete removes a stack's own document.
+func (s *Store) Delete(ctx context.Context, name string) error {
+	return s.db.Commit(ctx, docs.Remove(Ref(name)))
+}
+
+// All returns every stack.
+func (s *Store) All(ctx context.Context) ([]*Stack, error) { return s.find(ctx, store.Query{}) }
+
+// Due returns the stacks that a tick should look at.
+func (s *Store) Due(ctx context.Context) ([]*Stack, error) {
+	return s.find(ctx, store.Query{DueBy: s.clock.Now()})
+}
+
+// WithLineage returns the stacks whose state has that lineage.
+func (s *Store) WithLineage(ctx context.Context, lineage string) ([]*Stack, error) {
+	return s.find(ctx, store.Query{Tag: docs.Tag("lineage", lineage)})
+}
+
+func (s *Store) find(ctx context.Context, q store.Query) (found []*Stack, err error) {
+	q.Kind = docs.Stacks
+	err = docs.Visit(ctx, s.db, q, func(doc store.Doc, st *Stack) error {
+		st.doc, found = doc, append(found, st)
+		return nil
+	})
+	return found, err
+}
+
+// Poll asks a stack's source what it holds.
+func (s *Store) Poll(ctx context.Context, at statefile.Location) (statefile.Snapshot, error) {
+	if s.source == nil {
+		return statefile.Snapshot{}, ErrNoSource
+	}
+	return s.source.Poll(ctx, at)
+}
+
+// PollActivity is Stack.Activity after asking the source, since news of a lock or a state can trail the feed.
+func (s *Store) PollActivity(ctx context.Context, st *Stack, p *policy.Policy, token string) engine.Activity {
+	snapshot, err := s.Poll(ctx, *st.Location)
+	if err != nil {
+		s.log.WarnContext(ctx, "cannot ask the bucket about a lock, so the grace period applies", "stack", st.Name, "cause", err)
+		activity := st.Activity(p, token)
+		activity.Signal = false
+		return activity
+	}
+	st.See(snapshot, s.clock.Now())
+	if st.changed() {
+		// This only hastens the tick's reading of the state, so a conflict does not matter.
+		_ = s.db.Commit(ctx, st.Writes(p, s.clock.Now())...)
+	}
+	return st.Activity(p, token)
+}

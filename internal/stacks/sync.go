@@ -1,0 +1,64 @@
+package stacks
+
+import (
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// Sync is a reading of the stack's state that is under way. Each of its commits requires its fence,
+// a document that a later sync deletes, so that two syncs never write at once.
+type Sync struct {
+	Token      string    `json:"token"`
+	Since      time.Time `json:"since"`
+	Generation int64     `json:"generation,omitzero"`
+	// Lease is when another process may assume that this sync has died.
+	Lease time.Time `json:"lease"`
+}
+
+// FenceRef returns the fence of the sync that has the token.
+func FenceRef(token string) store.Ref { return docs.Ref(docs.Fences, token) }
+
+// IsSyncingAs reports whether the sync that is under way is the one with this token.
+func (st *Stack) IsSyncingAs(token string) bool { return st.Sync != nil && st.Sync.Token == token }
+
+// StartSync takes over from any sync that is under way.
+func (st *Stack) StartSync(sync Sync) {
+	st.EndSync()
+	st.Sync = &sync
+}
+
+// AllowWrites creates the fence of the sync that is under way.
+func (st *Stack) AllowWrites() {
+	st.fences = append(st.fences, docs.Set(FenceRef(st.Sync.Token), st.Sync, store.Index{}))
+}
+
+// EndSync stops the sync that is under way, if any, from writing more.
+func (st *Stack) EndSync() {
+	if st.Sync != nil {
+		st.fences, st.Sync = append(st.fences, docs.Remove(FenceRef(st.Sync.Token))), nil
+	}
+}
+
+// Reserve starts a sync of the newest state, before its download. A state that keeps failing does
+// not hold findings back anew each time.
+func (st *Stack) Reserve(token string, now time.Time, lease time.Duration) {
+	since := now
+	if st.Sync != nil && st.Sync.Generation == st.Newest.Generation {
+		since = st.Sync.Since
+	}
+	st.StartSync(Sync{Token: token, Since: since, Generation: st.Newest.Generation, Lease: now.Add(lease)})
+}
+
+// NeedsSync reports whether the source's state is still to be read, and no process is reading it.
+func (st *Stack) NeedsSync(now time.Time) bool {
+	if st.Newest.Generation == 0 {
+		return false
+	}
+	if st.Sync == nil {
+		return st.isBehind() || st.Refused
+	}
+	ofAnOlderState := st.Sync.Generation != 0 && st.Sync.Generation != st.Newest.Generation
+	return ofAnOlderState || !now.Before(st.Sync.Lease)
+}

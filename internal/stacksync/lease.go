@@ -1,0 +1,100 @@
+package stacksync
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+const (
+	// sourceLease is how long a sync of a source's state is left to the process that began it.
+	sourceLease = 3 * time.Minute
+	// commandLease is the same for a command, which may know more than the source can tell.
+	commandLease = 10 * time.Minute
+	// maxUnmatched bounds the examples that a stack's document keeps.
+	maxUnmatched = 20
+)
+
+// begin checks that the state belongs to the stack, and takes over from any sync under way. It
+// returns the stack as it was.
+func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
+	if err := y.checkLineageIsUnique(ctx); err != nil {
+		return nil, err
+	}
+	var before stacks.Stack
+	req, token := y.request, cmp.Or(y.request.token, docs.NewToken())
+	y.change.SyncToken = token
+	_, err := y.service.editStack(ctx, req.Stack, y.policy, func(st *stacks.Stack, tx *outbox.Transaction) error {
+		before = *st
+		if err := y.checkStateFollows(st); err != nil {
+			return err
+		}
+		now := y.service.Clock.Now()
+		switch own := st.IsSyncingAs(token); {
+		case !own && req.token != "":
+			return records.ErrSuperseded // during the download
+		case !own:
+			st.StartSync(stacks.Sync{Token: token, Since: now, Generation: req.object.Generation, Lease: now.Add(commandLease)})
+		}
+		st.Members = ""
+		st.AllowWrites()
+		if req.Document.Lineage != "" {
+			st.Lineage, st.Serial = req.Document.Lineage, req.Document.Serial
+		}
+		if written := req.object.Created.UTC(); !written.IsZero() {
+			// A first state that came with a lock may be ahead of everything that the feed has shown.
+			if st.States.Start.IsZero() && len(st.Locks)+len(st.Past) > 0 {
+				st.States.Start = time.Unix(0, 0).UTC()
+			}
+			st.States = engine.Span{Start: cmp.Or(st.States.Start, written), End: written}
+		}
+		if st.Synced.IsZero() {
+			y.change.Batch = "first sync of " + y.report.Stack
+			tx.Writes = append(tx.Writes, outbox.OpenBatch(y.change.Batch, now))
+		}
+		return nil
+	})
+	return &before, err
+}
+
+// finish records that the whole state has been read.
+func (y *syncer) finish(ctx context.Context) error {
+	_, err := y.service.editStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack, tx *outbox.Transaction) error {
+		if !st.IsSyncingAs(y.change.SyncToken) {
+			return records.ErrSuperseded
+		}
+		st.EndSync()
+		st.Synced, st.Members = y.service.Clock.Now(), y.claims.digest()
+		unmatched := y.report.Unmatched
+		st.Coverage = stacks.Coverage{
+			Resources: y.report.Watched, Unsupported: y.report.Unsupported, Unwatched: y.report.Unwatched,
+			Unmatched: unmatched[:min(len(unmatched), maxUnmatched)], UnmatchedCount: len(unmatched),
+		}
+		if generation := y.request.object.Generation; generation != 0 && generation == st.Newest.Generation {
+			st.Behind, st.Refused = time.Time{}, false
+			y.service.setHealth(tx, y.policy, st, engine.Healthy, "")
+		}
+		return nil
+	})
+	return err
+}
+
+// endLease lets the next try of a failed sync begin at once. If it fails, the lease runs out by itself.
+func (s *Service) endLease(ctx context.Context, name string, p *policy.Policy, token string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	_, _ = s.editStack(ctx, name, p, func(st *stacks.Stack, _ *outbox.Transaction) error {
+		if !st.IsSyncingAs(token) {
+			return records.ErrSuperseded
+		}
+		st.Sync.Lease = s.Clock.Now()
+		return nil
+	})
+}

@@ -1,0 +1,104 @@
+// Package stacksync learns what each stack owns, from its states, plans and code.
+package stacksync
+
+import (
+	"context"
+	"io"
+	"log/slog"
+
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+)
+
+// StateSource is a place that keeps stacks' states and locks, such as a bucket.
+type StateSource interface {
+	// Locations lists the stacks under a URL.
+	Locations(ctx context.Context, url string) ([]statefile.Location, error)
+	// Poll tells which locks and which state a stack has now.
+	Poll(ctx context.Context, at statefile.Location) (statefile.Snapshot, error)
+	// Open downloads a state that Poll has found.
+	Open(ctx context.Context, state statefile.Object) (io.ReadCloser, error)
+}
+
+// Config is what a Service works with.
+type Config struct {
+	Source   StateSource // nil if this process has none
+	Settings *settings.Store
+	Stacks   *stacks.Store
+	Records  *records.Service
+	Outbox   *outbox.Outbox
+	// IsServer is true for the function and the local server, whose access to a source is the deployment's.
+	IsServer bool
+	Workers  int
+	// OnProgress hears how far a sync is.
+	OnProgress func(task string, done, total int)
+	Clock      clock.Clock
+	Log        *slog.Logger
+}
+
+// Service syncs stacks. It is safe for concurrent use.
+type Service struct{ Config }
+
+// New returns a Service.
+func New(c Config) *Service { return &Service{c} }
+
+// editStack commits an edit of a stack together with whatever the edit adds to the transaction.
+func (s *Service) editStack(ctx context.Context, name string, p *policy.Policy, edit func(*stacks.Stack, *outbox.Transaction) error) (st *stacks.Stack, err error) {
+	err = docs.Retry(ctx, s.Clock, func() error {
+		if st, err = s.Stacks.Load(ctx, name); err != nil {
+			return err
+		}
+		var tx outbox.Transaction
+		if err := edit(st, &tx); err != nil {
+			return err
+		}
+		if len(tx.Writes) == 0 && !st.NeedsWrite(s.Clock.Now()) {
+			return nil
+		}
+		tx.Writes = append(tx.Writes, st.Writes(p, s.Clock.Now())...)
+		return s.Outbox.Commit(ctx, &tx, p)
+	})
+	return st, err
+}
+
+// changeStack is editStack for an edit that announces nothing and cannot fail.
+func (s *Service) changeStack(ctx context.Context, name string, p *policy.Policy, edit func(*stacks.Stack)) (*stacks.Stack, error) {
+	return s.editStack(ctx, name, p, func(st *stacks.Stack, _ *outbox.Transaction) error {
+		edit(st)
+		return nil
+	})
+}
+
+// setHealth announces that a stack's state can no longer be read, or can be again.
+func (s *Service) setHealth(tx *outbox.Transaction, p *policy.Policy, st *stacks.Stack, state, cause string) {
+	was := engine.Healthy
+	if st.Fault != nil {
+		was = st.Fault.State
+	}
+	health := &engine.StackHealth{Stack: p.Alias(st.Name), State: state, Cause: cause}
+	if st.Fault = health; state == engine.Healthy {
+		st.Fault = nil
+	}
+	if state == was {
+		return
+	}
+	st.Sequence++
+	notice := engine.Notice{Type: engine.Health, Sequence: st.Sequence, Time: s.Clock.Now(), Resource: st.Location.URL(), Health: health}
+	tx.Notices = append(tx.Notices, notice)
+	subject := policy.Subject{
+		Stacks: []string{st.Name, health.Stack}, Severity: string(engine.Drift),
+		Label: func(string) ownership.Slot { return ownership.Slot{} },
+	}
+	for _, to := range append(p.Route(subject), policy.NoticeTopic) {
+		s.Outbox.Queue(tx, p, st.Notifications.Enqueue(alert.Item{Destination: to, Purpose: alert.News, Notice: notice}, s.Clock.Now()))
+	}
+}

@@ -1,0 +1,243 @@
+package stacksync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parallel"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+)
+
+// Request is a state, a plan or code to learn a stack's ownership from.
+type Request struct {
+	Stack  string // its name or alias
+	Source string // for the report
+	// Document is nil when there is only code.
+	Document *iac.Document
+	// Ignores is nil when the code was not read. What was read before then still holds.
+	Ignores ownership.Ignores
+	// Applied says that the state is that of a full, successful apply.
+	Applied bool
+	// Force accepts an older serial, another lineage, or a lineage that has another name.
+	Force bool
+
+	object     statefile.Object // where the state is from, if a StateSource
+	token      string           // under which the stack is reserved, if it is
+	unattended bool             // a notification or a tick asked for it, not a command
+	counts     *records.Counts
+}
+
+// Report says what a sync did.
+type Report struct {
+	Stack  string `json:"stack"`
+	Source string `json:"source"`
+	Kind   string `json:"kind"` // "state", "plan" or "code"
+	// Watched counts the cloud resources that the file claims, Written the records that changed,
+	// and Released the resources that the stack claims no longer.
+	Watched     int             `json:"watched"`
+	Written     int             `json:"written"`
+	Released    int             `json:"released"`
+	Notices     int             `json:"notices"`
+	Unsupported map[string]int  `json:"unsupported,omitempty"`
+	Unwatched   iac.Unwatched   `json:"unwatched,omitempty"`
+	Unmatched   []iac.Unmatched `json:"unmatched,omitempty"`
+	// Imported lists the addresses that were imported and own nothing yet.
+	Imported []string     `json:"imported,omitempty"`
+	Renames  []iac.Rename `json:"renames,omitempty"`
+	// Encrypted lists the addresses whose values the state does not show.
+	Encrypted []string `json:"encrypted,omitempty"`
+	// Stateless is true for a plan of a stack that has no state, as when its name is mistyped.
+	Stateless bool `json:"stateless,omitempty"`
+}
+
+// syncer is one call of Sync.
+type syncer struct {
+	service  *Service
+	request  Request
+	policy   *policy.Policy
+	claims   *claims
+	evidence ownership.Evidence
+	change   records.Change
+	report   Report
+}
+
+// Sync learns what a stack owns. It writes only the records that change, so running it again
+// resumes one that was interrupted.
+func (s *Service) Sync(ctx context.Context, req Request) (*Report, error) {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	req.Stack, req.counts = cfg.Policy.Unalias(req.Stack), cmp.Or(req.counts, &records.Counts{})
+	y := &syncer{service: s, request: req, policy: cfg.Policy, change: records.Change{Counts: req.counts}}
+	y.report = Report{Stack: cfg.Policy.Alias(req.Stack), Source: req.Source}
+	switch doc := req.Document; {
+	case doc == nil:
+		y.report.Kind, err = "code", y.syncCode(ctx)
+	case doc.Plan && req.Applied:
+		err = errors.New("it is a plan, and only a state can be applied; sync the state after the apply")
+	case doc.Plan:
+		y.report.Kind, err = "plan", y.syncPlan(ctx)
+	default:
+		if y.report.Kind, err = "state", y.syncState(ctx); err != nil {
+			s.endLease(ctx, req.Stack, cfg.Policy, y.change.SyncToken)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	y.report.Written, y.report.Notices = int(req.counts.Written.Load()), int(req.counts.Notices.Load())
+	return &y.report, nil
+}
+
+func (y *syncer) syncState(ctx context.Context) error {
+	before, err := y.begin(ctx)
+	if err != nil {
+		return err
+	}
+	if err := y.prepare(ctx, before); err != nil {
+		return err
+	}
+	if err := y.updateListed(ctx); err != nil {
+		return err
+	}
+	// Only now, with the whole state read, can a resource's absence from it mean anything.
+	if y.claims.digest() != before.Members {
+		if y.report.Released, err = y.updateUnlisted(ctx, records.TagClaimedBy(y.request.Stack)); err != nil {
+			return err
+		}
+	}
+	if err := y.finish(ctx); err != nil {
+		return err
+	}
+	return parallel.Join(
+		y.service.Records.JudgePending(ctx, y.request.Stack, y.request.counts),
+		y.service.Outbox.SendBatch(ctx, y.change.Batch, y.policy),
+	)
+}
+
+func (y *syncer) syncPlan(ctx context.Context) error {
+	st, err := y.service.changeStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack) {
+		st.Members = "" // a plan can add claims
+	})
+	if err != nil {
+		return err
+	}
+	if y.request.Ignores != nil {
+		if err := y.syncCode(ctx); err != nil {
+			return err
+		}
+	}
+	if err := y.prepare(ctx, st); err != nil {
+		return err
+	}
+	if err := y.updateListed(ctx); err != nil || !y.request.Document.Complete {
+		return err
+	}
+	_, err = y.updateUnlisted(ctx, records.TagPlannedBy(y.request.Stack))
+	return err
+}
+
+// syncCode applies freshly read ignore_changes to the stack's records.
+func (y *syncer) syncCode(ctx context.Context) error {
+	if err := y.saveIgnores(ctx); err != nil {
+		return err
+	}
+	ch := y.change
+	ch.Edit = func(r *records.Record) (bool, error) {
+		r.Ignore(y.request.Stack, y.request.Ignores)
+		return r.Changed(), nil
+	}
+	return y.service.Records.UpdateTagged(ctx, ch, records.TagClaimedBy(y.request.Stack))
+}
+
+func (y *syncer) saveIgnores(ctx context.Context) error {
+	if _, err := y.service.changeStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack) { st.HasCode = true }); err != nil {
+		return err
+	}
+	return y.service.Stacks.ReplaceIgnores(ctx, y.request.Stack, y.request.Ignores)
+}
+
+// prepare works out which records the file is about, and the evidence to weigh it by.
+func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) {
+	req, doc := y.request, y.request.Document
+	y.evidence = doc.Evidence(req.Stack, y.service.Clock.Now())
+	y.evidence.Written, y.evidence.First = req.object.Created.UTC(), before.Synced.IsZero()
+	y.evidence.Applied, y.evidence.Ignores = req.Applied && !doc.Interrupted, req.Ignores
+	if req.Ignores != nil {
+		err = y.saveIgnores(ctx)
+	} else if before.HasCode {
+		y.evidence.Ignores, err = y.service.Stacks.Ignores(ctx, req.Stack)
+	}
+	if err != nil {
+		return err
+	}
+	for _, alias := range doc.Projects {
+		if err := y.service.Records.LinkProject(ctx, alias); err != nil {
+			return err
+		}
+	}
+	if y.claims, err = y.sortClaims(ctx); err != nil {
+		return err
+	}
+	y.report.Watched, y.report.Renames = y.claims.watched(), doc.Renames
+	y.report.Unsupported, y.report.Unwatched = doc.Unsupported, doc.Unwatched
+	y.report.Unmatched = slices.Concat(doc.Unmatched, y.claims.unmatched)
+	y.report.Encrypted, y.report.Stateless = doc.Encrypted(), doc.Plan && y.evidence.First
+	return nil
+}
+
+// updateListed reads the file's declarations into their records.
+func (y *syncer) updateListed(ctx context.Context) error {
+	var mu sync.Mutex
+	ch := y.change
+	ch.Edit = func(r *records.Record) (bool, error) {
+		claim := y.claims.byID[r.Ref().ID]
+		r.Key = claim.key
+		r.Learn(claim.decls, y.evidence)
+		for _, c := range r.Claims {
+			bareImport := c.Stack == y.request.Stack && c.Imported && !c.OwnsAny()
+			if bareImport && !y.request.Document.Plan {
+				mu.Lock()
+				y.report.Imported = append(y.report.Imported, c.Address)
+				mu.Unlock()
+			}
+		}
+		return r.Changed(), nil
+	}
+	err := y.service.Records.UpdateMany(ctx, ch, y.claims.refs, func(done int) {
+		y.service.OnProgress("syncing "+y.report.Stack, done, len(y.claims.refs))
+	})
+	if err != nil {
+		return err
+	}
+	slices.Sort(y.report.Imported)
+	y.report.Imported = slices.Compact(y.report.Imported)
+	// An asset may have been observed since its uid was looked for.
+	return y.service.Records.MatchUIDs(ctx, y.claims.unseenUIDs...)
+}
+
+// updateUnlisted tells the tagged records that the file lacks them, and returns how many that changed.
+func (y *syncer) updateUnlisted(ctx context.Context, tag string) (int, error) {
+	ch := y.change
+	ch.Counts, ch.Skip = &records.Counts{}, y.claims.has
+	ch.Edit = func(r *records.Record) (bool, error) {
+		if !r.Exists() || slices.ContainsFunc(r.FormerIDs, y.claims.has) {
+			return false, nil
+		}
+		r.Learn(nil, y.evidence)
+		return r.Changed(), nil
+	}
+	err := y.service.Records.UpdateTagged(ctx, ch, tag)
+	y.request.counts.Written.Add(ch.Counts.Written.Load())
+	y.request.counts.Notices.Add(ch.Counts.Notices.Load())
+	return int(ch.Counts.Written.Load()), err
+}

@@ -1,0 +1,75 @@
+package statefile
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Snapshot is what a source holds of one stack at one moment.
+type Snapshot struct {
+	Locks []Object
+	State Object
+}
+
+// Objects reads Cloud Storage.
+type Objects interface {
+	Stat(ctx context.Context, bucket, name string) (Object, error)
+	List(ctx context.Context, bucket, prefix string) ([]Object, error)
+	Open(ctx context.Context, object Object) (io.ReadCloser, error)
+}
+
+// Bucket is the source of states that are kept in Cloud Storage.
+type Bucket struct{ Objects Objects }
+
+// Locations lists the stacks under "gs://BUCKET/PREFIX". The prefix is a folder, or one state's name.
+func (b Bucket) Locations(ctx context.Context, url string) ([]Location, error) {
+	bucket, prefix, _ := strings.Cut(strings.TrimPrefix(url, "gs://"), "/")
+	if bucket == "" {
+		return nil, errors.New("it names no bucket; write gs://BUCKET/PREFIX")
+	}
+	objects, err := b.Objects.List(ctx, bucket, prefix)
+	var found []Location
+	for _, object := range objects {
+		within := prefix == "" || object.Name == prefix || strings.HasPrefix(object.Name, strings.TrimSuffix(prefix, "/")+"/")
+		if at, role := Locate(bucket, object.Name); within && role == State {
+			found = append(found, at)
+		}
+	}
+	return slices.Compact(found), err
+}
+
+// Poll looks for the lock first. If there is none, the state seen next explains every earlier apply.
+func (b Bucket) Poll(ctx context.Context, at Location) (snapshot Snapshot, _ error) {
+	for _, name := range []string{at.Lock, at.State} {
+		objects, err := b.find(ctx, at, name)
+		if err != nil {
+			return snapshot, err
+		}
+		for _, object := range objects {
+			switch where, role := Locate(at.Bucket, object.Name); {
+			case object.Generation == 0 || where.Stack != at.Stack:
+			case role == Lock:
+				snapshot.Locks = append(snapshot.Locks, object)
+			case snapshot.State.Generation == 0 || object.Created.After(snapshot.State.Created):
+				snapshot.State = object
+			}
+		}
+	}
+	return snapshot, nil
+}
+
+func (b Bucket) find(ctx context.Context, at Location, name string) ([]Object, error) {
+	if at.Pulumi() {
+		return b.Objects.List(ctx, at.Bucket, name)
+	}
+	object, err := b.Objects.Stat(ctx, at.Bucket, name)
+	return []Object{object}, err
+}
+
+// Open downloads a state.
+func (b Bucket) Open(ctx context.Context, state Object) (io.ReadCloser, error) {
+	return b.Objects.Open(ctx, state)
+}

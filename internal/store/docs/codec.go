@@ -1,0 +1,68 @@
+package docs
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+)
+
+// Format is the version of the documents that this release writes. It reads that and any earlier one.
+const Format = 1
+
+// ErrNewerFormat means that a later release wrote a document. It is left as it is.
+var ErrNewerFormat = errors.New("it was written by a newer release; upgrade drift-sentinel")
+
+// The bodies are our own, so looking for duplicate names in them would only cost time.
+var codec = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Encode returns a document's body. Equal values give equal bytes, so an unchanged document can be
+// recognised and not written.
+func Encode(v any) []byte {
+	body, err := json.Marshal(v, codec)
+	if err != nil {
+		panic(err) // the stored types are ours, and all can be encoded
+	}
+	return body
+}
+
+// Decode fills v from a document, and leaves it alone if the document does not exist.
+func Decode(d store.Doc, v any) error {
+	switch {
+	case d.Version == 0:
+		return nil
+	case d.Format > Format:
+		return fmt.Errorf("%s/%s has format %d, and this release reads %d: %w", d.Kind, d.ID, d.Format, Format, ErrNewerFormat)
+	}
+	if err := json.Unmarshal(d.Body, v, codec); err != nil {
+		return fmt.Errorf("%s/%s is damaged; restore the store from a backup: %w", d.Kind, d.ID, err)
+	}
+	return nil
+}
+
+// Peek decodes one top-level member of a document into v, and reads no further. It reports false
+// if that cannot be done, and leaves the reason for Decode to give.
+func Peek(d store.Doc, member string, v any) bool {
+	dec := decoders.Get().(*jsontext.Decoder) //nolint:errcheck // the pool holds nothing else
+	defer decoders.Put(dec)
+	dec.Reset(bytes.NewBuffer(d.Body), codec)
+	if _, err := dec.ReadToken(); err != nil || d.Format > Format {
+		return false
+	}
+	for {
+		name, err := dec.ReadToken()
+		if err == nil && name.String() == member {
+			return json.UnmarshalDecode(dec, v) == nil
+		}
+		if err != nil || dec.SkipValue() != nil {
+			return false
+		}
+	}
+}
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}

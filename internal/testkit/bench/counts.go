@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
+)
+
+func idleTick(ctx context.Context, _ *lab, r *report) error {
+	reads := func(n int) side[float64] {
+		return func(int) (float64, error) {
+			m, err := newMetered(ctx, n, synthetic.Listed)
+			if err != nil {
+				return 0, err
+			}
+			c, err := m.count(func() error { return m.tick(ctx) })
+			return c.reads, err
+		}
+	}
+	p, err := alternate(1, reads(large), reads(100))
+	if err != nil {
+		return err
+	}
+	r.compare("`tick` with nothing due at 100,000 records, reads", "100 records", p.by(itself), count, exactly(1))
+	return nil
+}
+
+// The sizes at which an apply and a scan are counted.
+const stackSize, scanSize = 100, 10_000
+
+// operations is what each kind of work costs.
+type operations struct{ unchanged, created, drift, resolution, audit, tick, apply, scan counts }
+
+func countOperations(ctx context.Context) (ops operations, err error) {
+	stack, err := newMetered(ctx, stackSize, synthetic.Applied)
+	if err != nil {
+		return ops, err
+	}
+	estate, err := newMetered(ctx, scanSize, synthetic.Applied)
+	if err != nil {
+		return ops, err
+	}
+	message := func(data []byte) func() error {
+		return func() error { return stack.Process(ctx, feed.Message{Data: data}) }
+	}
+	applied, unclaimed := synthetic.Applied(0), synthetic.Applied(stackSize)
+	touched := applied
+	touched.Updated = stack.now
+	drifted := touched.Relabelled()
+	for _, op := range []struct {
+		on      *metered
+		work    func() error
+		notices int
+		counts  *counts
+	}{
+		{stack, message(synthetic.Change(applied, touched)), 0, &ops.unchanged},
+		{stack, message(synthetic.Change(unclaimed, unclaimed.Relabelled())), 0, &ops.created},
+		{stack, message(touched.Audit()), 0, &ops.audit},
+		{stack, message(synthetic.Change(touched, drifted)), 1, &ops.drift},
+		{stack, message(synthetic.Change(drifted, drifted.Relabelled())), 1, &ops.resolution},
+		{stack, func() error { return stack.tick(ctx) }, 0, &ops.tick},
+		{stack, func() error { return stack.apply(ctx) }, 0, &ops.apply},
+		{estate, func() error { return scanBuckets(ctx, estate.options, scanSize, synthetic.Applied) }, 0, &ops.scan},
+	} {
+		*op.counts, err = op.on.count(op.work)
+		if err := errors.Join(err, expect("notices", int(op.counts.notices), op.notices)); err != nil {
+			return ops, err
+		}
+	}
+	return ops, nil
+}
+
+// applyMessages is how many notifications an apply causes: a lock, a new state, the end of the old
+// state, and the end of the lock.
+const applyMessages = 4
+
+// apply plays an apply that changes no label.
+func (m *metered) apply(ctx context.Context) error {
+	notify := func(event string, o statefile.Object) error {
+		m.now = m.now.Add(time.Second)
+		return m.Process(ctx, feed.Message{Attributes: map[string]string{
+			"eventType": event, "bucketId": o.Bucket, "objectId": o.Name, "objectGeneration": strconv.FormatInt(o.Generation, 10),
+		}})
+	}
+	m.lock.Generation, m.lock.Created = m.state.Generation+1, m.now
+	locked, lock := notify("OBJECT_FINALIZE", m.lock), m.lock
+	m.state.Generation, m.state.Created = lock.Generation+1, m.now
+	written := notify("OBJECT_FINALIZE", m.state)
+	m.lock.Generation = 0
+	return errors.Join(locked, written, notify("OBJECT_DELETE", lock))
+}
+
+func (ops operations) table() table {
+	row := func(name string, c counts) []string {
+		return []string{name, count(c.reads), count(c.writes), count(c.notices)}
+	}
+	return table{
+		{"Operation", "Reads", "Writes", "Messages published"},
+		row("Event with no label change", ops.unchanged),
+		row("Event with new labels and no drift", ops.created),
+		row("Event that opens drift", ops.drift),
+		row("Event that resolves drift", ops.resolution),
+		row("Audit entry", ops.audit),
+		row("Tick with nothing due", ops.tick),
+		row("Apply of a stack of 100 that changes no label", ops.apply),
+		row("Scan of 10,000 that finds nothing new", ops.scan),
+	}
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/scan"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
+)
+
+const small, large = 10_000, 100_000
+
+// driftFound is the exit status of check, and of a detailed plan, that has found a difference.
+const driftFound = 2
+
+// check measures the check of n buckets, of which some have drifted.
+func (l *lab) check(ctx context.Context, state, export string, n, drifted int) (usage, error) {
+	var result struct {
+		Findings []struct{}
+		Checked  int
+	}
+	u, err := l.cli(ctx, invocation{args: []string{"check", "--from", state, "--assets", export}, status: driftFound}, &result)
+	if err != nil {
+		return u, err
+	}
+	return u, errors.Join(expect("resources checked", result.Checked, n), expect("findings", len(result.Findings), drifted))
+}
+
+func scaleCheck(ctx context.Context, l *lab, r *report) error {
+	of := func(n int) side[usage] {
+		return func(int) (usage, error) {
+			state, stateErr := l.state(n)
+			export, exportErr := l.export(n)
+			if err := errors.Join(stateErr, exportErr); err != nil {
+				return usage{}, err
+			}
+			return l.check(ctx, state, export, n, synthetic.Drifted(n))
+		}
+	}
+	p, err := alternate(9, of(large), of(small))
+	if err != nil {
+		return err
+	}
+	r.compare("`check` of 100,000, time", "10,000", p.by(wallTime), seconds, atMost(11))
+	r.limit("`check` of 100,000, peak memory", p.by(peakMemory).product, mebibytes, underMiB(400))
+	return nil
+}
+
+// onboarding is a first sync into an empty store, and the first scan after it.
+type onboarding struct{ sync, scan usage }
+
+func scaleSyncAndScan(ctx context.Context, l *lab, r *report) error {
+	of := func(n int) side[onboarding] {
+		return func(int) (onboarding, error) { return l.onboard(ctx, n) }
+	}
+	p, err := alternate(5, of(large), of(small))
+	if err != nil {
+		return err
+	}
+	r.compare("`sync` of 100,000, time", "10,000", p.by(func(o onboarding) float64 { return o.sync.seconds }), seconds, atMost(11))
+	r.compare("`scan` of 100,000, time", "10,000", p.by(func(o onboarding) float64 { return o.scan.seconds }), seconds, atMost(11))
+	return nil
+}
+
+func (l *lab) onboard(ctx context.Context, n int) (o onboarding, err error) {
+	state, err := l.state(n)
+	if err != nil {
+		return o, err
+	}
+	inventory, err := startInventory(n, synthetic.Listed)
+	if err != nil {
+		return o, err
+	}
+	defer inventory.Close()
+	dir, err := os.MkdirTemp(l.dir, "store-")
+	if err != nil {
+		return o, err
+	}
+	defer os.RemoveAll(dir)
+	env := []string{
+		"DRIFT_STORE=sqlite:" + filepath.Join(dir, "drift.db"), "DRIFT_GRACE=0s",
+		app.AssetEndpoint + "=" + inventory.Addr, app.ResourceManagerEndpoint + "=" + inventory.Addr,
+	}
+	var synced struct{ Synced []stacksync.Report }
+	if o.sync, err = l.cli(ctx, invocation{args: []string{"sync", state}, env: env}, &synced); err != nil {
+		return o, err
+	}
+	var scanned struct{ Scans []scan.Report }
+	if o.scan, err = l.cli(ctx, invocation{args: []string{"scan", "--scope", synthetic.Scope}, env: env}, &scanned); err != nil {
+		return o, err
+	}
+	if len(synced.Synced) != 1 || len(scanned.Scans) != 1 {
+		return o, errors.New("sync and scan should each print one report")
+	}
+	return o, errors.Join(
+		expect("records that sync wrote", synced.Synced[0].Written, n),
+		expect("records that scan wrote", scanned.Scans[0].Written, n),
+		expect("notices of scan", scanned.Scans[0].Notices, synthetic.Drifted(n)),
+	)
+}
+
+// startInventory serves the first n buckets as Cloud Asset would.
+func startInventory(n int, bucket func(index int) synthetic.Bucket) (*gcptest.Server, error) {
+	server, err := gcptest.Start()
+	if err != nil {
+		return nil, err
+	}
+	server.AddProject(synthetic.Project, synthetic.ProjectNumber)
+	for i := range n {
+		b := bucket(i)
+		server.Put(gcptest.Asset{Name: b.AssetName(), Type: synthetic.AssetType, Ancestors: b.Ancestors(), Time: b.Updated, Labels: b.Labels()})
+	}
+	return server, nil
+}

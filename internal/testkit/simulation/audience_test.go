@@ -1,0 +1,95 @@
+package simulation
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+)
+
+// subject is one key of one resource. The empty key is the resource's existence.
+type subject struct{ resource, key string }
+
+const absent = "(absent)"
+
+// audience is the notice topic and a chat. It knows only what they have been told.
+type audience struct {
+	world    *world
+	contents map[string]string // by notice ID
+	sequence map[string]int64  // by resource
+	// open is the drift that the topic knows of, and told that which the chat does.
+	open map[subject]announced
+	told map[subject]bool
+}
+
+type announced struct {
+	actual string
+	at     time.Time
+}
+
+func newAudience(w *world) audience {
+	return audience{world: w, contents: map[string]string{}, sequence: map[string]int64{}, open: map[subject]announced{}, told: map[subject]bool{}}
+}
+
+func (a *audience) Endpoint(name string, _ policy.Destination) (outbox.Endpoint, error) {
+	if name == policy.NoticeTopic {
+		return outbox.Endpoint{Publisher: a}, nil
+	}
+	return outbox.Endpoint{Chat: a}, nil
+}
+
+func (a *audience) Publish(_ context.Context, n engine.Wire) error {
+	return a.world.call(false, func() error {
+		a.hear(n)
+		return nil
+	})
+}
+
+func (a *audience) hear(n engine.Wire) {
+	w, content := a.world, string(n.JSON())
+	if earlier, repeat := a.contents[n.ID]; repeat {
+		if earlier != content {
+			w.fail("notice %s has two contents", n.ID)
+		}
+		return
+	}
+	if a.contents[n.ID] = content; n.Sequence != a.sequence[n.Resource]+1 {
+		w.fail("notice %d of %s is out of order: the last was %d", n.Sequence, n.Resource, a.sequence[n.Resource])
+	}
+	a.sequence[n.Resource] = n.Sequence
+	if n.Health != nil {
+		w.fail("the state is reported as %s", n.Health.State)
+	}
+	for _, f := range n.Findings {
+		s, actual := subject{catalog.ShortName(n.Resource), f.Key}, *cmp.Or(f.Actual, new(absent))
+		w.log("NOTICE %d from %s: %v %s %s, expected %s, actual %s", n.Sequence, n.Time.Format(time.TimeOnly), s, f.Status, f.Severity, *cmp.Or(f.Expected, new(absent)), actual)
+		switch {
+		case f.Status == engine.Resolved || f.Severity != engine.Drift:
+			delete(a.open, s)
+		case !w.mayAlarm(s, actual):
+			w.fail("an alarm says that %v is %s, and nobody did that by hand", s, actual)
+		case a.open[s].actual != actual:
+			a.open[s] = announced{actual, n.Time}
+		}
+	}
+}
+
+func (a *audience) Post(_ context.Context, post alert.Post, _ alert.Thread) (alert.Thread, error) {
+	return answer(a.world, func() (alert.Thread, error) {
+		for _, it := range post.Items {
+			for _, c := range it.Changes {
+				a.told[subject{catalog.ShortName(it.Notice.Resource), c.Finding.Key}] = c.Type != engine.Closed && c.Finding.Severity == engine.Drift
+			}
+		}
+		return alert.Thread{Channel: "c", Timestamp: a.world.now.String()}, nil
+	})
+}
+
+func (a *audience) Edit(context.Context, alert.Thread, alert.Item) error {
+	return a.world.call(false, func() error { return nil })
+}

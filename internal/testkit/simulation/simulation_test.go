@@ -1,0 +1,112 @@
+package simulation
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var (
+	histories = flag.Int("histories", 600, "how many histories to run")
+	onlySeed  = flag.Uint64("seed", 0, "run only this history, and log each step of it")
+)
+
+func TestHistories(t *testing.T) {
+	if *onlySeed != 0 {
+		if _, err := play(*onlySeed, randomFaults, t.Logf); err != nil {
+			t.Fatal(err)
+		}
+		return
+	}
+	var mu sync.Mutex
+	var total counts
+	var failures atomic.Int64
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for seed := range uint64(*histories) {
+		if failures.Load() >= 5 {
+			break
+		}
+		group.Go(func() error {
+			got, err := play(seed+1, randomFaults, nil)
+			if err != nil {
+				failures.Add(1)
+				t.Errorf("-seed %d: %v", seed+1, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			total.add(got)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	t.Logf("%d histories: %+v", *histories, total)
+	// Histories in which nothing happens, or everything is excused, would prove nothing.
+	if !t.Failed() && (total.Announced <= total.Excused || min(total.Applies, total.Failures, total.Overlaps, total.Excused) == 0) {
+		t.Errorf("the histories are too tame: %+v", total)
+	}
+}
+
+// Chance leaves some calls unfailed, so this fails each call of a history in turn, in each way.
+func TestAFailureAtEveryCall(t *testing.T) {
+	for seed := uint64(1); seed <= uint64(backends); seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			whole, err := playShort(seed, func(*world) fault { return none })
+			if err != nil || whole.Announced == 0 {
+				t.Fatalf("without failures: %+v, %v", whole, err)
+			}
+			for call := 1; call <= whole.Calls; call++ {
+				for _, kind := range []fault{refused, answerLost, crashed} {
+					_, err := playShort(seed, func(w *world) fault {
+						if w.counts.Calls == call {
+							return kind
+						}
+						return none
+					})
+					if err != nil {
+						t.Fatalf("fault %d at call %d: %v", kind, call, err)
+					}
+				}
+			}
+			t.Logf("each of %d calls failed in three ways", whole.Calls)
+		})
+	}
+}
+
+// Each case builds the product with one rule broken, and expects the histories to notice.
+func TestCatchesBrokenRules(t *testing.T) {
+	for _, tc := range []struct{ rule, file, right, wrong, want string }{
+		{"state is not intent", "../../ownership/state.go", "!rd.repeatsDrift(name, says)\n\t}", "true\n\t}", "drift is not announced"},
+		{"an apply is not drift", "../../engine/wait.go", "hold(StackLocked, j.Stacks[c.Stack].LockedUntil)", "", "nobody did that by hand"},
+		{"commit, then send in order", "../../outbox/publish.go", "p.blocked[streams[i]] = doc.Version != 0", "_ = i", "out of order"},
+	} {
+		t.Run(tc.rule, func(t *testing.T) {
+			source, err := os.ReadFile(tc.file)
+			if err != nil || bytes.Count(source, []byte(tc.right)) != 1 {
+				t.Fatalf("%s must hold %q once (%v)", tc.file, tc.right, err)
+			}
+			broken, overlay := filepath.Join(t.TempDir(), "broken.go"), filepath.Join(t.TempDir(), "overlay.json")
+			if err := errors.Join(
+				os.WriteFile(broken, bytes.Replace(source, []byte(tc.right), []byte(tc.wrong), 1), 0o600),
+				os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, tc.file, broken), 0o600),
+			); err != nil {
+				t.Fatal(err)
+			}
+			out, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestHistories$", ".", "-histories", "5000").CombinedOutput()
+			if err == nil || !bytes.Contains(out, []byte(tc.want)) {
+				t.Errorf("the histories did not report %q:\n%s", tc.want, out)
+			}
+		})
+	}
+}

@@ -1,0 +1,41 @@
+package testenv_test
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m)) }
+
+// recorder notes how a test would have ended.
+type recorder struct {
+	testing.TB
+	skipped, failed bool
+}
+
+func (r *recorder) Skip(...any)           { r.skipped = true }
+func (r *recorder) Fatalf(string, ...any) { r.failed = true }
+
+func TestAMissingToolFailsOnlyInCI(t *testing.T) {
+	for ci, fails := range map[string]bool{"": false, "true": true} {
+		t.Setenv("CI", ci)
+		r := &recorder{TB: t}
+		if testenv.Tool(r, "no-such-program"); r.failed != fails || !fails && !r.skipped {
+			t.Errorf("with CI=%q the test failed: %t, and was skipped: %t", ci, r.failed, r.skipped)
+		}
+	}
+}
+
+func TestBuildCompilesOnceFromAnyDirectory(t *testing.T) {
+	t.Chdir(t.TempDir())
+	program := testenv.Build(t, "./scripts/testreport")
+	if _, err := exec.LookPath(program); err != nil {
+		t.Error(err)
+	}
+	if again := testenv.Build(t, "./scripts/testreport"); again != program {
+		t.Errorf("built %s and then %s", program, again)
+	}
+}
