@@ -19,9 +19,13 @@ build:
 	go build $(BUILD_FLAGS) -ldflags '$(GO_LDFLAGS)' -o bin/drift-sentinel-local ./cmd/local
 
 # Two packages at a time, since several start an emulator or a browser of their own.
+TEST_ARGS = -p 2 -timeout 30m $(PACKAGES)
+GOTESTSUM = $(DRIFT_TOOLS)/bin/gotestsum
+
+# gotestsum ends by listing each skipped test with its reason. With CI=true, testenv.Skip fails instead.
 test:
-	@scripts/tools.sh || echo 'Going on without some tools. The tests that need them are listed at the end.' >&2
-	go run ./scripts/testreport -p 2 -timeout 30m $(PACKAGES)
+	@scripts/tools.sh || echo 'Going on without some tools. The tests that need them are reported as skipped.' >&2
+	@if [ -x '$(GOTESTSUM)' ]; then '$(GOTESTSUM)' --format-hide-empty-pkg -- $(TEST_ARGS); else go test -v $(TEST_ARGS); fi
 
 lint: tools
 	go build $(PACKAGES)

@@ -51,7 +51,7 @@ func newEmulatorSite(t *testing.T) *site {
 	testenv.Firestore(t) // these skip the test where the emulators are not installed
 	testenv.PubSub(t)
 	if _, err := os.Stat("/proc/self/stat"); err != nil {
-		t.Skip("there is no /proc in which to look for processes")
+		testenv.Skip(t, "there is no /proc in which to look for processes")
 	}
 	s := newSite(t)
 	s.setenv("PATH", os.Getenv("PATH"))

@@ -5,6 +5,7 @@ set -eu
 
 tools=${DRIFT_TOOLS:-$HOME/.cache/drift-sentinel/tools}
 fake_gcs=github.com/fsouza/fake-gcs-server@v1.56.1
+gotestsum=gotest.tools/gotestsum@v1.13.0
 packages="terraform=1.15.5 opentofu=1.11.5 terraform-provider-google=7.33.0 terraform-provider-archive=2.8.0
 terraform-provider-time=0.14.0 tflint=0.62.1 golangci-lint=2.12.2"
 
@@ -34,13 +35,15 @@ install_conda() {
 	ln -sfn conda/plugins "$tools/plugins" && stamp conda "$packages"
 }
 
+# install_go STAMP PACKAGE
 install_go() {
-	echo "tools: installing $fake_gcs into $tools" >&2
-	CGO_ENABLED=0 GOBIN=$tools/bin go install "$fake_gcs" && stamp go "$fake_gcs"
+	echo "tools: installing $2 into $tools" >&2
+	CGO_ENABLED=0 GOBIN=$tools/bin go install "$2" && stamp "$1" "$2"
 }
 
-# Either half is useful without the other.
+# Each is useful without the others.
 status=0
 current conda "$packages" || install_conda || status=1
-current go "$fake_gcs" || install_go || status=1
+current go "$fake_gcs" || install_go go "$fake_gcs" || status=1
+current gotestsum "$gotestsum" || install_go gotestsum "$gotestsum" || status=1
 exit $status

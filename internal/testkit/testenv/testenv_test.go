@@ -31,11 +31,11 @@ func TestAMissingToolFailsOnlyInCI(t *testing.T) {
 
 func TestBuildCompilesOnceFromAnyDirectory(t *testing.T) {
 	t.Chdir(t.TempDir())
-	program := testenv.Build(t, "./scripts/testreport")
+	program := testenv.Build(t, "./internal/testkit/testenv/testdata/hello")
 	if _, err := exec.LookPath(program); err != nil {
 		t.Error(err)
 	}
-	if again := testenv.Build(t, "./scripts/testreport"); again != program {
+	if again := testenv.Build(t, "./internal/testkit/testenv/testdata/hello"); again != program {
 		t.Errorf("built %s and then %s", program, again)
 	}
 }
