@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -104,6 +105,9 @@ func plural(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
+// terminal measures text in columns. It ignores the locale, so that output is the same everywhere.
+var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
+
 // table aligns rows of cells. A row of one cell is a heading or a note, and takes no part in that.
 type table [][]string
 
@@ -118,14 +122,14 @@ func (c *cli) printTable(t table) {
 				widths = append(widths, 0)
 			}
 			if len(row) > 1 {
-				widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+				widths[i] = max(widths[i], terminal.StringWidth(row[i]))
 			}
 		}
 	}
 	for _, row := range t {
 		var line strings.Builder
 		for i, cell := range row {
-			fmt.Fprintf(&line, "%-*s  ", widths[i], cell)
+			line.WriteString(terminal.FillRight(cell, widths[i]) + "  ")
 		}
 		c.printf("%s\n", strings.TrimRight(line.String(), " "))
 	}
