@@ -17,6 +17,9 @@ const MaxBytes = 1 << 30
 // maxWindow bounds the memory that a zstd header can ask for. It is the zstd tool's own default.
 const maxWindow = 128 << 20
 
+// readSize is how much is read from a file at once. The text decoder asks for only 4 KiB.
+const readSize = 64 << 10
+
 // ErrTooLarge reports an input over MaxBytes.
 var ErrTooLarge = errors.New("the input is over the limit of 1 GiB (after decompression); split it into smaller files")
 
@@ -30,7 +33,7 @@ var (
 func Decode(r io.Reader) (io.ReadCloser, error) { return decode(r, MaxBytes) }
 
 func decode(r io.Reader, limit int64) (io.ReadCloser, error) {
-	plain, err := decompress(bufio.NewReader(r))
+	plain, err := decompress(bufio.NewReaderSize(r, readSize))
 	if err != nil {
 		return nil, err
 	}

@@ -2,35 +2,34 @@ package input
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-var (
-	utf8Mark    = []byte{0xef, 0xbb, 0xbf}
-	utf16LEMark = []byte{0xff, 0xfe}
-	utf16BEMark = []byte{0xfe, 0xff}
-)
-
-// toUTF8 drops a byte order mark and transcodes UTF-16. Without a mark, UTF-16 gives itself away
-// by the zero bytes in its first two characters, which are ASCII in every format read here.
+// toUTF8 drops a byte order mark and transcodes UTF-16.
 func toUTF8(r *bufio.Reader) (io.Reader, error) {
 	head, err := peek(r)
 	if err != nil {
 		return nil, err
 	}
-	zeroAt := func(i int) bool {
-		return len(head) == 4 && head[i] == 0 && head[i+2] == 0 && head[1-i] != 0 && head[3-i] != 0
+	return transform.NewReader(r, unicode.BOMOverride(withoutMark(head))), nil
+}
+
+// withoutMark returns the decoder for text that has no byte order mark. UTF-16 is recognised by the
+// zero bytes in its first two characters, which are ASCII in every format read here.
+func withoutMark(head []byte) transform.Transformer {
+	var zeros [4]bool
+	for i, b := range head {
+		zeros[i] = b == 0
 	}
 	switch {
-	case bytes.HasPrefix(head, utf8Mark):
-		_, err = r.Discard(len(utf8Mark))
-	case bytes.HasPrefix(head, utf16LEMark), zeroAt(1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(r), nil
-	case bytes.HasPrefix(head, utf16BEMark), zeroAt(0):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(r), nil
+	case len(head) < len(zeros):
+	case zeros == [4]bool{false, true, false, true}:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	case zeros == [4]bool{true, false, true, false}:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	return r, err
+	return transform.Nop
 }
