@@ -1,3 +1,5 @@
+//go:build shared
+
 package cli_test
 
 import (
@@ -19,14 +21,14 @@ import (
 )
 
 // shared holds recorded plans and other projects' samples, which cannot be kept in this repository.
+// .ci/run sets this file's build tag when the folder is there.
 const shared = "../../../shared"
 
-// eachShared runs a subtest for each match under shared. That folder is optional, so its absence is no skip.
+// eachShared runs a subtest for each match under shared. It fails if there is none.
 func eachShared(t *testing.T, pattern string, test func(t *testing.T, path string)) {
 	t.Helper()
 	if _, err := os.Stat(shared); err != nil {
-		t.Logf("nothing to read: %v", err)
-		return
+		t.Fatalf("the build tag \"shared\" needs that folder: %v", err)
 	}
 	paths, err := filepath.Glob(filepath.Join(shared, pattern))
 	if err != nil || len(paths) == 0 {
@@ -107,7 +109,7 @@ func TestCodeGivesThePlansAnswerWithoutThePlan(t *testing.T) {
 	})
 }
 
-// causes lists the samples of which nothing can be watched or judged, and what must be said of each.
+// causes lists the samples of which nothing can be watched or judged, and the cause that each must report.
 var causes = map[string]string{
 	"41-tofu-encrypted.tfstate":           "encrypted by OpenTofu",
 	"30-k8s-create.plan.json":             "does not say which cluster",
