@@ -1,4 +1,4 @@
-// Package driftsentinel is the Cloud Function. It hears of changes from a Cloud Asset feed, and says
+// Package driftsentinel is the Cloud Function. It receives changes from a Cloud Asset feed, and reports
 // when a label has drifted from the code that owns it.
 package driftsentinel
 

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -26,7 +28,7 @@ type catalogFile struct {
 
 func TestCatalogIsCurrent(t *testing.T) {
 	const path = "terraform/catalog.json"
-	facts := catalogFile{AssetTypes: catalog.DefaultAssetTypes(), Former: catalog.FormerNames(), AuditFilter: catalog.AuditFilter()}
+	facts := catalogFile{AssetTypes: catalog.DefaultAssetTypes(), Former: catalog.FormerNames(), AuditFilter: auditFilter()}
 	for _, a := range catalog.AssetTypes() {
 		if a.Churn && !a.Duplicate {
 			facts.HighChurn = append(facts.HighChurn, a.Name)
@@ -76,4 +78,22 @@ func TestDefaultFeedsAskForListedTypes(t *testing.T) {
 			}
 		}
 	})
+}
+
+// writeMethods matches the methods that can change a map or delete its resource, in both naming
+// styles: "v1.compute.disks.setLabels" and "google.pubsub.v1.Publisher.UpdateTopic".
+const writeMethods = `(^|[.])((setLabels|SetLabels|update|patch|delete)$|(Update|PartialUpdate|Patch|Replace|Delete)[A-Z])`
+
+// auditFilter returns the Cloud Logging filter for the Admin Activity entries that may name who
+// changed a resource of the catalog.
+func auditFilter() string {
+	var services []string
+	for _, r := range catalog.Resources() {
+		service, _, _ := strings.Cut(r.Asset.Name, "/")
+		services = append(services, strconv.Quote(service), strconv.Quote(r.Host))
+	}
+	slices.Sort(services)
+	return `log_id("cloudaudit.googleapis.com/activity")` +
+		"\nprotoPayload.serviceName=(" + strings.Join(slices.Compact(services), " OR ") + ")" +
+		"\nprotoPayload.methodName=~" + strconv.Quote(writeMethods)
 }

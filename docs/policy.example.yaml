@@ -68,7 +68,7 @@ stacks:
 grouping:
   wait: 30s # from a cause's first message to its first digest
   interval: 5m # between later digests
-  burst: 5 # messages a minute in a channel before all causes fold together
+  burst: 5 # messages a minute in a channel before all causes share one digest
 
 flapping:
   changes: 5 # within the window make a key flap

@@ -97,7 +97,7 @@ func TestACrashLosesNothing(t *testing.T) {
 	t.Logf("%d events were not acknowledged", len(unacknowledged))
 
 	s.serve().deliver(unacknowledged...)
-	slack.Mend(slackChannel)
+	slack.Recover(slackChannel)
 
 	var want []string
 	for _, name := range names {

@@ -1,5 +1,5 @@
 // Command drift-sentinel is the operator's tool: it checks files, syncs ownership into a store, and
-// shows and settles what has drifted.
+// shows and resolves what has drifted.
 package main
 
 import (
@@ -19,11 +19,11 @@ func run() int {
 	defer stop()
 	// A second signal ends a command that is waiting for input.
 	context.AfterFunc(ctx, stop)
-	return cli.Run(ctx, os.Args[1:], cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, BeforeCheck: collectOften})
+	return cli.Run(ctx, os.Args[1:], cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, BeforeCheck: lowerGCPercent})
 }
 
-// collectOften keeps the heap small when it is mostly files that have been read, and little is garbage.
-func collectOften() {
+// lowerGCPercent keeps the heap small when it is mostly files that have been read, and little is garbage.
+func lowerGCPercent() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(30)
 	}

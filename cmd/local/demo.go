@@ -23,8 +23,8 @@ type demo struct {
 	out io.Writer
 }
 
-// stage is where the story is played.
-type stage interface {
+// backend runs the function that the demo sends its messages to.
+type backend interface {
 	// send returns once the function has dealt with a message.
 	send(ctx context.Context, message string) error
 	// notices returns what has been published since it was last asked.
@@ -57,12 +57,12 @@ func (d *demo) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	d.say("Terraform has applied a stack of two buckets.")
+	d.println("Terraform has applied a stack of two buckets.")
 	if err := d.command(ctx, indented{d.out}, "sync", "--stack", "billing", "-"); err != nil {
 		return err
 	}
 	for _, scene := range story {
-		d.say("\n" + scene.title)
+		d.println("\n" + scene.title)
 		for _, message := range google.play(scene, time.Now()) {
 			if err := s.send(ctx, message); err != nil {
 				return err
@@ -74,14 +74,14 @@ func (d *demo) run(ctx context.Context, out io.Writer) (err error) {
 		}
 		d.show(out, notices, chat.take())
 	}
-	d.say("\nWhat is still open:")
+	d.println("\nWhat is still open:")
 	if err := d.command(ctx, indented{d.out}, "status"); err != nil || d.report == "" {
 		return err
 	}
 	return d.writeReport(ctx)
 }
 
-func (d *demo) say(text string) { _, _ = fmt.Fprintln(d.out, text) }
+func (d *demo) println(text string) { _, _ = fmt.Fprintln(d.out, text) }
 
 func (d *demo) show(out io.Writer, notices []engine.Wire, posts []string) {
 	below := indented{d.out}
@@ -115,7 +115,7 @@ func (d *demo) writeReport(ctx context.Context) error {
 	if err := os.WriteFile(d.report, page.Bytes(), 0o600); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
-	d.say("\nThe report is in " + d.report + ".")
+	d.println("\nThe report is in " + d.report + ".")
 	return nil
 }
 

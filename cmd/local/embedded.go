@@ -21,7 +21,7 @@ type embedded struct {
 	committed chan engine.Wire
 }
 
-func startEmbedded(ctx context.Context, env map[string]string) (stage, error) {
+func startEmbedded(ctx context.Context, env map[string]string) (backend, error) {
 	dir, err := os.MkdirTemp("", "drift-sentinel-demo")
 	if err != nil {
 		return nil, err

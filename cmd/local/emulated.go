@@ -29,8 +29,8 @@ const (
 	eventTopic         = "projects/demo/topics/events"
 	noticeTopic        = "projects/demo/topics/notices"
 	noticeSubscription = "projects/demo/subscriptions/notices"
-	// patience is how long the emulators get for one message.
-	patience = time.Minute
+	// messageTimeout is how long the emulators get for one message.
+	messageTimeout = time.Minute
 )
 
 // emulated is the registered function behind a real push subscription, on Google's emulators.
@@ -41,7 +41,7 @@ type emulated struct {
 	handled   chan struct{}
 }
 
-func startEmulated(ctx context.Context, env map[string]string) (stage, error) {
+func startEmulated(ctx context.Context, env map[string]string) (backend, error) {
 	e := &emulated{handled: make(chan struct{}, 2*len(story))}
 	if err := e.start(ctx, env); err != nil {
 		return nil, errors.Join(err, e.close())
@@ -65,7 +65,7 @@ func (e *emulated) start(ctx context.Context, env map[string]string) (err error)
 		"FIRESTORE_EMULATOR_HOST": e.processes[0].Host, "PUBSUB_EMULATOR_HOST": e.processes[1].Host,
 		"DRIFT_STORE": "firestore://demo/drift", "DRIFT_NOTICE_TOPIC": noticeTopic, "FUNCTION_TARGET": driftsentinel.EntryPoint,
 	})
-	if err := adopt(env); err != nil {
+	if err := replaceEnv(env); err != nil {
 		return err
 	}
 	if err := e.startFunction(); err != nil {
@@ -88,8 +88,8 @@ func (e *emulated) start(ctx context.Context, env map[string]string) (err error)
 	return nil
 }
 
-// adopt makes env the process's own, which is where the function and Google's clients look.
-func adopt(env map[string]string) (err error) {
+// replaceEnv makes env the process's own, which is where the function and Google's clients look.
+func replaceEnv(env map[string]string) (err error) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "DRIFT_") {
 			err = errors.Join(err, os.Unsetenv(name))
@@ -101,8 +101,8 @@ func adopt(env map[string]string) (err error) {
 	return err
 }
 
-// startFunction serves the entry point with the framework, behind a relay that tells when it has
-// acknowledged a push. Nothing else could show that a silence is complete.
+// startFunction serves the entry point with the framework, behind a relay that signals each
+// acknowledged push. Without it, the demo could not know that a message produced no notice.
 func (e *emulated) startFunction() error {
 	addr, err := emulator.FreeAddr()
 	if err != nil {
@@ -124,7 +124,7 @@ func (e *emulated) startFunction() error {
 }
 
 func (e *emulated) send(ctx context.Context, message string) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, messageTimeout)
 	defer cancel()
 	request := &pubsubpb.PublishRequest{Topic: eventTopic, Messages: []*pubsubpb.PubsubMessage{{Data: []byte(message)}}}
 	if _, err := e.client.TopicAdminClient.Publish(ctx, request); err != nil {

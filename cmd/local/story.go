@@ -37,7 +37,7 @@ var story = []scene{
 	{title: "The label is put back.", bucket: "invoices", key: "cost-center", value: "cc-1042"},
 }
 
-// cloud stands in for Google: it holds the buckets' labels, and words the messages about them.
+// cloud stands in for Google: it holds the buckets' labels, and builds the messages about them.
 type cloud map[string]map[string]string
 
 // newCloud starts from the labels that the state has seen.

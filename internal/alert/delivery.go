@@ -44,7 +44,7 @@ type Post struct {
 	Items []Item // oldest first
 }
 
-// Receipt is what a chat destination was last told of a stream.
+// Receipt is the last post to a chat destination about a stream.
 type Receipt struct {
 	Destination string    `json:"destination"`
 	Kind        PostKind  `json:"manner"`
@@ -53,11 +53,11 @@ type Receipt struct {
 	Thread      Thread    `json:"thread,omitzero"` // of the open drift's own message
 }
 
-// Failure is why a destination did not take something. Any other error counts as passing.
+// Failure is why a destination did not take something. Any other error counts as transient.
 // Its text never holds a URL or a token.
 type Failure struct {
 	Cause string
-	// Permanent means that trying again will not help until someone mends the destination.
+	// Permanent means that trying again will not help until someone fixes the destination.
 	Permanent bool
 	// RetryAfter is the wait that the destination asked for.
 	RetryAfter time.Duration

@@ -1,4 +1,4 @@
-// Package alert decides who hears of a notice, and when: routing, flapping and grouping. It is pure.
+// Package alert decides who gets a notice, and when: routing, flapping and grouping. It is pure.
 package alert
 
 import (
@@ -19,20 +19,20 @@ type Purpose string
 const (
 	// News is a notice: a resource's transition, a stack's health, or doctor's test.
 	News Purpose = "news"
-	// Flapping says that the keys in Changes are being fought over, and will not be mentioned
+	// Flapping says that the keys in Changes keep changing, and will not be announced
 	// again until they settle.
 	Flapping Purpose = "flapping"
 	// Settled gives the final state of keys that were flapping.
 	Settled Purpose = "settled"
-	// Attribution brings a late actor, or what a digest has told, to a message that is queued or
+	// Attribution brings a late actor, or a change that a digest announced, to a message that is queued or
 	// posted. It is never posted itself.
 	Attribution Purpose = "attribution"
 	// Reminder is the daily digest of drift left open.
 	Reminder Purpose = "reminder"
 )
 
-// Item is one thing to tell one destination. It is committed with the transition that caused it,
-// and deleted once it has been delivered.
+// Item is one notice in the outbox, for one destination. It is committed with the transition that
+// caused it, and deleted once it has been delivered.
 type Item struct {
 	Destination string `json:"destination"`
 	// Stream is the resource or stack that it is about. A stream's items reach a destination in
@@ -71,8 +71,8 @@ func (it Item) Batch() string {
 	return batch
 }
 
-// Cause is equal for items that should fold into one digest: the same keys going wrong, or coming
-// right, in the same way and by the same hand.
+// Cause is equal for items that belong in one digest: the same keys, with the same kind of
+// finding or resolution, and the same actor.
 func (it Item) Cause() string {
 	if batch := it.Batch(); batch != "" {
 		return batch
@@ -97,7 +97,7 @@ func (it Item) Cause() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-// Redact hides the values of keys that the record has come to know as sensitive.
+// Redact hides the values of keys that the record now marks as sensitive.
 func (it *Item) Redact(r *ownership.Record) {
 	for i := range it.Notice.Findings {
 		it.Notice.Findings[i].Redact(r)

@@ -12,7 +12,7 @@ import (
 // postGap keeps a channel within Slack's one message a second, with a margin for jitter.
 const postGap = 1100 * time.Millisecond
 
-// Pace is one chat's recent past, from which its next message follows. Only a post changes it, so a
+// Pace is one chat's recent posts, which decide its next one. Only a post changes it, so a
 // storm of events writes it a few times, and its size is bounded by the rate of posts.
 type Pace struct {
 	// Digests says, by cause, when the next digest is due. Until then, that cause's items wait.
@@ -59,7 +59,8 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 		if it.Stream != stream {
 			stream, cause, held, blocked = it.Stream, own, false, false
 		}
-		if held = held || it.Batch() != "" && unfinished(it.Batch()); held {
+		inUnfinishedBatch := it.Batch() != "" && unfinished(it.Batch())
+		if held = held || inUnfinishedBatch; held {
 			continue
 		}
 		if !it.isNeverGrouped() {
@@ -81,6 +82,7 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 
 	for _, gr := range groups {
 		first := gr.items[0]
+		isBacklog := len(gr.items) > 1 && now.Sub(first.Queued) >= g.Wait.Std() // as after an outage
 		switch kind, until := p.Hold(first); {
 		case now.Before(until):
 		case kind == Storm:
@@ -89,8 +91,8 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 			return Post{Batch, gr.items}, true
 		case first.isNeverGrouped():
 			return Post{Alone, gr.items[:1]}, true
-		case kind == Digest, len(gr.items) > 1 && now.Sub(first.Queued) >= g.Wait.Std():
-			return Post{Digest, gr.items}, true // the second case is a backlog after an outage
+		case kind == Digest, isBacklog:
+			return Post{Digest, gr.items}, true
 		default:
 			return Post{Alone, gr.items[:1]}, true
 		}
@@ -100,7 +102,7 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 
 // Posted records a message.
 func (p *Pace) Posted(post Post, g policy.Grouping, now time.Time) {
-	// A fold that is long over holds nothing: anything left from it is a backlog by now.
+	// Drop digests that were due over an interval ago. Any items left from them count as a backlog.
 	maps.DeleteFunc(p.Digests, func(_ string, due time.Time) bool { return now.Sub(due) > g.Interval.Std() })
 	p.Recent = append(slices.DeleteFunc(p.Recent, func(t time.Time) bool { return now.Sub(t) >= time.Minute }), now)
 	if p.Digests == nil {
@@ -127,7 +129,7 @@ func oldestFirst(items []Item) []Item {
 }
 
 // MergeAttributions brings late actors to the items that are still queued. It returns the items to
-// post, and apart from them the attributions, which have nothing left to do but edit what is posted.
+// post, and apart from them the attributions, which then only edit messages that are already posted.
 func MergeAttributions(queue []Item) (rest, attributions []Item) {
 	for _, it := range queue {
 		if it.Purpose != Attribution {

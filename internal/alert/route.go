@@ -12,7 +12,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
-// NotificationLog is what has been said about one resource or stack, and to whom. It is kept in that
+// NotificationLog is what has been announced about one resource or stack, and to whom. It is kept in that
 // resource's own record, so that routing needs no shared document.
 type NotificationLog struct {
 	Stream    string           `json:"stream,omitzero"`
@@ -20,19 +20,19 @@ type NotificationLog struct {
 	Keys      []*KeyLog        `json:"keys,omitempty"`
 }
 
-// KeyLog is what has been said about one key.
+// KeyLog is what has been announced about one key.
 type KeyLog struct {
 	ownership.Ref
-	// Notified lists the destinations that know of the finding. They hear of its end whatever the
-	// routes have become.
+	// Notified lists the destinations that know of the finding. They get its resolution even if the
+	// routes have changed.
 	Notified []string    `json:"told,omitempty"`
 	Changes  []time.Time `json:"changes,omitempty"` // the latest few
-	// Withheld is the newest change of a flapping key, to be told when it Settles.
+	// Withheld is the newest change of a flapping key, to be announced when it Settles.
 	Withheld *engine.Change `json:"withheld,omitzero"`
 	Settles  time.Time      `json:"settles,omitzero"`
 }
 
-// Key returns what has been said about a key, or nil.
+// Key returns what has been announced about a key, or nil.
 func (m *NotificationLog) Key(ref ownership.Ref) *KeyLog {
 	if i := slices.IndexFunc(m.Keys, func(k *KeyLog) bool { return k.Ref == ref }); i >= 0 {
 		return m.Keys[i]
@@ -71,7 +71,7 @@ func (m *NotificationLog) Merge(other NotificationLog) {
 // Enqueue gives an item its place in the stream.
 func (m *NotificationLog) Enqueue(it Item, now time.Time) Item {
 	if m.Stream == "" {
-		// The time keeps a resource that has expired and returned clear of its old items.
+		// The time gives a new stream to a resource whose record expired and was created again.
 		m.Stream = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, it.Notice.Resource, now.UnixNano())))
 		m.Positions = map[string]int64{}
 	}
@@ -109,7 +109,7 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 			k.Notified = slices.Compact(k.Notified)
 		}
 		changesFor.add(k.Notified, func(to string) bool { return c.Policy.Knows(to) && !c.Policy.IsChat(to) }, News, change)
-		if purpose, tell := k.count(change, c.Policy.Flapping, c.Now); tell {
+		if purpose, announce := k.count(change, c.Policy.Flapping, c.Now); announce {
 			changesFor.add(k.Notified, c.Policy.IsChat, purpose, change)
 		}
 	}
@@ -118,7 +118,7 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 	return items
 }
 
-// Attribute returns the items that bring late actors to the chats that were told of the findings.
+// Attribute returns the items that bring late actors to the chats that were notified of the findings.
 func (m *NotificationLog) Attribute(r *engine.Record, findings []engine.Finding, c engine.Conditions) []Item {
 	changesFor := routed{}
 	for _, f := range findings {
@@ -137,11 +137,12 @@ func (k *KeyLog) finding(r *engine.Record) (engine.Finding, bool) {
 }
 
 // reroute announces an open finding anew if a destination that knew of it has left the policy.
-// Otherwise nobody might hear of its end.
+// Otherwise its resolution might reach nobody.
 func (k *KeyLog) reroute(changesFor routed, r *engine.Record, c engine.Conditions) {
-	f, standing := k.finding(r)
+	f, exists := k.finding(r)
 	kept := slices.DeleteFunc(slices.Clone(k.Notified), func(to string) bool { return !c.Policy.Knows(to) })
-	if !standing || f.Status != engine.Open || len(kept) == len(k.Notified) {
+	isOpen, lostDestination := exists && f.Status == engine.Open, len(kept) < len(k.Notified)
+	if !isOpen || !lostDestination {
 		return
 	}
 	added := slices.DeleteFunc(c.Policy.Route(c.Subject(r, f)), func(to string) bool { return slices.Contains(kept, to) })
@@ -154,7 +155,7 @@ func (k *KeyLog) settle(changesFor routed, r *engine.Record, c engine.Conditions
 	if k.Withheld == nil || c.Now.Before(k.Settles) {
 		return
 	}
-	if f, standing := k.finding(r); standing && f.Unannounced {
+	if f, exists := k.finding(r); exists && f.Unannounced {
 		k.Settles = f.Until // a mute hides a later change, so what is withheld is not the final state
 		return
 	}
@@ -162,27 +163,28 @@ func (k *KeyLog) settle(changesFor routed, r *engine.Record, c engine.Conditions
 	k.Withheld, k.Settles, k.Changes = nil, time.Time{}, nil
 }
 
-// count notes a change of the key, and says whether and how people should hear of it.
-func (k *KeyLog) count(change engine.Change, f policy.Flapping, now time.Time) (purpose Purpose, tell bool) {
+// count notes a change of the key, and returns whether and how to announce it to chats.
+func (k *KeyLog) count(change engine.Change, f policy.Flapping, now time.Time) (purpose Purpose, announce bool) {
 	k.Changes = append(k.Changes, now)
 	k.Changes = k.Changes[max(0, len(k.Changes)-f.Changes):]
-	already := k.Withheld != nil
-	if !already && (len(k.Changes) < f.Changes || now.Sub(k.Changes[0]) > f.Window.Std()) {
+	wasFlapping := k.Withheld != nil
+	tooFrequent := len(k.Changes) >= f.Changes && now.Sub(k.Changes[0]) <= f.Window.Std()
+	if !wasFlapping && !tooFrequent {
 		return News, true
 	}
-	// A fight that goes a round every ten minutes has not ended after five quiet ones.
+	// Wait for twice the longest gap, so that a key that flaps slowly does not settle between changes.
 	quiet := f.Settle.Std()
 	for i := 1; i < len(k.Changes); i++ {
 		quiet = max(quiet, min(2*k.Changes[i].Sub(k.Changes[i-1]), f.Window.Std()))
 	}
 	k.Withheld, k.Settles = &change, now.Add(quiet)
-	return Flapping, !already
+	return Flapping, !wasFlapping
 }
 
-// forget drops the listeners of keys that are resolved, and the keys once they cannot flap.
+// forget drops the destinations of keys that are resolved, and the keys once they cannot flap.
 func (m *NotificationLog) forget(r *engine.Record, c engine.Conditions) {
 	m.Keys = slices.DeleteFunc(m.Keys, func(k *KeyLog) bool {
-		if _, standing := k.finding(r); standing || k.Withheld != nil {
+		if _, exists := k.finding(r); exists || k.Withheld != nil {
 			return false
 		}
 		k.Notified = nil

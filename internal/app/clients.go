@@ -113,7 +113,9 @@ func (c *Clients) reject(ctx context.Context, m feed.Message) error {
 	}
 	attributes := map[string]string{sentinel.CauseAttribute: m.Attributes[sentinel.CauseAttribute]}
 	for key, value := range m.Attributes {
-		if key != "" && len(attributes) < maxAttributes && len(key) <= maxKey && len(value) <= maxValue && !strings.HasPrefix(key, "goog") {
+		validKey := key != "" && len(key) <= maxKey && !strings.HasPrefix(key, "goog")
+		fits := len(attributes) < maxAttributes && len(value) <= maxValue
+		if validKey && fits {
 			attributes[key] = value
 		}
 	}
@@ -124,7 +126,8 @@ func (c *Clients) grpcOptions(variable string) ([]option.ClientOption, bool) {
 	if addr := c.config.Getenv(variable); addr != "" {
 		return gcp.Loopback(addr), true
 	}
-	return nil, c.config.reachesGoogle() && (variable == AssetEndpoint || c.config.Getenv("STORAGE_EMULATOR_HOST") == "")
+	offWithStorageEmulator := variable != AssetEndpoint && c.config.Getenv("STORAGE_EMULATOR_HOST") != ""
+	return nil, c.config.reachesGoogle() && !offWithStorageEmulator
 }
 
 // Assets returns the Cloud Asset client.

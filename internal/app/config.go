@@ -70,7 +70,10 @@ func FromEnv(getenv func(string) string) (Config, error) {
 func (c Config) reachesGoogle() bool {
 	local := strings.HasPrefix(c.Store, "sqlite:") || c.Getenv("FIRESTORE_EMULATOR_HOST") != "" || c.Getenv("PUBSUB_EMULATOR_HOST") != ""
 	// A stand-in for Cloud Asset means a local run, whatever the command.
-	return (c.Cloud || !local) && c.Getenv(AssetEndpoint) == ""
+	if c.Getenv(AssetEndpoint) != "" {
+		return false
+	}
+	return c.Cloud || !local
 }
 
 func (c Config) openStore(ctx context.Context) (store.Store, error) {
@@ -86,7 +89,7 @@ func (c Config) openStore(ctx context.Context) (store.Store, error) {
 	}
 	path, ok := strings.CutPrefix(c.Store, "firestore://")
 	project, database, _ := strings.Cut(path, "/")
-	if !ok || project == "" || strings.Contains(database, "/") {
+	if wellFormed := ok && project != "" && !strings.Contains(database, "/"); !wellFormed {
 		return nil, fmt.Errorf("%q is not a store; write %s", c.Store, forms)
 	}
 	return firestore.Open(ctx, project, cmp.Or(database, "(default)"))

@@ -24,12 +24,13 @@ const (
 // Endpoint implements outbox.Endpoints. It reaches nothing until the endpoint is used.
 func (c *Clients) Endpoint(name string, d policy.Destination) (outbox.Endpoint, error) {
 	getenv := c.config.Getenv
+	hasDefaultBot := getenv(slackTokenVariable) != "" && getenv(slackChannelVariable) != ""
 	switch {
 	case name == policy.NoticeTopic && c.config.NoticeTopic == "":
 		return outbox.Endpoint{}, unset("DRIFT_NOTICE_TOPIC")
 	case name == policy.NoticeTopic:
 		d = policy.Destination{Topic: c.config.NoticeTopic}
-	case name == policy.DefaultSlack && getenv(slackTokenVariable) != "" && getenv(slackChannelVariable) != "":
+	case name == policy.DefaultSlack && hasDefaultBot:
 		d = policy.Destination{SlackChannel: getenv(slackChannelVariable)}
 	case name == policy.DefaultSlack:
 		d = policy.Destination{SlackWebhookEnv: slackWebhookVariable}

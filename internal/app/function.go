@@ -35,7 +35,7 @@ func start(ctx context.Context, getenv func(string) string, log *slog.Logger) (h
 	}
 	err = a.DeployPolicy(ctx)
 	if _, broken := errors.AsType[*PolicyError](err); broken {
-		// Judging by yesterday's policy is better than going deaf.
+		// Keep processing events under the previous policy, rather than fail them all.
 		log.ErrorContext(ctx, "the deployed policy is invalid, so the store's policy stays active", "cause", err.Error())
 	} else if err != nil {
 		return nil, errors.Join(err, a.Close())

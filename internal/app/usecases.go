@@ -42,9 +42,9 @@ type Options struct {
 	IsServer bool
 	// Workers bounds the work done at once. It is 8 by default.
 	Workers int
-	// OnNotice hears of each notice once it is committed. It may be called concurrently.
+	// OnNotice is called with each notice once it is committed. It may be called concurrently.
 	OnNotice func(engine.Wire)
-	// OnProgress hears how far a long task is. total is zero when it is not known.
+	// OnProgress is called as a long task advances. total is zero when it is not known.
 	OnProgress func(task string, done, total int)
 	Clock      clock.Clock
 	Log        *slog.Logger

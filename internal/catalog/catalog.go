@@ -44,7 +44,10 @@ type AssetMap struct {
 // SchemaConfirms reports whether Google's schema has the type's maps where the catalog says, in the
 // API version that an asset names. An asset that names none is taken to be of a listed version.
 func (t *AssetType) SchemaConfirms(version string) bool {
-	return slices.Contains(t.Versions, version) || version == "" && len(t.Versions) > 0
+	if version == "" {
+		return len(t.Versions) > 0
+	}
+	return slices.Contains(t.Versions, version)
 }
 
 type tables struct {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,7 +31,7 @@ func IsProjectNumber(project string) bool {
 	return project != "" && strings.Trim(project, "0123456789") == ""
 }
 
-// Identity returns the one spelling that all of a resource's names share: zones and regions are
+// Identity returns the canonical form of a resource's names: zones and regions are
 // locations, and the project is by ID. id is the ID of the name's project number, or "" if unknown.
 func Identity(name, id string) string {
 	before, project, after := splitProject(name)
@@ -49,7 +50,7 @@ func Identity(name, id string) string {
 func ShortName(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
 
 // UID returns an identifier that an asset and its resource in a state share, for the types whose
-// names end in a unique ID. A numeric ID is rounded, since a state may have it no better.
+// names end in a unique ID. A numeric ID is rounded, since a state may hold only the rounded number.
 func (t *AssetType) UID(name string) string {
 	id := ShortName(name)
 	if !t.uniqueID || id == "" {
@@ -70,5 +71,6 @@ func mayBeRounded(id string) bool {
 		return false
 	}
 	shortest, exact := strconv.FormatFloat(number, 'f', -1, 64), strconv.FormatFloat(number, 'f', 0, 64)
-	return id == shortest || id == exact || strings.ContainsAny(id, ".eE")
+	isFloatLiteral := strings.ContainsAny(id, ".eE")
+	return isFloatLiteral || slices.Contains([]string{shortest, exact}, id)
 }

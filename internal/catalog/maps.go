@@ -13,12 +13,12 @@ import (
 type Map struct {
 	// Field has "[]" if the map is in a block that repeats. Field.At then names each block's map.
 	Field ownership.Field
-	// Path leads to the user's map, in Terraform's spelling.
+	// Path leads to the user's map, by Terraform's attribute names.
 	Path []string
 	// ListDepth is how many steps of Path lead to the block that repeats, or zero.
 	ListDepth int
-	// Twinned means that an instance may have effective_ and terraform_ twins beside the map.
-	Twinned bool
+	// MayBeAdditive means that an instance may have computed effective_ and terraform_ maps beside this one.
+	MayBeAdditive bool
 
 	additive, authoritative ownership.Traits
 }
@@ -43,7 +43,7 @@ func (s mapSpec) codeMap() Map {
 	return m
 }
 
-// CamelCase respells a Terraform attribute, or a path of them, as Google's APIs and Pulumi do.
+// CamelCase converts a Terraform attribute, or a path of them, to the form of Google's APIs and Pulumi.
 func CamelCase(attribute string) string {
 	words := strings.Split(attribute, "_")
 	for i, word := range words[1:] {

@@ -14,11 +14,14 @@ type Resource struct {
 	Asset     *AssetType
 	Maps      []Map
 	Inline    []*Inline
-	// Attributes lists, in Terraform's spelling, all that Name may ask for.
+	// Attributes lists, by Terraform's names, all that Name may ask for.
 	Attributes []string
 
-	host, path string
-	usesID     bool
+	// Host is the service that its asset names start with.
+	Host string
+
+	path   string
+	usesID bool
 }
 
 // Type returns the resource of a Terraform type or a Pulumi token.
@@ -60,7 +63,7 @@ func (t *tables) readResources() {
 
 func (r *Resource) addMap(spec mapSpec, traits [][]string) {
 	m := spec.codeMap()
-	m.Twinned = m.Field == ownership.FieldLabels || m.Field == ownership.FieldAnnotations
+	m.MayBeAdditive = m.Field == ownership.FieldLabels || m.Field == ownership.FieldAnnotations
 	m.readTraits(r.Terraform, traits)
 	r.Maps = append(r.Maps, m)
 	if !slices.ContainsFunc(r.Asset.Maps, func(a AssetMap) bool { return a.Field == m.Field }) {
@@ -72,7 +75,7 @@ func (r *Resource) addMap(spec mapSpec, traits [][]string) {
 var places = []string{"location", "zone", "region"}
 
 func (r *Resource) setName(template string) {
-	r.host, r.path, _ = strings.Cut(strings.TrimPrefix(template, "//"), "/")
+	r.Host, r.path, _ = strings.Cut(strings.TrimPrefix(template, "//"), "/")
 	r.Attributes = append([]string{"id", "project"}, places...)
 	for segment := range strings.SplitSeq(r.path, "/") {
 		if name, ok := placeholder(segment); ok && !slices.Contains(r.Attributes, name) {
@@ -90,7 +93,7 @@ func placeholder(segment string) (string, bool) {
 // a name, missing is the attribute that would have completed it.
 func (r *Resource) Name(attribute func(name string) string) (name, missing string) {
 	if id := attribute("id"); r.usesID && rooted(id) {
-		return "//" + r.host + "/" + id, ""
+		return "//" + r.Host + "/" + id, ""
 	}
 	segments := strings.Split(r.path, "/")
 	for i, segment := range segments {
@@ -99,10 +102,12 @@ func (r *Resource) Name(attribute func(name string) string) (name, missing strin
 			continue
 		}
 		value := attribute(name)
-		for j := 0; value == "" && name == places[0] && j < len(places); j++ {
-			value = attribute(places[j])
+		if name == places[0] {
+			for j := 0; value == "" && j < len(places); j++ {
+				value = attribute(places[j])
+			}
 		}
-		if value == "" || r.Asset.uniqueID && mayBeRounded(value) {
+		if inexact := r.Asset.uniqueID && mayBeRounded(value); value == "" || inexact {
 			return "", name
 		}
 		// Only the first placeholder stands for a path. Later ones may hold a self link all the same.
@@ -115,7 +120,7 @@ func (r *Resource) Name(attribute func(name string) string) (name, missing strin
 	if r.usesID && !rooted(path) {
 		return "", "id"
 	}
-	return "//" + r.host + "/" + path, ""
+	return "//" + r.Host + "/" + path, ""
 }
 
 // UID returns what identifies an instance whose name is incomplete, or "".
@@ -126,7 +131,7 @@ func (r *Resource) UID(attribute func(name string) string) string {
 
 func rooted(path string) bool {
 	root, rest, _ := strings.Cut(path, "/")
-	return rest != "" && (root == "projects" || root == "organizations" || root == "folders")
+	return rest != "" && slices.Contains([]string{"projects", "organizations", "folders"}, root)
 }
 
 // Types without labels have no row. These attributes tell whether two of their instances are the

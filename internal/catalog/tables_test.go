@@ -64,7 +64,7 @@ func TestEveryTypeIsListedOnce(t *testing.T) {
 				t.Errorf("%s is in two rows", name)
 			}
 		}
-		if len(r.Pulumi) == 0 || r.host == "" {
+		if len(r.Pulumi) == 0 || r.Host == "" {
 			t.Errorf("%s lacks a Pulumi token or a name", r.Terraform)
 		}
 	}

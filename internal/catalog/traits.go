@@ -6,14 +6,14 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// Additive returns how a tool treats the map on an instance that has its effective_ twin.
+// Additive returns how a tool treats the map on an instance that has an effective_ map.
 func (m *Map) Additive(tool ownership.Tool) ownership.Traits {
 	t := m.additive
 	t.SkipsEmpty = tool != ownership.Pulumi
 	return t
 }
 
-// Authoritative returns how a provider treats the map on an instance without an effective_ twin.
+// Authoritative returns how a provider treats the map on an instance without an effective_ map.
 func (m *Map) Authoritative() ownership.Traits { return m.authoritative }
 
 func (m *Map) readTraits(terraformType string, table [][]string) {

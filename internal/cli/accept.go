@@ -11,7 +11,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 )
 
-// addReason adds the flag that says why, and returns what insists on it.
+// addReason adds the flag that says why, and returns a function that requires it.
 func addReason(cmd *cobra.Command) func() (string, error) {
 	const longest = 500
 	reason := cmd.Flags().String("reason", "", "why, for whoever looks next (required)")

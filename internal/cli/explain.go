@@ -62,11 +62,11 @@ func (c *cli) printExplanation(e *query.Explanation) {
 			actual = "(unknown)"
 		}
 		source, verdict := "-", "fine"
-		if k.Address != "" && (k.Expected != nil || k.Kind != "") {
+		if hasSource := k.Expected != nil || k.Kind != ""; hasSource && k.Address != "" {
 			source = k.Stack + ": " + k.Address
 		}
 		if k.Kind != "" {
-			verdict = fmt.Sprintf("%s, %s, next apply: %s", k.Severity, standing(k.View), nextApply(k.View))
+			verdict = fmt.Sprintf("%s, %s, next apply: %s", k.Severity, statusText(k.View), nextApply(k.View))
 		}
 		t.add(keyName(k.View), string(k.Owner), expected, actual, source, verdict)
 		t.add(fmt.Sprintf("    %s: %s", k.Reason, k.Why))

@@ -83,12 +83,14 @@ func findStates(dir string) (paths []string, err error) {
 	err = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			paths = append(paths, path) // reading it gives the cause
-			return nil                  //nolint:nilerr // one closed folder must not hide the others
+			return nil                  //nolint:nilerr // one unreadable folder must not hide the others
 		}
 		name := entry.Name()
 		inPulumi := filepath.Base(filepath.Dir(path)) == ".pulumi"
-		switch {
-		case entry.IsDir() && (inPulumi && name != "stacks" || slices.Contains([]string{".terraform", ".git", "node_modules", ".terragrunt-cache"}, name)):
+		isPulumiInternal := inPulumi && name != "stacks"
+		isToolCache := slices.Contains([]string{".terraform", ".git", "node_modules", ".terragrunt-cache"}, name)
+		switch skip := isPulumiInternal || isToolCache; {
+		case entry.IsDir() && skip:
 			return filepath.SkipDir
 		case !entry.IsDir() && slices.Contains([]string{".tfstate", ".json"}, filepath.Ext(uncompressed(name))):
 			paths = append(paths, filepath.Clean(path))

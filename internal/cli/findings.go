@@ -20,11 +20,12 @@ func (c *cli) printFindings(findings []engine.View) {
 	}
 	t := table{{"  SEVERITY", "KEY", "KIND", "EXPECTED", "ACTUAL", "OWNER", "NEXT APPLY", "STATUS"}}
 	for i, f := range findings {
-		if i == 0 || findings[i-1].Resource != f.Resource || findings[i-1].Address != f.Address {
+		sameGroup := i > 0 && findings[i-1].Resource == f.Resource && findings[i-1].Address == f.Address
+		if !sameGroup {
 			t.add(fmt.Sprintf("%s  (%s in %s)", f.Resource, f.Address, f.Stack))
 		}
 		expected, actual := values(f)
-		t.add("  "+string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), standing(f))
+		t.add("  "+string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), statusText(f))
 	}
 	c.printTable(t)
 	c.printf("\n")
@@ -46,7 +47,7 @@ func values(f engine.View) (expected, actual string) {
 	return expected, shown(f.Actual, valueWidth)
 }
 
-// nextApply spells out the one forecast that destroys something.
+// nextApply returns the forecast, and names the resource if the apply would replace it.
 func nextApply(f engine.View) string {
 	if (engine.Finding{Kind: f.Kind, NextApply: f.NextApply}).Replaces() {
 		return string(f.NextApply) + " (replaces " + f.Address + ")"
@@ -54,7 +55,7 @@ func nextApply(f engine.View) string {
 	return string(f.NextApply)
 }
 
-func standing(f engine.View) string {
+func statusText(f engine.View) string {
 	words := string(f.Status)
 	if f.Status == engine.Pending {
 		words += " (" + string(f.Reason) + ")"

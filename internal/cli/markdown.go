@@ -30,7 +30,7 @@ func (c *cli) printMarkdown(r *check.Result) {
 		expected, actual := values(f)
 		cells := []string{
 			string(f.Severity), code(f.Address) + "<br>" + code(f.Resource), code(keyName(f)), string(f.Kind),
-			code(expected), code(actual), string(f.Owner), nextApply(f), standing(f),
+			code(expected), code(actual), string(f.Owner), nextApply(f), statusText(f),
 		}
 		b.WriteString("| " + strings.Join(cells, " | ") + " |\n")
 	}

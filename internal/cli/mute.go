@@ -89,7 +89,8 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	}
 	stacks, err := a.Query.ListStacks(ctx)
 	for _, p := range m.Stack {
-		if err == nil && literal(p) && !slices.ContainsFunc(stacks, func(st estate.Stack) bool { return st.Name == active.Alias(string(p)) }) {
+		exists := slices.ContainsFunc(stacks, func(st estate.Stack) bool { return st.Name == active.Alias(string(p)) })
+		if unknown := literal(p) && !exists; err == nil && unknown {
 			c.warnf(`no stack is named %q yet; "stacks" lists them`, p)
 		}
 	}

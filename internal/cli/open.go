@@ -72,8 +72,8 @@ func (c *cli) offerPolicy(ctx context.Context, a *app.App, path string, readOnly
 		return err
 	}
 	_, active, err := a.Admin.Policy(ctx)
-	switch {
-	case err != nil || active != nil && *active == text:
+	switch isActive := active != nil && *active == text; {
+	case err != nil || isActive:
 		return err
 	case active != nil || readOnly:
 		c.warnf("%s is not the store's active policy, so it does not apply; to activate it, run: drift-sentinel config apply %s", path, shellescape.Quote(path))
@@ -85,7 +85,7 @@ func (c *cli) offerPolicy(ctx context.Context, a *app.App, path string, readOnly
 	return a.Admin.Rejudge(ctx)
 }
 
-// who names the person at the keyboard, for the record of an accept or a mute.
+// who names the current user, for the record of an accept or a mute.
 func (c *cli) who() string {
 	return cmp.Or(c.Getenv("GITHUB_ACTOR"), c.Getenv("USER"), c.Getenv("USERNAME"), c.Getenv("LOGNAME"))
 }

@@ -32,7 +32,7 @@ func (c *cli) warnf(format string, args ...any) {
 
 func (c *cli) complain(err error) { c.progress.say("error: " + err.Error()) }
 
-// progress writes to stderr, from any goroutine. It says nothing of a task that ends quickly.
+// progress writes to stderr, from any goroutine. It prints nothing for a task that ends quickly.
 type progress struct {
 	mu   sync.Mutex
 	to   io.Writer
@@ -61,7 +61,7 @@ func (p *progress) show(task string, done, total int) {
 	}
 }
 
-// printable spells out what could steer a terminal.
+// printable escapes characters that could control a terminal.
 func printable(text string) string {
 	var b strings.Builder
 	for _, r := range text {

@@ -24,7 +24,7 @@ type Process struct {
 	BeforeCheck func()
 }
 
-// exit ends a command with a status, once all has been said.
+// exit ends a command with a status, after its output has been printed.
 type exit int
 
 func (e exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }

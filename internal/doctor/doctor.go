@@ -1,4 +1,4 @@
-// Package doctor finds out whether the sentinel can still hear and speak, and says how to mend it.
+// Package doctor checks that a deployment receives events and delivers notices, and says how to fix it.
 package doctor
 
 import (
@@ -72,16 +72,16 @@ func (d *Doctor) note(name string, verdict Verdict, detail, fix string) {
 // Examine runs every check. If wait is not zero, it also sends a test event and waits that long for its notice.
 func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	d.checks = nil
-	vitals, err := d.App.Query.HealthReport(ctx)
+	report, err := d.App.Query.HealthReport(ctx)
 	if err != nil {
 		d.note("store", Failed, err.Error(), "check DRIFT_STORE, and that this account has roles/datastore.user on the database")
 	} else {
 		d.note("store", OK, "it can be read", "")
-		d.heartbeat(vitals)
-		d.refusals(vitals)
-		d.stacks(vitals)
-		d.backlogs(vitals)
-		d.chats(ctx, vitals.Policy)
+		d.heartbeat(report)
+		d.refusals(report)
+		d.stacks(report)
+		d.backlogs(report)
+		d.chats(ctx, report.Policy)
 	}
 	d.topics(ctx)
 	d.subscription(ctx)
@@ -97,13 +97,13 @@ func (d *Doctor) age(t time.Time) time.Duration {
 }
 
 func (d *Doctor) heartbeat(v *query.HealthReport) {
-	const mendTick = "check that the Cloud Scheduler job is enabled and publishes to the event topic, then read the function's errors"
-	const mendFeed = "check the feed and its permission to publish; a new feed takes up to 10 minutes to start"
+	const fixTick = "check that the Cloud Scheduler job is enabled and publishes to the event topic, then read the function's errors"
+	const fixFeed = "check the feed and its permission to publish; a new feed takes up to 10 minutes to start"
 	switch {
 	case v.LastTick.IsZero():
-		d.note("tick", Failed, "no tick has ever run", mendTick)
+		d.note("tick", Failed, "no tick has ever run", fixTick)
 	case d.age(v.LastTick) > tickSilence:
-		d.note("tick", Failed, fmt.Sprintf("the last ran %s ago", d.age(v.LastTick)), mendTick)
+		d.note("tick", Failed, fmt.Sprintf("the last ran %s ago", d.age(v.LastTick)), fixTick)
 	default:
 		d.note("tick", OK, fmt.Sprintf("the last ran %s ago", d.age(v.LastTick)), "")
 	}
@@ -112,9 +112,9 @@ func (d *Doctor) heartbeat(v *query.HealthReport) {
 	}
 	switch {
 	case v.LastEvent.IsZero():
-		d.note("events", Warning, "no feed event has arrived yet", "change any watched resource and wait for a tick; if none arrives, "+mendFeed)
+		d.note("events", Warning, "no feed event has arrived yet", "change any watched resource and wait for a tick; if none arrives, "+fixFeed)
 	case d.age(v.LastEvent) > eventSilence:
-		d.note("events", Failed, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "unless nothing has changed since, "+mendFeed)
+		d.note("events", Failed, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "unless nothing has changed since, "+fixFeed)
 	default:
 		d.note("events", OK, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "")
 	}
@@ -129,7 +129,7 @@ func (d *Doctor) refusals(v *query.HealthReport) {
 }
 
 func (d *Doctor) stacks(v *query.HealthReport) {
-	sound := 0
+	healthy := 0
 	for _, st := range v.Stacks {
 		switch forget := "drift-sentinel forget --stack " + shellescape.Quote(st.Name); {
 		case st.Stale:
@@ -137,13 +137,13 @@ func (d *Doctor) stacks(v *query.HealthReport) {
 		case st.Synced.IsZero() && !st.Locked:
 			d.note("stack "+st.Name, Warning, "no state of it has been synced", "sync its state, or if its name is a slip, run: "+forget)
 		default:
-			sound++
+			healthy++
 		}
 	}
 	if len(v.Stacks) == 0 {
 		d.note("stacks", Warning, "none has been synced, so nothing is watched", "run: drift-sentinel sync gs://BUCKET/PREFIX")
-	} else if sound > 0 {
-		d.note("stacks", OK, fmt.Sprintf("%d of %d in order", sound, len(v.Stacks)), "")
+	} else if healthy > 0 {
+		d.note("stacks", OK, fmt.Sprintf("%d of %d in order", healthy, len(v.Stacks)), "")
 	}
 }
 
@@ -183,7 +183,7 @@ func (d *Doctor) chats(ctx context.Context, p *policy.Policy) {
 	}
 }
 
-// send pushes a test event in at the front, and waits until each destination has taken its notice.
+// send publishes a test event to the event topic, and waits until each destination has taken its notice.
 func (d *Doctor) send(ctx context.Context, wait time.Duration) {
 	const name = "test event"
 	if d.EventTopic == "" {

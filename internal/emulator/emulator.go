@@ -87,7 +87,7 @@ func (c component) find() (string, error) {
 		return "", fmt.Errorf("%s needs gcloud, which is %w: get it from https://cloud.google.com/sdk/docs/install, then %s",
 			c.name, ErrMissing, install)
 	}
-	// A gcloud that is a wrapper hides its components, and is left to speak for itself.
+	// A gcloud that is a wrapper hides its components, so it must report a missing one itself.
 	if target, err := filepath.EvalSymlinks(gcloud); err == nil {
 		platform := filepath.Join(target, "..", "..", "platform")
 		if exists(platform) && !exists(filepath.Join(platform, c.id)) {

@@ -1,4 +1,4 @@
-// Package estate is a picture of everything that the sentinel knows, for commands and reports to show.
+// Package estate is a snapshot of everything that the sentinel knows, for commands and reports to show.
 package estate
 
 import (
@@ -13,7 +13,7 @@ type Estate struct {
 	Time      time.Time
 	Resources []Resource // in order of name
 	Stacks    []Stack    // in order of name
-	// History lists the spells of drift that have ended. Those still going on are Findings.
+	// History lists the intervals of drift that have ended. Those still going on are Findings.
 	History []engine.Interval
 }
 

@@ -67,7 +67,7 @@ func (m temporalAsset) observation() (ownership.Observation, error) {
 		o.Confirmed, o.Embedded = a.confirmed(t, o.Maps), m.embedded(t, o)
 	}
 	if m.Prior != nil {
-		o.Prior, _ = m.Prior.maps(t) // A hint that cannot be read is no hint.
+		o.Prior, _ = m.Prior.maps(t) // The prior maps are optional, so an error leaves them unknown.
 		if m.Deleted && data.values == nil {
 			data = m.Prior.data() // It says which object was deleted.
 		}
@@ -87,10 +87,11 @@ func (m temporalAsset) observation() (ownership.Observation, error) {
 // lookUp checks that the asset says what it is, and returns its type.
 func (a *asset) lookUp() (*catalog.AssetType, error) {
 	host, path, _ := strings.Cut(strings.TrimPrefix(a.Name, "//"), "/")
+	isFullName := strings.HasPrefix(a.Name, "//") && host != "" && path != ""
 	switch {
 	case a.Name == "":
 		return nil, errors.New("the asset has no name")
-	case !strings.HasPrefix(a.Name, "//") || host == "" || path == "" || len(a.Name) > maxNameBytes:
+	case !isFullName || len(a.Name) > maxNameBytes:
 		return nil, errors.New("the asset's name is not a full resource name, such as //storage.googleapis.com/BUCKET")
 	case a.Type == "":
 		return nil, fmt.Errorf("asset %s has no assetType", a.Name)
@@ -124,7 +125,7 @@ func projectAlias(a *asset, id, number string) *ownership.ProjectAlias {
 	if number == "" && len(a.Ancestors) > 0 {
 		number = strings.TrimPrefix(a.Ancestors[0], "projects/")
 	}
-	if id == "" || catalog.IsProjectNumber(id) || !catalog.IsProjectNumber(number) {
+	if validID := id != "" && !catalog.IsProjectNumber(id); !validID || !catalog.IsProjectNumber(number) {
 		return nil
 	}
 	return &ownership.ProjectAlias{ID: id, Number: number}

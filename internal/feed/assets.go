@@ -26,7 +26,7 @@ func Assets(r io.Reader) iter.Seq2[ownership.Observation, error] {
 		plain, err := input.Decode(r)
 		if err == nil {
 			defer plain.Close()
-			err = (&assetReader{tape: newTape(plain), yield: yield}).readAll()
+			err = (&assetReader{lineBuffer: newLineBuffer(plain), yield: yield}).readAll()
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(ownership.Observation{}, err)
@@ -35,7 +35,7 @@ func Assets(r io.Reader) iter.Seq2[ownership.Observation, error] {
 }
 
 type assetReader struct {
-	*tape
+	*lineBuffer
 	yield func(ownership.Observation, error) bool
 	count int
 }
@@ -52,7 +52,7 @@ type document struct {
 	ReadTime  string `json:"readTime,case:ignore"`
 	NextToken string `json:"nextPageToken,case:ignore"`
 
-	// These tell the files that belong after --from.
+	// These identify the files that belong after --from.
 	TerraformVersion string    `json:"terraform_version"`
 	PulumiExport     *struct{} `json:"deployment"`
 	PulumiCheckpoint *struct{} `json:"checkpoint"`
@@ -120,8 +120,8 @@ func (r *assetReader) read(d *document) error {
 		return errors.New("this is a Pulumi state, which belongs after --from: " + howToList)
 	case err != nil:
 		return err
-	case d.Assets.present || d.Results.present || d.ReadTime != "" || d.NextToken != "":
-		return nil // A page, whose assets have been yielded.
+	case d.isPage():
+		return nil // Its assets have been yielded.
 	}
 	o, err := d.observe()
 	if errors.Is(err, ErrIrrelevant) {
@@ -134,6 +134,10 @@ func (r *assetReader) read(d *document) error {
 		return errStopped
 	}
 	return nil
+}
+
+func (d *document) isPage() bool {
+	return d.Assets.present || d.Results.present || d.ReadTime != "" || d.NextToken != ""
 }
 
 func (d *document) observe() (ownership.Observation, error) {

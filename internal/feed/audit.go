@@ -63,10 +63,11 @@ var harmlessMethod = regexp.MustCompile(`(^|\.)(([gG]et|[lL]ist)([A-Z]\w*)?|[sS]
 
 func (e *logEntry) call() (Call, error) {
 	failed := e.Audit.Status.Code != 0
+	endsOperation := e.Operation.Last && e.Operation.ID != ""
 	switch {
 	case strings.HasSuffix(e.LogName, "data_access"):
 		return Call{}, fmt.Errorf("it is from the Data Access log: %w", ErrIrrelevant)
-	case failed && (!e.Operation.Last || e.Operation.ID == ""):
+	case failed && !endsOperation:
 		return Call{}, fmt.Errorf("the call failed: %w", ErrIrrelevant)
 	case harmlessMethod.MatchString(e.Audit.Method):
 		return Call{}, fmt.Errorf("the call cannot change labels: %w", ErrIrrelevant)

@@ -32,8 +32,9 @@ func (e *logEntry) target() (name, handle string) {
 		naming.path = rootedPath
 	}
 	host, path := cmp.Or(naming.host, e.Audit.Service), naming.path(e)
-	switch name = "//" + host + "/" + path; {
-	case host == "" || path == "" || len(name) > maxNameBytes:
+	name = "//" + host + "/" + path
+	switch incomplete := host == "" || path == ""; {
+	case incomplete || len(name) > maxNameBytes:
 		return "", ""
 	case naming.handle:
 		return "", name
@@ -115,7 +116,7 @@ func zonePath(e *logEntry) string {
 
 const dnsHost = "//dns.googleapis.com/"
 
-// zoneHandle has the form of an asset name, so that its project can be respelled like one.
+// zoneHandle has the form of an asset name, so that its project can be converted to an ID like one.
 func zoneHandle(project, zone string) string {
 	if project == "" || zone == "" {
 		return ""

@@ -59,14 +59,14 @@ const (
 
 // Errors that callers tell apart. Any other error from a parser means that the input is broken.
 var (
-	// ErrIrrelevant marks a message that is in order and says nothing of use: the feed's welcome
+	// ErrIrrelevant marks a valid message that needs no action: the feed's welcome
 	// text, a failed or read-only call, the delete event of an overwrite.
 	ErrIrrelevant = errors.New("nothing to do")
 	// ErrUnsupported marks an asset whose type is not in the catalog.
 	ErrUnsupported = errors.New("unsupported asset type")
 	// ErrPageExpired means that a listing must start again.
 	ErrPageExpired = errors.New("the page token has expired")
-	// ErrDenied means that trying again will not help until someone mends the scope or a permission.
+	// ErrDenied means that trying again will not help until someone fixes the scope or a permission.
 	ErrDenied = errors.New("the request was refused")
 	// ErrInvalid is the ErrDenied of a request that is wrong in itself. One asset type that Cloud
 	// Asset does not have is enough, and so is a bad scope.

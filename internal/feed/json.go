@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// lenient spares the decoder the work of policing parts that are skipped anyway.
+// lenient turns off checks that would also run on the parts that are skipped.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 func unmarshal(data []byte, v any) error { return explain(json.Unmarshal(data, v, lenient)) }

@@ -64,7 +64,10 @@ func (a *asset) confirmed(t *catalog.AssetType, found labelMaps) (fields []owner
 		return nil // the catalog already says so
 	}
 	for field, labels := range found {
-		if len(labels) == 0 && (t.SchemaConfirms(a.Resource.Version) || hasSibling(t, found, field)) {
+		if len(labels) > 0 {
+			continue
+		}
+		if t.SchemaConfirms(a.Resource.Version) || hasSibling(t, found, field) {
 			fields = append(fields, field)
 		}
 	}

@@ -26,12 +26,12 @@ func Messages(r io.Reader) iter.Seq2[Message, error] {
 			return
 		}
 		defer plain.Close()
-		(&messageReader{newTape(plain), yield}).readAll()
+		(&messageReader{newLineBuffer(plain), yield}).readAll()
 	}
 }
 
 type messageReader struct {
-	*tape
+	*lineBuffer
 	yield func(Message, error) bool
 }
 
@@ -107,7 +107,8 @@ func (r *messageReader) skipBroken() {
 	r.drop(len(r.peekLine()))
 	for line := r.peekLine(); len(line) > 0; line = r.peekLine() {
 		continues := bytes.ContainsAny(line[:1], whitespace+"}]")
-		if value := jsontext.Value(line); !continues || value.Kind() == '{' && value.IsValid(lenient) {
+		value := jsontext.Value(line)
+		if isWholeObject := value.Kind() == '{' && value.IsValid(lenient); !continues || isWholeObject {
 			return
 		}
 		r.drop(len(line))

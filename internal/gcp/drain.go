@@ -40,11 +40,12 @@ func Drain(ctx context.Context, client *pubsub.Client, subscription string, take
 	if err := reach(ctx, client, subscription); err != nil {
 		return fmt.Errorf("reading %s: %w", subscription, err)
 	}
-	for lastNews := time.Now(); time.Since(lastNews) < quiet; {
+	for lastNew := time.Now(); time.Since(lastNew) < quiet; {
 		pullCtx, cancel := context.WithTimeout(ctx, quiet)
 		pulled, err := admin.Pull(pullCtx, &pubsubpb.PullRequest{Subscription: subscription, MaxMessages: 100})
 		timedOut := pullCtx.Err() != nil || status.Code(err) == codes.DeadlineExceeded
-		if cancel(); err != nil && (!timedOut || ctx.Err() != nil) {
+		cancel()
+		if idle := timedOut && ctx.Err() == nil; err != nil && !idle {
 			return fmt.Errorf("reading %s: %w", subscription, err)
 		}
 		var all, done []string
@@ -58,10 +59,10 @@ func Drain(ctx context.Context, client *pubsub.Client, subscription string, take
 		for _, r := range pulled.GetReceivedMessages() {
 			m := r.GetMessage()
 			if _, tried := left[m.GetMessageId()]; !tried && take(feed.Message{ID: m.GetMessageId(), Data: m.GetData(), Attributes: m.GetAttributes()}) {
-				done, lastNews = append(done, r.GetAckId()), time.Now()
+				done, lastNew = append(done, r.GetAckId()), time.Now()
 				continue
 			} else if !tried {
-				lastNews = time.Now()
+				lastNew = time.Now()
 			}
 			left[m.GetMessageId()] = r.GetAckId()
 		}

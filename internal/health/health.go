@@ -1,4 +1,4 @@
-// Package health stores what doctor needs to know of work that nobody was watching: the heartbeat,
+// Package health stores what doctor needs to know of background work: the heartbeat,
 // recent failures, and the asset types that scans were refused.
 package health
 
@@ -16,8 +16,8 @@ import (
 const (
 	tagFailure = "trouble"
 	tagRefused = "refused"
-	// refusalLife ends the refusal of a type that scans no longer ask for. It outlasts a weekly scan.
-	refusalLife = 8 * 24 * time.Hour
+	// refusalTTL expires the refusal of a type that scans no longer ask for. It outlasts a weekly scan.
+	refusalTTL = 8 * 24 * time.Hour
 )
 
 // HeartbeatRef is the one document that holds the heartbeat.
@@ -100,7 +100,7 @@ func (s *Store) NoteRefusals(ctx context.Context, scope string, listed, refused 
 		}
 	}
 	now := s.clock.Now()
-	index := store.Index{Tags: []string{tagRefused}, Expires: now.Add(refusalLife)}
+	index := store.Index{Tags: []string{tagRefused}, Expires: now.Add(refusalTTL)}
 	for _, name := range refused {
 		writes = append(writes, docs.Set(refusalRef(name), Refusal{name, scope, now}, index))
 	}

@@ -31,7 +31,7 @@ type Service struct {
 	clock    clock.Clock
 }
 
-// New returns a Service. Only a server's heartbeat tells of the deployment's destinations and grace period.
+// New returns a Service. Only a server's heartbeat records the deployment's destinations and grace period.
 func New(db store.Store, cfg *settings.Store, r *records.Service, out *outbox.Outbox, isServer bool, c clock.Clock) *Service {
 	return &Service{db, cfg, r, out, isServer, c}
 }

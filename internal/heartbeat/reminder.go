@@ -22,7 +22,8 @@ func lastDue(r policy.Reminder, now time.Time) time.Time {
 	return now.Add(-hour).Truncate(24 * time.Hour).Add(hour)
 }
 
-// queueReminders queues, for each chat, one digest of the drift that it was told of and that is still open.
+// queueReminders queues, for each chat, one digest of the drift that it was notified of and that is
+// still open.
 func (s *Service) queueReminders(ctx context.Context, tx *outbox.Transaction, p *policy.Policy) error {
 	now, summaries := s.clock.Now(), map[string]*alert.Summary{}
 	err := s.records.Visit(ctx, records.TagOpen, func(r *records.Record) error {

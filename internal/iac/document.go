@@ -72,7 +72,7 @@ type Rename struct {
 	Fix  string `json:"fix"` // the moved block or alias that prevents it
 }
 
-// Evidence returns what the file itself tells of the circumstances in which it is read.
+// Evidence returns the ownership.Evidence that the file itself supplies.
 func (d *Document) Evidence(stack string, now time.Time) ownership.Evidence {
 	return ownership.Evidence{Stack: stack, Tool: d.Tool, Now: now, Plan: d.Plan, Complete: d.Complete}
 }

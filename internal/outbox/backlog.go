@@ -68,7 +68,7 @@ type Delivery struct {
 	// HeldUntil is when the digest that the item waits for is due, and HeldFor its kind.
 	HeldUntil time.Time
 	HeldFor   alert.PostKind
-	// Receipt is what a chat was last told of the item's stream.
+	// Receipt is the last post to a chat about the item's stream.
 	Receipt alert.Receipt
 }
 

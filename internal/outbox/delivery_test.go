@@ -96,7 +96,7 @@ func TestARefusalIsKeptAndShownUntilTheDestinationIsMended(t *testing.T) {
 		t.Errorf("the tick reports %+v", report)
 	}
 
-	r.Slack.Mend("#drift")
+	r.Slack.Recover("#drift")
 	r.Wait(time.Minute, time.Minute)
 	r.Expect("1h1m0s #drift: Drift")
 	if status, err = r.Query.Status(t.Context(), false); err != nil || len(status.Undelivered) > 0 {

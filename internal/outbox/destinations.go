@@ -30,16 +30,16 @@ func (o *Outbox) hasEndpoint(name string, p *policy.Policy) bool {
 	return err == nil
 }
 
-// isUnused reports whether the deployment does without one of the two default destinations. Only a
+// isUnused reports whether the deployment does not use one of the two default destinations. Only a
 // server that has the other one can tell.
 func (o *Outbox) isUnused(destination string, p *policy.Policy) bool {
-	if !o.IsServer || !isDefault(destination) || o.hasEndpoint(destination, p) {
+	if serverDefault := o.IsServer && isDefault(destination); !serverDefault || o.hasEndpoint(destination, p) {
 		return false
 	}
 	return o.hasEndpoint(policy.NoticeTopic, p) || o.hasEndpoint(policy.DefaultSlack, p)
 }
 
-// Unused lists the default destinations that the deployment does without.
+// Unused lists the default destinations that the deployment does not use.
 func (o *Outbox) Unused(p *policy.Policy) []string {
 	return slices.DeleteFunc(Destinations(p), func(name string) bool { return !o.isUnused(name, p) })
 }

@@ -48,7 +48,7 @@ type Config struct {
 	// Any other writer leaves to them what it cannot send.
 	IsServer bool
 	Workers  int
-	// OnNotice hears of each notice once it is committed. It may be called concurrently.
+	// OnNotice is called with each notice once it is committed. It may be called concurrently.
 	OnNotice func(engine.Wire)
 	Clock    clock.Clock
 	Log      *slog.Logger

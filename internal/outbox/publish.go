@@ -39,7 +39,8 @@ func (s *sender) startPublishing(limit time.Duration) *publishing {
 
 func (p *publishing) mustStop() bool {
 	destinationDown := p.failure != nil && !isPermanent(p.failure)
-	return destinationDown || p.refusals >= maxRefusals || !p.sender.now().Before(p.deadline)
+	failing := destinationDown || p.refusals >= maxRefusals
+	return failing || !p.sender.now().Before(p.deadline)
 }
 
 // publishAll publishes items, which are in order of ID. Each stream goes in order and stops at its first failure.

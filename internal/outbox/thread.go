@@ -15,7 +15,7 @@ const maxEdits = 3
 
 func receiptRef(it alert.Item) store.Ref { return store.Ref{Kind: docs.Receipts, ID: it.ReceiptID()} }
 
-// receipts returns, by stream, what the chat was last told.
+// receipts returns, by stream, the last post to the chat.
 func (s *sender) receipts(ctx context.Context, items []alert.Item) (map[string]alert.Receipt, error) {
 	all := map[string]alert.Receipt{}
 	followUps := slices.DeleteFunc(slices.Clone(items), func(it alert.Item) bool { return it.Position == 1 })
@@ -49,7 +49,7 @@ func (s *sender) edit(ctx context.Context, thread alert.Thread, it alert.Item) e
 	return nil
 }
 
-// editPosted adds late actors, and what a digest has told, to the messages that are already posted.
+// editPosted adds late actors, and changes that a digest announced, to the posted messages.
 func (s *sender) editPosted(ctx context.Context, attributions []alert.Item) (failure, err error) {
 	receipts, err := s.receipts(ctx, attributions)
 	if err != nil {

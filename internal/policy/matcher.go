@@ -66,14 +66,21 @@ func (m Matcher) Matches(s Subject) bool {
 		return isFolder && matches(m.Folder, id, ancestor)
 	}
 	for key, want := range m.Labels {
-		if label := s.Label(key); !label.Present || !label.Value.Whole() || !want.Match(string(label.Value)) {
+		label := s.Label(key)
+		if known := label.Present && label.Value.Whole(); !known || !want.Match(string(label.Value)) {
 			return false
 		}
 	}
-	return matches(m.Key, s.Key) && matches(m.Field, string(s.Field), string(s.Field.Unindexed())) && matches(m.Owner, string(s.Owner)) &&
-		matches(m.Stack, s.Stacks...) && matches(m.Project, s.Projects...) && m.matchesType(s.AssetType) &&
-		matches(m.Resource, s.Resource) && matches(m.Severity, s.Severity) &&
-		(len(m.Folder) == 0 || slices.ContainsFunc(s.Ancestors, inFolder))
+	folderMatches := len(m.Folder) == 0 || slices.ContainsFunc(s.Ancestors, inFolder)
+	return folderMatches &&
+		matches(m.Key, s.Key) &&
+		matches(m.Field, string(s.Field), string(s.Field.Unindexed())) &&
+		matches(m.Owner, string(s.Owner)) &&
+		matches(m.Stack, s.Stacks...) &&
+		matches(m.Project, s.Projects...) &&
+		m.matchesType(s.AssetType) &&
+		matches(m.Resource, s.Resource) &&
+		matches(m.Severity, s.Severity)
 }
 
 var formerTypeNames = sync.OnceValue(catalog.FormerNames)

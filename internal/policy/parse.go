@@ -29,7 +29,7 @@ func Parse(text []byte) (*Policy, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 	}
-	if goesOn(dec) {
+	if hasMoreDocuments(dec) {
 		return nil, errors.New(`the file goes on after "---"; a policy is one YAML document`)
 	}
 
@@ -47,8 +47,8 @@ func Parse(text []byte) (*Policy, error) {
 	return p, nil
 }
 
-// goesOn reports whether anything but empty documents is left.
-func goesOn(dec *yaml.Decoder) bool {
+// hasMoreDocuments reports whether anything but empty documents is left.
+func hasMoreDocuments(dec *yaml.Decoder) bool {
 	for {
 		var more any
 		if err := dec.Decode(&more); err != nil || more != nil {
@@ -174,7 +174,9 @@ func (c *checker) mapping(n *yaml.Node, t reflect.Type, path string) {
 // it is, since an anchor may share it with a key that takes no list.
 func listed(n *yaml.Node, t reflect.Type) *yaml.Node {
 	value := cmp.Or(n.Alias, n)
-	if t.Kind() != reflect.Slice || t.Elem().Kind() != reflect.String || value.Kind != yaml.ScalarNode || value.Tag == "!!null" {
+	wantsStrings := t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String
+	isLoneValue := value.Kind == yaml.ScalarNode && value.Tag != "!!null"
+	if !wantsStrings || !isLoneValue {
 		return n
 	}
 	return &yaml.Node{Kind: yaml.SequenceNode, Line: n.Line, Content: []*yaml.Node{n}}

@@ -1,5 +1,5 @@
-// Package policy is what an organization decides: which keys matter, who hears of them, and how often.
-// It is pure. The zero Policy is not usable; start from Default or Parse.
+// Package policy is what an organization decides: which keys matter, who is notified of them,
+// and how often. It is pure. The zero Policy is not usable; start from Default or Parse.
 package policy
 
 import (
@@ -45,24 +45,24 @@ type Stack struct {
 	Clusters map[string]string `yaml:"clusters"`
 }
 
-// Grouping decides when findings fold into digests.
+// Grouping decides when findings are grouped into digests.
 type Grouping struct {
 	// Wait is the time from a cause's first message to its first digest. Too low splits a storm
 	// into many small digests; too high hides how large it is.
 	Wait Duration `yaml:"wait"`
-	// Interval is the time between later digests. Too low is noise; too high delays news.
+	// Interval is the time between later digests. Too low is noise; too high delays notices.
 	Interval Duration `yaml:"interval"`
-	// Burst is how many messages a channel takes in a minute before all causes fold together. Too
-	// low folds unrelated drift; too high floods the channel.
+	// Burst is how many messages a channel takes in a minute before all causes share one digest. Too
+	// low groups unrelated drift; too high floods the channel.
 	Burst int `yaml:"burst"`
 }
 
-// Flapping decides when a key is being fought over.
+// Flapping decides when a key changes too often to announce each change.
 type Flapping struct {
-	// Changes within Window make a key flap. Too few mistake a correction for a fight.
+	// Changes within Window make a key flap. Too few mistake a correction for flapping.
 	Changes int      `yaml:"changes"`
 	Window  Duration `yaml:"window"`
-	// Settle is the least quiet time that ends it. Too low announces one fight many times; too
+	// Settle is the least quiet time that ends it. Too low announces one episode many times; too
 	// high withholds the final state.
 	Settle Duration `yaml:"settle"`
 }
@@ -139,7 +139,8 @@ func (p *Policy) Unalias(name string) string {
 // An aliased provider never falls back to the stack's cluster once any alias is mapped.
 func (p *Policy) Cluster(stack, provider string) string {
 	s := p.Stacks[stack]
-	if cluster, ok := s.Clusters[provider]; ok || provider != "" && len(s.Clusters) > 0 {
+	mustBeMapped := provider != "" && len(s.Clusters) > 0
+	if cluster, ok := s.Clusters[provider]; ok || mustBeMapped {
 		return cluster
 	}
 	return s.Cluster

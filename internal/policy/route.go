@@ -36,7 +36,8 @@ func (p *Policy) Route(s Subject) []string {
 	var to []string
 	kept := false
 	for _, r := range p.Routes {
-		if (len(r.Match.Severity) > 0 || s.Severity == drift) && r.Match.Matches(s) {
+		takesSeverity := len(r.Match.Severity) > 0 || s.Severity == drift
+		if takesSeverity && r.Match.Matches(s) {
 			to = append(to, r.To...)
 			if kept = !r.Continue; kept {
 				break

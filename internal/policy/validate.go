@@ -19,7 +19,7 @@ func IsTopic(name string) bool {
 	return len(parts) == 4 && parts[0] == "projects" && parts[2] == "topics" && !slices.Contains(parts, "")
 }
 
-// Check reports a pattern that can never match, which is always a slip.
+// Check reports a pattern that can never match, which is always a mistake.
 func (m Matcher) Check() error {
 	closed := map[string][]string{
 		"owner":    {string(ownership.User), string(ownership.Platform), string(ownership.Client), string(ownership.Service), string(ownership.Foreign)},
@@ -84,6 +84,10 @@ func (c *checker) matcher(path string, m Matcher) {
 	}
 }
 
+func (r Rule) hasNoEffect() bool {
+	return r.Ignore == nil && r.Strict == nil && r.Service == nil && r.Severity == ""
+}
+
 func (c *checker) rule(path string, r Rule) {
 	c.matcher(path, r.Match)
 	switch {
@@ -91,7 +95,7 @@ func (c *checker) rule(path string, r Rule) {
 		c.fail(path+".match.severity", "rules decide the severity, so only routes can match on it")
 	case r.Severity != "" && !slices.Contains(severities, r.Severity):
 		c.fail(path+".severity", "%q is no severity; %s", r.Severity, suggest(r.Severity, severities))
-	case r.Ignore == nil && r.Strict == nil && r.Service == nil && r.Severity == "":
+	case r.hasNoEffect():
 		c.fail(path, "does nothing; give it ignore, strict, service or severity")
 	}
 }
@@ -130,7 +134,9 @@ func (c *checker) stacks(p *Policy) {
 	aliases := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(p.Stacks)) {
 		s, path := p.Stacks[name], "stacks."+name
-		if _, isStack := p.Stacks[s.Alias]; s.Alias != "" && (aliases[s.Alias] || isStack && s.Alias != name) {
+		_, isStack := p.Stacks[s.Alias]
+		namesOtherStack := isStack && s.Alias != name
+		if taken := aliases[s.Alias] || namesOtherStack; s.Alias != "" && taken {
 			c.fail(path+".alias", "%q already names another stack", s.Alias)
 		}
 		aliases[s.Alias] = true

@@ -21,7 +21,7 @@ type Receiver interface {
 // maxKept is how much of an oversized body is kept with its rejection.
 const maxKept = 64 << 10
 
-// Handler answers 204 once a message is dealt with, for better or worse, and 503 when it should
+// Handler answers 204 once a message is processed or rejected, and 503 when it should
 // come again. It never answers a POST with a 4xx, which Pub/Sub would redeliver for ever.
 func Handler(receiver Receiver, log *slog.Logger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -13,7 +13,9 @@ import (
 // false when gcloud has no such command, or the expected value is not known in full.
 func Gcloud(resource, assetType string, field ownership.Field, key string, expected ownership.Slot) (string, bool) {
 	k, parts := lookUp(resource, assetType)
-	if !slices.Contains(k.edits, field) || key == "" || strings.Contains(key, "=") || !expected.Value.Whole() {
+	validKey := key != "" && !strings.Contains(key, "=")
+	editable := slices.Contains(k.edits, field) && validKey
+	if !editable || !expected.Value.Whole() {
 		return "", false
 	}
 	flag, item := "--remove-", key

@@ -25,7 +25,7 @@ type Commands struct {
 func For(resource, assetType string, f engine.Finding) Commands {
 	c := Commands{Accept: Accept(resource, f.Ref)}
 	if f.Kind == engine.Conflict {
-		return c // any command that set a value would only take a side
+		return c // any command that set a value would satisfy only one of the claims
 	}
 	repairs := f.NextApply == engine.WillSet || f.NextApply == engine.WillRemove || f.NextApply == engine.WillCreate
 	if repairs && f.Address != "" {

@@ -10,7 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 )
 
-// coverage is how much of the estate the findings speak for.
+// coverage is how much of the estate the findings cover.
 type coverage struct {
 	Watched, Unmatched, Unclaimed int
 	// Nameless resources are in a state under no known cloud name, so they are not in the list.

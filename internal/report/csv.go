@@ -57,7 +57,7 @@ func CSV(w io.Writer, e *estate.Estate) error {
 	_ = out.Write(cells) // errors stick until Error
 	for _, row := range rows {
 		for i, c := range columns {
-			cells[i] = defuse(c.of(row))
+			cells[i] = escapeFormula(c.of(row))
 		}
 		_ = out.Write(cells)
 	}
@@ -72,7 +72,7 @@ func ongoing(e *estate.Estate) []engine.Interval {
 	var intervals []engine.Interval
 	for _, r := range e.Resources {
 		for _, f := range r.Findings {
-			if f.Severity == engine.Drift && (f.Status == engine.Open || f.Status == engine.Muted) {
+			if unresolved := f.Status == engine.Open || f.Status == engine.Muted; unresolved && f.Severity == engine.Drift {
 				intervals = append(intervals, engine.Interval{Resource: r.Name, AssetType: r.AssetType, Project: r.Project, Finding: f})
 			}
 		}
@@ -103,11 +103,12 @@ func stateOf(s ownership.Slot) string {
 	return "present"
 }
 
-// defuse puts an apostrophe before text that a spreadsheet might run as a formula. Text that starts
+// escapeFormula puts an apostrophe before text that a spreadsheet might run as a formula. Text that starts
 // with an apostrophe gets one too, so that taking one off always gives the original.
-func defuse(cell string) string {
+func escapeFormula(cell string) string {
 	first, _ := utf8.DecodeRuneInString(cell)
-	if strings.ContainsRune("=+-@＝＋－＠'", first) || unicode.IsSpace(first) || !unicode.IsPrint(first) {
+	invisible := unicode.IsSpace(first) || !unicode.IsPrint(first)
+	if invisible || strings.ContainsRune("=+-@＝＋－＠'", first) {
 		return "'" + cell
 	}
 	return cell

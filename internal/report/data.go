@@ -10,7 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
 )
 
-// gone is the coverage of a resource that only the history remembers.
+// gone is the coverage of a resource that is only in the history.
 const gone estate.Coverage = "gone"
 
 // data is what the script reads. The typedefs in assets/report.js mirror these types.
@@ -31,7 +31,7 @@ type resource struct {
 	Stacks   []string        `json:"stacks,omitempty"`
 	Keys     []verdict       `json:"keys,omitempty"`
 	Findings []finding       `json:"findings,omitempty"`
-	History  []spell         `json:"history,omitempty"` // newest first
+	History  []interval      `json:"history,omitempty"` // newest first
 }
 
 type verdict struct {
@@ -63,7 +63,7 @@ type rival struct {
 	Expected slot   `json:"expected,omitzero"`
 }
 
-type spell struct {
+type interval struct {
 	verdict
 	From     string `json:"from"`
 	Lasted   string `json:"lasted"`
@@ -101,8 +101,8 @@ func dataOf(e *estate.Estate) data {
 			add(estate.Resource{Name: i.Resource, AssetType: i.AssetType, Project: i.Project, Coverage: gone})
 		}
 		r, f := &d.Resources[index[i.Resource]], i.Finding
-		r.History = append(r.History, spell{
-			verdict: d.Reasons.verdict(f), From: minute(f.From), Lasted: lasting(i.To.Sub(f.From)), Who: who(f.Actors), Resolved: i.Resolved,
+		r.History = append(r.History, interval{
+			verdict: d.Reasons.verdict(f), From: minute(f.From), Lasted: formatDuration(i.To.Sub(f.From)), Who: who(f.Actors), Resolved: i.Resolved,
 		})
 	}
 	return d

@@ -101,16 +101,16 @@ func company() *estate.Estate {
 		k := skewed(5)
 		wrong := []ownership.Slot{absent, holding("dev"), holding(""), holding("public"), absent}[k]
 		age := time.Duration(1+skewed(18*24)) * time.Hour
-		lapse := func(age time.Duration) engine.Finding {
+		openFinding := func(age time.Duration) engine.Finding {
 			f := drift(r.Keys[k].Key, r.Keys[k].Expected, wrong, age)
 			f.Owner, f.Stack, f.Address, f.Actors = r.Keys[k].Owner, stack, kind.code+"."+noun, actors[skewed(len(actors))]
 			return f
 		}
 		if dice.IntN(3) == 0 {
 			lasted := time.Duration(10<<dice.IntN(11)) * time.Minute
-			e.History = append(e.History, resolved(r, lapse(age+lasted+time.Duration(dice.IntN(24*24))*time.Hour), lasted))
+			e.History = append(e.History, resolved(r, openFinding(age+lasted+time.Duration(dice.IntN(24*24))*time.Hour), lasted))
 		}
-		switch f, roll := lapse(age), dice.IntN(200); {
+		switch f, roll := openFinding(age), dice.IntN(200); {
 		case roll < 9:
 			r.Findings, r.Keys[k] = append(r.Findings, f), f
 		case roll < 10:

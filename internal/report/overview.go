@@ -21,11 +21,11 @@ type overview struct {
 	Rankings             []chart
 	Timeline             timeline
 	Durations            []bar
-	Oldest               []lapse
+	Oldest               []openFinding
 }
 
-// lapse is one open finding, in brief.
-type lapse struct {
+// openFinding is one open finding, in brief.
+type openFinding struct {
 	Name, Link, Project, Key, Stack, Age string
 	Kind                                 engine.Kind
 }
@@ -53,7 +53,7 @@ func overviewOf(e *estate.Estate) overview {
 	}
 	if o.Resolved = len(took); o.Resolved > 0 {
 		slices.Sort(took)
-		o.Median, o.Durations = lasting((took[(len(took)-1)/2]+took[len(took)/2])/2), histogram(took)
+		o.Median, o.Durations = formatDuration((took[(len(took)-1)/2]+took[len(took)/2])/2), histogram(took)
 	}
 
 	open := slices.DeleteFunc(unresolved, func(i engine.Interval) bool { return i.Finding.Status != engine.Open })
@@ -75,15 +75,15 @@ func standing(f engine.Finding) string {
 // began is when a key first differed, through however many wrong values.
 func began(f engine.Finding) time.Time { return cmp.Or(f.Since, f.From) }
 
-func oldest(open []engine.Interval, now time.Time) []lapse {
+func oldest(open []engine.Interval, now time.Time) []openFinding {
 	slices.SortStableFunc(open, func(a, b engine.Interval) int { return began(a.Finding).Compare(began(b.Finding)) })
-	var lapses []lapse
+	var findings []openFinding
 	for _, i := range open[:min(len(open), maxOldest)] {
 		f := i.Finding
-		lapses = append(lapses, lapse{
+		findings = append(findings, openFinding{
 			Name: shortName(i.Resource), Link: "#resource?" + url.Values{"name": {i.Resource}}.Encode(),
-			Project: i.Project, Key: keyName(f.Ref), Stack: f.Stack, Age: lasting(now.Sub(began(f))), Kind: f.Kind,
+			Project: i.Project, Key: keyName(f.Ref), Stack: f.Stack, Age: formatDuration(now.Sub(began(f))), Kind: f.Kind,
 		})
 	}
-	return lapses
+	return findings
 }

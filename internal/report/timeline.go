@@ -29,10 +29,10 @@ type column struct {
 }
 
 // timelineOf takes one interval for each finding: its last, which has no To if it is unresolved.
-func timelineOf(spells []engine.Interval, now time.Time) timeline {
+func timelineOf(intervals []engine.Interval, now time.Time) timeline {
 	end := now.UTC().Truncate(day).Add(day)
 	var reach time.Duration
-	for _, s := range spells {
+	for _, s := range intervals {
 		reach = max(reach, end.Sub(began(s.Finding)))
 	}
 	t, step := timeline{Unit: "day"}, day
@@ -44,7 +44,7 @@ func timelineOf(spells []engine.Interval, now time.Time) timeline {
 	index := func(at time.Time) int { return min(int(at.Sub(start)/step), n-1) }
 
 	t.Columns = make([]column, n)
-	for _, s := range spells {
+	for _, s := range intervals {
 		to := cmp.Or(s.To, now)
 		if to.Before(start) {
 			continue

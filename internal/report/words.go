@@ -30,8 +30,8 @@ func count(n int, noun string) string {
 
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") + " UTC" }
 
-// lasting gives a duration in its one most telling unit.
-func lasting(d time.Duration) string {
+// formatDuration gives a duration in a single suitable unit.
+func formatDuration(d time.Duration) string {
 	switch {
 	case d < time.Minute:
 		return "< 1 min"

@@ -123,7 +123,7 @@ func Pages(ctx context.Context, s Store, q Query) iter.Seq2[[]Doc, error] {
 // CheckSizes is for implementations, so that all refuse the same writes.
 func CheckSizes(writes []Write) error {
 	for _, w := range writes {
-		if len(w.Body) > MaxBody && (w.Op == Put || w.Op == Set) {
+		if storesBody := w.Op == Put || w.Op == Set; storesBody && len(w.Body) > MaxBody {
 			return ErrTooLarge
 		}
 	}

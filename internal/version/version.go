@@ -8,11 +8,11 @@ var Release string
 
 // String returns the release, or else what the Go tool recorded of the module.
 func String() string {
-	if info, ok := debug.ReadBuildInfo(); Release == "" && ok && info.Main.Version != "" {
+	if Release != "" {
+		return Release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
-	if Release == "" {
-		return "(devel)"
-	}
-	return Release
+	return "(devel)"
 }

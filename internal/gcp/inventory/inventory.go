@@ -7,6 +7,7 @@ import (
 	"time"
 
 	asset "cloud.google.com/go/asset/apiv1"
+	"github.com/googleapis/gax-go/v2"
 	"google.golang.org/api/option"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -16,9 +17,8 @@ import (
 
 // Client is a Cloud Asset client. Its errors wrap feed.ErrDenied when trying again will not help.
 type Client struct {
-	// Sleep waits out an exhausted quota, and fails if the context ends first. It may be replaced
-	// before the first call.
-	Sleep func(context.Context, time.Duration) error
+	// sleep waits out an exhausted quota, and fails if the context ends first.
+	sleep func(context.Context, time.Duration) error
 
 	api *asset.Client
 }
@@ -29,20 +29,11 @@ func New(ctx context.Context, opts ...option.ClientOption) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to Cloud Asset: %w", err)
 	}
-	return &Client{Sleep: sleep, api: api}, nil
+	return &Client{sleep: gax.Sleep, api: api}, nil
 }
 
 // Close releases the client's connections.
 func (c *Client) Close() error { return c.api.Close() }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
 
 // classify marks the answers that trying again will not change, and adds the fix. grant is what
 // the call needs.
@@ -58,7 +49,7 @@ func classify(err error, grant string) error {
 		kind, fix = feed.ErrInvalid, "check the scope and any asset types"
 	case codes.FailedPrecondition:
 		fix = "check the scope and any asset types"
-	case codes.Unauthenticated: // Not denied: a passing failure to fetch a token looks the same.
+	case codes.Unauthenticated: // Not denied: a transient failure to fetch a token looks the same.
 		return fmt.Errorf(`%w: sign in with "gcloud auth application-default login", or run as a service account`, err)
 	default:
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/googleapis/gax-go/v2"
 	"google.golang.org/grpc/codes"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
@@ -159,10 +160,10 @@ func TestListWaitsOutTheQuota(t *testing.T) {
 	server.SetPageSize(1)
 	server.FailAfter(1, codes.ResourceExhausted, 8)
 	var seconds []float64
-	client.Sleep = func(_ context.Context, d time.Duration) error {
+	client.SetSleep(func(_ context.Context, d time.Duration) error {
 		seconds = append(seconds, d.Seconds())
 		return nil
-	}
+	})
 	if got := pages(t, client, feed.Query{Scope: org}); got != "a|b" {
 		t.Errorf("pages = %q, want a|b", got)
 	}
@@ -176,11 +177,10 @@ func TestListStopsWaitingWhenTheContextEnds(t *testing.T) {
 	server.FailAfter(0, codes.ResourceExhausted, -1)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	sleep := client.Sleep
-	client.Sleep = func(ctx context.Context, _ time.Duration) error {
+	client.SetSleep(func(ctx context.Context, _ time.Duration) error {
 		cancel()
-		return sleep(ctx, time.Hour)
-	}
+		return gax.Sleep(ctx, time.Hour)
+	})
 	if _, err := client.List(ctx, feed.Query{Scope: org}); !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "quota") {
 		t.Errorf("List = %v, want a cancellation that names the quota", err)
 	}

@@ -56,10 +56,10 @@ func (c *Client) fetchWithinQuota(ctx context.Context, q feed.Query) (*assetpb.L
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case code == codes.ResourceExhausted:
-			if err := c.Sleep(ctx, pause); err != nil {
+			if err := c.sleep(ctx, pause); err != nil {
 				return nil, fmt.Errorf("waiting for Cloud Asset's ListAssets quota: %w", err)
 			}
-		case q.PageToken != "" && (code == codes.InvalidArgument || code == codes.FailedPrecondition || code == codes.OutOfRange):
+		case q.PageToken != "" && mayMeanExpiredToken(code):
 			// The rest of the request was accepted on the page before. If a type has been refused
 			// since, the first page of the new listing shows it.
 			return nil, fmt.Errorf("%w (%s)", feed.ErrPageExpired, status.Convert(err).Message())
@@ -67,6 +67,10 @@ func (c *Client) fetchWithinQuota(ctx context.Context, q feed.Query) (*assetpb.L
 			return nil, classify(err, "roles/cloudasset.viewer on "+q.Scope)
 		}
 	}
+}
+
+func mayMeanExpiredToken(code codes.Code) bool {
+	return code == codes.InvalidArgument || code == codes.FailedPrecondition || code == codes.OutOfRange
 }
 
 func (c *Client) fetch(ctx context.Context, q feed.Query) (*assetpb.ListAssetsResponse, error) {

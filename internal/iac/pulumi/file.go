@@ -56,7 +56,8 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 
 // Recognises reports whether a document with these top-level members is a state or a preview.
 func (f *File) Recognises(members map[string]bool) bool {
-	return f.preview || members["version"] && f.deployed
+	isState := members["version"] && f.deployed
+	return f.preview || isState
 }
 
 // Document returns what was read. version is the text of the top-level "version", if there was one.

@@ -15,7 +15,7 @@ type step struct {
 	old, new *resource
 }
 
-// actions leaves out reads and refreshes, and the steps that only spell out a "replace".
+// actions leaves out reads and refreshes, and the steps that are only parts of a "replace".
 var actions = map[string]ownership.Action{
 	"same":               ownership.Keep,
 	"update":             ownership.Keep,
@@ -48,7 +48,8 @@ func (f *File) readSteps(s *jsonwalk.Stream) {
 func (f *File) changes() (changes []declare.Change) {
 	for _, st := range f.steps {
 		action, ok := actions[st.op]
-		if !ok || st.old != nil && st.old.external && st.new == nil {
+		dropsExternal := st.old != nil && st.old.external && st.new == nil
+		if !ok || dropsExternal {
 			continue
 		}
 		if st.op == "replace" && st.new != nil {

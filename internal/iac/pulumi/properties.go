@@ -42,7 +42,7 @@ var loadVocabulary = sync.OnceValue(func() vocabulary {
 	return v
 })
 
-// translate respells a shape, and lets a secret stand in for any part of it.
+// translate converts a shape to Pulumi's names, and lets a secret stand in for any part of it.
 func (v vocabulary) translate(shape jsonwalk.Shape) jsonwalk.Shape {
 	if shape == nil {
 		return nil
@@ -63,7 +63,7 @@ func propertyName(attribute string) string {
 	return catalog.CamelCase(attribute)
 }
 
-// properties reads inputs and outputs into Terraform's spelling, with secrets and unknowns as marks.
+// properties reads inputs and outputs under Terraform's names, with secrets and unknowns as marks.
 type properties struct {
 	inner   *jsonwalk.Stream // for JSON within strings
 	damaged bool             // a plaintext was not JSON
@@ -122,7 +122,8 @@ func (p *properties) parse(text string, shape jsonwalk.Shape) (n jsonwalk.Node, 
 
 // providerInputs decodes defaultLabels, which some SDKs hand to the provider as a string of JSON.
 func (p *properties) providerInputs(inputs jsonwalk.Node) jsonwalk.Node {
-	if labels := inputs.Member("default_labels"); labels != nil && labels.Kind == jsonwalk.String && !labels.Is(jsonwalk.Unknown) {
+	labels := inputs.Member("default_labels")
+	if isText := labels != nil && labels.Kind == jsonwalk.String; isText && !labels.Is(jsonwalk.Unknown) {
 		if decoded, ok := p.parse(labels.Text, nil); ok {
 			labels.Kind, labels.Text, labels.Children = decoded.Kind, "", decoded.Children
 			p.normalise(labels, nil)

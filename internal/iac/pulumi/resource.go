@@ -70,11 +70,11 @@ func (f *File) readResource(s *jsonwalk.Stream) *resource {
 
 // instance returns nil for a component, a provider, and another cloud's resource.
 func (f *File) instance(r *resource) *declare.Instance {
-	if r == nil || !r.custom || !declare.Relevant(r.token) {
+	if isCustom := r != nil && r.custom; !isCustom || !declare.Relevant(r.token) {
 		return nil
 	}
 	in := &declare.Instance{Type: r.token, Address: r.urn, Inputs: r.inputs, Outputs: r.outputs, Config: r}
-	// Only the inputs tell what the user marked: providers mark whole outputs of their own accord.
+	// Only the inputs tell what the user marked: providers mark whole outputs by themselves.
 	unmark(&in.Outputs, jsonwalk.Sensitive)
 	// An output that is also an input is the user's map, so naming it is the user's mark.
 	for _, name := range r.secretOutputs {
@@ -95,7 +95,10 @@ func (f *File) instance(r *resource) *declare.Instance {
 // isDefaultProvider recognises "default" and "default_9_35_0".
 func isDefaultProvider(name string) bool {
 	version, versioned := strings.CutPrefix(name, "default_")
-	return name == "default" || versioned && strings.IndexAny(version, "0123456789") == 0
+	if versioned {
+		return strings.IndexAny(version, "0123456789") == 0
+	}
+	return name == "default"
 }
 
 func (r *resource) Default(attribute string) (value string, ok bool) {

@@ -99,7 +99,7 @@ func skipSpace(r *bufio.Reader) error {
 		if err != nil {
 			return err
 		}
-		if c != ' ' && c != '\t' && c != '\r' && c != '\n' {
+		if isSpace := c == ' ' || c == '\t' || c == '\r' || c == '\n'; !isSpace {
 			return r.UnreadByte()
 		}
 	}

@@ -21,7 +21,7 @@ var ErrUnrecognised = errors.New("not a Terraform, OpenTofu or Pulumi state or p
 const exportAdvice = "use the output of `terraform state pull`, `terraform show -json`, `pulumi stack export` or `pulumi preview --json`"
 
 // A format is offered every top-level member, since their order is not fixed and any of them may
-// be the one that gives the format away.
+// be the one that identifies the format.
 type format interface {
 	// ReadMember reads the member's value if it belongs to the format.
 	ReadMember(s *jsonwalk.Stream, name string)

@@ -11,7 +11,7 @@ import (
 
 var escapeTemplates = strings.NewReplacer("${", "$${", "%{", "%%{")
 
-// instanceKey spells a count index or a for_each key as addresses do.
+// instanceKey formats a count index or a for_each key as addresses do.
 func instanceKey(key jsonwalk.Node) string {
 	switch key.Kind {
 	case jsonwalk.Number:
@@ -57,7 +57,7 @@ func providerAlias(address string) string {
 }
 
 // movedBlock returns the code that keeps a renamed resource. Few types can be moved to another
-// type, but all can be let go and imported.
+// type, but all can be removed from the state and imported.
 func movedBlock(from, to *declare.Instance) string {
 	if from.Type == to.Type {
 		return fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}", from.Address, to.Address)

@@ -42,7 +42,9 @@ func markPath(n *jsonwalk.Node, steps []jsonwalk.Node) {
 		if key.Kind == jsonwalk.Object {
 			key = key.Get("value") // an index comes with its type
 		}
-		if i, err := strconv.Atoi(key.Text); err == nil && n.Kind == jsonwalk.Array && 0 <= i && i < len(n.Children) {
+		i, err := strconv.Atoi(key.Text)
+		isIndex, inRange := err == nil && n.Kind == jsonwalk.Array, 0 <= i && i < len(n.Children)
+		if isIndex && inRange {
 			n = &n.Children[i]
 		} else if n = n.Member(key.Text); n == nil {
 			return

@@ -123,7 +123,8 @@ func (b *block) Default(attribute string) (value string, ok bool) {
 	p := b.provider()
 	expression := p.expressions.Get(attribute)
 	if references := expression.Get("references").Children; len(references) == 1 && p.module == "" {
-		// "${var.env}-app" has the same references as var.env, so trust only a variable named for the job.
+		// "${var.env}-app" has the same references as var.env, so trust only a variable
+		// named after the attribute.
 		if name := references[0].Text; strings.HasSuffix(strings.TrimSuffix(name, "_id"), attribute) {
 			return b.config.variables[name], true
 		}

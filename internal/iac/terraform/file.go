@@ -84,12 +84,15 @@ func (f *File) Recognises(members map[string]bool) bool {
 		return members["encrypted_data"]
 	case members["format_version"]:
 		// An empty state has nothing but versions, where `validate -json` and the like have more.
-		bare := len(members) == 1 || len(members) == 2 && members["terraform_version"]
-		return bare || members["values"] || f.plan.found
+		onlyTwoVersions := len(members) == 2 && members["terraform_version"]
+		isEmptyState := len(members) == 1 || onlyTwoVersions
+		hasContent := members["values"] || f.plan.found
+		return isEmptyState || hasContent
 	case members["backend"] && !members["resources"]:
 		return false // .terraform/terraform.tfstate, which looks like an empty state of version 3
 	}
-	return members["version"] && (members["terraform_version"] || members["lineage"] || members["serial"])
+	hasStateHeader := members["terraform_version"] || members["lineage"] || members["serial"]
+	return members["version"] && hasStateHeader
 }
 
 // Document returns what was read. version is the text of the top-level "version", if there was one.

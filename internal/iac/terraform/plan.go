@@ -204,8 +204,8 @@ func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) 
 	return in
 }
 
-// isComplete takes a plan's word for it. One that does not say must list all that the code and the
-// state have.
+// isComplete trusts the plan's "complete" member. A plan without one must list all that the code
+// and the state have.
 func (p *plan) isComplete() bool {
 	if p.errored || len(p.planned) == 0 {
 		return false

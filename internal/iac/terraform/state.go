@@ -54,7 +54,8 @@ func readResource(s *jsonwalk.Stream, add func(*instance)) {
 					instances = append(instances, readInstance(s))
 					// One resource may have most of the file's instances. Terraform writes them last,
 					// so they must all be held only in a file whose members were sorted.
-					if len(instances) == heldInstances && managed && resourceType != "" && name != "" {
+					headerRead := managed && resourceType != "" && name != ""
+					if len(instances) == heldInstances && headerRead {
 						flush()
 					}
 				}

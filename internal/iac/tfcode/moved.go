@@ -33,7 +33,9 @@ func (w *walker) followMoves() {
 		for _, mv := range w.moves {
 			for block, ignored := range maps.Clone(w.ignores) {
 				rest, within := strings.CutPrefix(block+".", mv.to+".")
-				if old := strings.TrimSuffix(mv.from+"."+rest, "."); within && w.ignores[old] == nil && !strings.HasPrefix(old, mv.to+".") {
+				old := strings.TrimSuffix(mv.from+"."+rest, ".")
+				moved := within && !strings.HasPrefix(old, mv.to+".")
+				if moved && w.ignores[old] == nil {
 					w.ignores[old] = ignored
 				}
 			}

@@ -107,7 +107,7 @@ func (k *kubernetesProviders) passed(call string, visible providerIgnores) provi
 	return given
 }
 
-// reference spells a reference to a provider, such as kubernetes.east.
+// reference formats a reference to a provider, such as kubernetes.east.
 func reference(expr hcl.Expression) string {
 	traversal, _ := hcl.RelTraversalForExpr(expr)
 	return attributeNames(traversal)

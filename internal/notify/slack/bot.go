@@ -28,7 +28,7 @@ type Bot struct {
 func NewBot(token, channel, apiURL string, client *http.Client) *Bot {
 	c := redact.New("Slack", client)
 	apiURL = strings.TrimSuffix(cmp.Or(apiURL, slack.APIURL), "/") + "/"
-	api := slack.New(token, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(screen{c, token}))
+	api := slack.New(token, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(responseFilter{c, token}))
 	return &Bot{api: api, client: c, channel: channel}
 }
 
@@ -94,14 +94,14 @@ func (b *Bot) failure(err error) error {
 	return &alert.Failure{Cause: unreadable}
 }
 
-// screen lets only successes through to the library, which would lose the Retry-After of anything
+// responseFilter lets only successes through to the library, which would lose the Retry-After of anything
 // but a 429, and take any JSON without an error code for a success.
-type screen struct {
+type responseFilter struct {
 	client *redact.Client
 	token  string
 }
 
-func (s screen) Do(req *http.Request) (*http.Response, error) {
+func (s responseFilter) Do(req *http.Request) (*http.Response, error) {
 	answer, err := s.client.Send(req)
 	if err != nil {
 		return nil, err
@@ -110,7 +110,8 @@ func (s screen) Do(req *http.Request) (*http.Response, error) {
 		OK    bool   `json:"ok"`
 		Error string `json:"error"`
 	}
-	if err := json.Unmarshal(answer.Body, &verdict); err != nil || !answer.OK() || !verdict.OK {
+	err = json.Unmarshal(answer.Body, &verdict)
+	if succeeded := answer.OK() && verdict.OK; err != nil || !succeeded {
 		return nil, refuse(answer, verdict.Error, s.token)
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(answer.Body))}, nil

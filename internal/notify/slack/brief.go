@@ -13,7 +13,7 @@ func brief(headline line, rest ...line) Message {
 }
 
 func probe() Message {
-	return brief(entry("Test", say("drift-sentinel doctor can reach this channel. Nothing has drifted.")))
+	return brief(entry("Test", regular("drift-sentinel doctor can reach this channel. Nothing has drifted.")))
 }
 
 var healthWords = map[string]string{
@@ -23,7 +23,7 @@ var healthWords = map[string]string{
 }
 
 func healthOf(h engine.StackHealth) line {
-	return join(say("the state of stack "), code(h.Stack), say(" "+healthWords[h.State]))
+	return join(regular("the state of stack "), code(h.Stack), regular(" "+healthWords[h.State]))
 }
 
 func health(h engine.StackHealth) Message {
@@ -35,18 +35,18 @@ func health(h engine.StackHealth) Message {
 	if h.Cause != "" {
 		rest = append(rest, entry("Cause", line{{text: visible(h.Cause, maxCause), style: literal}}))
 	}
-	rest = append(rest, say("Until it can be read, its resources are judged by what was last known."))
+	rest = append(rest, regular("Until it can be read, its resources are judged by what was last known."))
 	rest = append(rest, command("To investigate:", "drift-sentinel doctor")...)
 	return brief(entry("Warning", healthOf(h)), rest...)
 }
 
 // reminder lists the drift that has been open longest.
 func reminder(s alert.Summary) Message {
-	headline := entry("Reminder", say(count(s.Findings, "finding")+" still open on "+count(s.Resources, "resource")))
+	headline := entry("Reminder", regular(count(s.Findings, "finding")+" still open on "+count(s.Resources, "resource")))
 	var oldest paragraph
 	for _, e := range s.Oldest {
-		l := join(say("• "), resource(e.Resource, ""), say(": "), event(e.Ref, e.Kind),
-			say(", in stack "), code(e.Stack), say(", since "+e.Since.UTC().Format(time.DateOnly)))
+		l := join(regular("• "), resource(e.Resource, ""), regular(": "), event(e.Ref, e.Kind),
+			regular(", in stack "), code(e.Stack), regular(", since "+e.Since.UTC().Format(time.DateOnly)))
 		if oldest.size()+(paragraph{l}).size() > maxFindingsText {
 			break
 		}

@@ -25,16 +25,16 @@ type cause struct {
 	items []alert.Item
 }
 
-// digest tells of several items at once. Its counts by cause add up to the number of items.
+// digest summarizes several items at once. Its counts by cause add up to the number of items.
 func digest(post alert.Post) Message {
 	causes := byCause(post.Items)
 	headline := bold(scope(post.Items))
 	if post.Kind == alert.Batch && len(post.Items) > 0 {
-		headline = join(headline, say(" found by the "), name(post.Items[0].Batch()))
+		headline = join(headline, regular(" found by the "), name(post.Items[0].Batch()))
 	}
-	notification := join(headline, say(", for several causes"))
+	notification := join(headline, regular(", for several causes"))
 	if len(causes) == 1 {
-		notification = join(headline, say(": "), causes[0].words)
+		notification = join(headline, regular(": "), causes[0].words)
 	}
 	return compose(notification,
 		append(paragraph{headline}, tally(causes)...),
@@ -98,24 +98,24 @@ func byCause(items []alert.Item) []*cause {
 func causeOf(it alert.Item) line {
 	switch {
 	case it.Notice.Health != nil:
-		return say("the state " + healthWords[it.Notice.Health.State])
+		return regular("the state " + healthWords[it.Notice.Health.State])
 	case it.Summary != nil:
-		return say("a reminder of open drift")
+		return regular("a reminder of open drift")
 	case it.Notice.Type == engine.Probe:
-		return say("a test from doctor")
+		return regular("a test from doctor")
 	}
 	return list(it.Changes, maxKeys, "; ", func(c engine.Change) line {
 		f := c.Finding
 		l := event(f.Ref, f.Kind)
 		switch {
 		case it.Purpose == alert.Flapping:
-			return join(subject(f.Ref), say(" is flapping"))
+			return join(subject(f.Ref), regular(" is flapping"))
 		case c.Type == engine.Closed:
-			l = join(say("Resolved: "), l)
+			l = join(regular("Resolved: "), l)
 		case len(f.Actors) == 1:
-			l = join(l, say(" by "), code(f.Actors[0].Principal))
+			l = join(l, regular(" by "), code(f.Actors[0].Principal))
 		}
-		return join(l, say(qualifier(it.Purpose, c)))
+		return join(l, regular(qualifier(it.Purpose, c)))
 	})
 }
 
@@ -137,13 +137,13 @@ func qualifier(purpose alert.Purpose, c engine.Change) string {
 func tally(causes []*cause) paragraph {
 	var p paragraph
 	for i, c := range causes {
-		l := join(say("• "+strconv.Itoa(len(c.items))+" × "), c.words)
+		l := join(regular("• "+strconv.Itoa(len(c.items))+" × "), c.words)
 		if i == maxCauses || p.size()+(paragraph{l}).size() > maxListText {
 			rest := 0
 			for _, c := range causes[i:] {
 				rest += len(c.items)
 			}
-			return append(p, say(fmt.Sprintf("• %d × %s", rest, count(len(causes)-i, "other cause"))))
+			return append(p, regular(fmt.Sprintf("• %d × %s", rest, count(len(causes)-i, "other cause"))))
 		}
 		p = append(p, l)
 	}
@@ -169,7 +169,7 @@ func examples(causes []*cause, items []alert.Item) paragraph {
 			continue
 		}
 		delete(newest, aboutOf(it))
-		l := join(say("• "), example(it))
+		l := join(regular("• "), example(it))
 		if len(p) == maxExamples || p.size()+(paragraph{l}).size() > maxListText {
 			break
 		}
@@ -185,10 +185,10 @@ func example(it alert.Item) line {
 	if h := it.Notice.Health; h != nil {
 		return healthOf(*h)
 	}
-	l := join(resource(it.Notice.Resource, it.Notice.AssetType), say(": "))
+	l := join(resource(it.Notice.Resource, it.Notice.AssetType), regular(": "))
 	switch c := it.Changes[0]; {
 	case it.Purpose == alert.Flapping:
-		return join(l, subject(c.Finding.Ref), say(" keeps changing"))
+		return join(l, subject(c.Finding.Ref), regular(" keeps changing"))
 	case c.Type == engine.Closed:
 		return join(l, outcome(c.Finding))
 	default:

@@ -13,7 +13,7 @@ const statusCommand = "drift-sentinel status"
 func fixes(n engine.Notice, f engine.Finding) paragraph {
 	var advice paragraph
 	if f.Kind == engine.Conflict {
-		advice = paragraph{say("To fix it, make the claims agree, or remove all but one.")}
+		advice = paragraph{regular("To fix it, make the claims agree, or remove all but one.")}
 	}
 	commands := remedy.For(n.Resource, n.AssetType, f)
 	apply, direct := command("To fix it with an apply:", commands.Apply), command("To fix it directly:", commands.Gcloud)

@@ -30,9 +30,9 @@ type (
 	paragraph []line
 )
 
-// say and bold are for our own words. Anyone else's go through name, code or value.
-func say(text string) line  { return line{{text: text}} }
-func bold(text string) line { return line{{text: text, style: strong}} }
+// regular and bold are for our own words. Anyone else's go through name, code or value.
+func regular(text string) line { return line{{text: text}} }
+func bold(text string) line    { return line{{text: text, style: strong}} }
 
 func join(parts ...line) line { return slices.Concat(parts...) }
 
@@ -46,10 +46,10 @@ func list[T any](items []T, most int, separator string, show func(T) line) line 
 	var l line
 	for i, item := range items {
 		if i > 0 {
-			l = append(l, say(separator)...)
+			l = append(l, regular(separator)...)
 		}
 		if i == most {
-			return join(l, say("and "+count(len(items)-most, "other")))
+			return join(l, regular("and "+count(len(items)-most, "other")))
 		}
 		l = append(l, show(item)...)
 	}
@@ -88,7 +88,7 @@ func (p paragraph) block() *slack.RichTextBlock {
 			flush()
 			block.Elements = append(block.Elements, &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: l.elements()})
 		case len(run) > 0:
-			run = join(run, say("\n"), l)
+			run = join(run, regular("\n"), l)
 		default:
 			run = l
 		}

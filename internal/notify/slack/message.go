@@ -18,7 +18,7 @@ type Message struct {
 }
 
 func compose(notification line, paragraphs ...paragraph) Message {
-	m := Message{Text: inert(notification.String())}
+	m := Message{Text: escapeText(notification.String())}
 	for _, p := range paragraphs {
 		if len(p) > 0 {
 			m.Blocks = append(m.Blocks, p.block())
@@ -37,7 +37,8 @@ func deliver(m Message, send func(Message) error) error {
 	return err
 }
 
-// Plain returns what the channel shows, for a terminal. Commands are indented, and links spelled out.
+// Plain returns what the channel shows, for a terminal. Commands are indented, and links shown
+// with their URLs.
 func (m Message) Plain() string {
 	var paragraphs []string
 	for _, block := range m.Blocks {

@@ -24,14 +24,14 @@ func resource(fullName, assetType string) line {
 	return l
 }
 
-// place names a notice's resource well enough to tell it from its namesakes.
+// place names a notice's resource well enough to tell it from others with the same short name.
 func place(n engine.Notice) line {
 	l := resource(n.Resource, n.AssetType)
 	if n.AssetType != "" {
-		l = join(l, say(", a "), name(n.AssetType))
+		l = join(l, regular(", a "), name(n.AssetType))
 	}
 	if n.Project != "" {
-		l = join(l, say(" in project "), name(n.Project))
+		l = join(l, regular(" in project "), name(n.Project))
 	}
 	return l
 }
@@ -39,18 +39,18 @@ func place(n engine.Notice) line {
 // subject names a key with its map, as in "template label env".
 func subject(ref ownership.Ref) line {
 	if ref == (ownership.Ref{}) {
-		return say("the resource")
+		return regular("the resource")
 	}
 	noun := strings.NewReplacer(".", " ", "_", " ").Replace(strings.TrimSuffix(string(ref.Field), "s"))
-	return join(name(noun), say(" "), code(ref.Key))
+	return join(name(noun), regular(" "), code(ref.Key))
 }
 
 // event says what happened to a key, without its values.
 func event(ref ownership.Ref, kind engine.Kind) line {
 	if kind == engine.Conflict {
-		return join(subject(ref), say(" has conflicting claims"))
+		return join(subject(ref), regular(" has conflicting claims"))
 	}
-	return join(subject(ref), say(" was "), name(string(kind)))
+	return join(subject(ref), regular(" was "), name(string(kind)))
 }
 
 // difference says what happened to a key, with its values.
@@ -61,9 +61,9 @@ func difference(f engine.Finding) line {
 		return l
 	case engine.Conflict:
 		expected := list(f.Rivals, maxRivals, " or ", func(r engine.Rival) line { return value(r.Expected) })
-		return join(l, say(": expected "), expected, say(", found "), value(f.Actual))
+		return join(l, regular(": expected "), expected, regular(", found "), value(f.Actual))
 	default:
-		return join(l, say(": expected "), value(f.Expected), say(", found "), value(f.Actual))
+		return join(l, regular(": expected "), value(f.Expected), regular(", found "), value(f.Actual))
 	}
 }
 
@@ -72,14 +72,14 @@ func outcome(f engine.Finding) line {
 	var l line
 	switch {
 	case f.Kind == engine.Deleted:
-		l = say("the resource's deletion")
+		l = regular("the resource's deletion")
 	case f.Reason == engine.ResourceGone:
 		l = subject(f.Ref) // it has no value any more
 	default:
-		l = join(subject(f.Ref), say(" is "), value(f.Actual))
+		l = join(subject(f.Ref), regular(" is "), value(f.Actual))
 	}
 	if why := f.Reason.Sentence(); why != "" {
-		l = join(l, say(" — "+why))
+		l = join(l, regular(" — "+why))
 	}
 	return l
 }
@@ -101,32 +101,32 @@ func whose(f engine.Finding) paragraph {
 		}
 	}
 	return paragraph{entry("Owners", list(f.Rivals, maxRivals, "; ", func(r engine.Rival) line {
-		return join(claim(r.Stack, r.Address), say(" expects "), value(r.Expected))
+		return join(claim(r.Stack, r.Address), regular(" expects "), value(r.Expected))
 	}))}
 }
 
 func claim(stack, address string) line {
-	return join(code(address), say(" in stack "), code(stack))
+	return join(code(address), regular(" in stack "), code(stack))
 }
 
 // who says who made the change, as far as the audit log tells.
 func who(actors []ownership.Actor) line {
 	switch len(actors) {
 	case 0:
-		return entry("Changed by", say("unknown"))
+		return entry("Changed by", regular("unknown"))
 	case 1:
 		return entry("Changed by", actor(actors[0]))
 	}
-	return entry("Changed by", say("one of "+count(len(actors), "candidate")+": "), list(actors, maxActors, "; ", actor))
+	return entry("Changed by", regular("one of "+count(len(actors), "candidate")+": "), list(actors, maxActors, "; ", actor))
 }
 
 func actor(a ownership.Actor) line {
 	l := code(a.Principal)
 	if a.Impersonator != "" {
-		l = join(l, say(", impersonated by "), code(a.Impersonator))
+		l = join(l, regular(", impersonated by "), code(a.Impersonator))
 	}
 	if a.Tool != "" {
-		l = join(l, say(", via "), name(a.Tool))
+		l = join(l, regular(", via "), name(a.Tool))
 	}
 	return l
 }
@@ -136,5 +136,5 @@ func nextApply(f engine.Finding) line {
 	if f.Absorbed {
 		will += " (a refresh has absorbed the change, so the state no longer shows it as drift)"
 	}
-	return entry("Next apply", say(will))
+	return entry("Next apply", regular(will))
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/redact"
 )
 
-// Slack's error codes, by what to do about them. Any other is permanent unless its status is passing.
+// Slack's error codes, by what to do about them. Any other is permanent unless its status is transient.
 var (
-	passingCodes = []string{"ratelimited", "rate_limited", "service_unavailable", "internal_error", "fatal_error", "request_timeout", "rollup_error"}
-	blockCodes   = []string{"invalid_blocks", "invalid_blocks_format", "invalid_payload", "msg_blocks_too_long"}
+	transientCodes = []string{"ratelimited", "rate_limited", "service_unavailable", "internal_error", "fatal_error", "request_timeout", "rollup_error"}
+	blockCodes     = []string{"invalid_blocks", "invalid_blocks_format", "invalid_payload", "msg_blocks_too_long"}
 )
 
 // errorCode is the shape of Slack's codes. Text of any other shape may be an echo of the request.
@@ -30,15 +30,17 @@ func (r refusal) Unwrap() error { return r.Failure }
 // refuse explains an answer that was not a success. code is repeated only if it cannot be part of secret.
 func refuse(answer redact.Answer, code, secret string) error {
 	failure := answer.Failure()
-	if !errorCode.MatchString(code) || strings.Contains(secret, code) || secret != "" && strings.Contains(code, secret) {
+	holdsSecret := secret != "" && strings.Contains(code, secret)
+	mayLeak := holdsSecret || strings.Contains(secret, code)
+	if !errorCode.MatchString(code) || mayLeak {
 		code = ""
 	}
 	switch {
 	case code != "":
 		failure.Cause = "Slack answered " + code
-		failure.Permanent = failure.Permanent && !slices.Contains(passingCodes, code)
+		failure.Permanent = failure.Permanent && !slices.Contains(transientCodes, code)
 	case answer.OK():
-		// Probably a proxy or an outage page, rather than anything that a person could mend.
+		// Probably a proxy or an outage page, rather than anything that a person could fix.
 		failure.Cause, failure.Permanent = unreadable, false
 	}
 	if failure.Permanent {

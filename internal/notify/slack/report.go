@@ -8,82 +8,83 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 )
 
-// maxFindings is how many of one resource's findings a message spells out.
+// maxFindings is how many of one resource's findings a message shows in full.
 const maxFindings = 5
 
-// account is what a message says of one finding: a headline, and what follows the resource's name.
-type account struct {
+// section is what a message says of one finding: a headline, and what follows the resource's name.
+type section struct {
 	engine.Finding
 	heading  string
 	headline line
 	details  paragraph
 }
 
-// news tells of a resource's transition: what has opened in full, and the rest briefly.
+// news describes a resource's transition: what has opened in full, and the rest briefly.
 func news(it alert.Item) Message {
-	var accounts []account
+	var sections []section
 	for _, c := range it.Changes {
 		switch f := c.Finding; c.Type {
 		case engine.Closed:
-			accounts = append(accounts, account{f, "Resolved", outcome(f), nil})
+			sections = append(sections, section{f, "Resolved", outcome(f), nil})
 		case engine.Updated:
-			accounts = append(accounts, account{f, "Updated", difference(f), paragraph{who(f.Actors), nextApply(f)}})
+			sections = append(sections, section{f, "Updated", difference(f), paragraph{who(f.Actors), nextApply(f)}})
 		default:
-			accounts = append(accounts, inFull(severity(f), it.Notice, f))
+			sections = append(sections, inFull(severity(f), it.Notice, f))
 		}
 	}
 	var notes paragraph
 	if batch := it.Batch(); batch != "" {
-		notes = append(notes, join(say("Found by the "), name(batch), say(".")))
+		notes = append(notes, join(regular("Found by the "), name(batch), regular(".")))
 	}
-	return report(it.Notice, accounts, append(notes, stillOpen(it)...))
+	return report(it.Notice, sections, append(notes, stillOpen(it)...))
 }
 
 // flapping is the only message about one resource that uses the word, so that it can be searched for.
 func flapping(it alert.Item) Message {
-	var accounts []account
+	var sections []section
 	for _, c := range it.Changes {
 		f := c.Finding
-		headline := join(subject(f.Ref), say(" is flapping"))
-		accounts = append(accounts, account{f, "Unstable", headline, append(whose(f), who(f.Actors))})
+		headline := join(subject(f.Ref), regular(" is flapping"))
+		sections = append(sections, section{f, "Unstable", headline, append(whose(f), who(f.Actors))})
 	}
-	return report(it.Notice, accounts, paragraph{say("It keeps changing, so two systems may be fighting over it. The next message will give its final state, once it settles.")})
+	return report(it.Notice, sections, paragraph{regular("It keeps changing, so two systems may be fighting over it. The next message will give its final state, once it settles.")})
 }
 
-// settled gives the final state of keys that were fought over.
+// settled gives the final state of keys that were flapping.
 func settled(it alert.Item) Message {
-	var accounts []account
+	var sections []section
 	for _, c := range it.Changes {
 		if f := c.Finding; c.Type == engine.Closed {
-			accounts = append(accounts, account{f, "Resolved", join(say("after settling, "), outcome(f)), nil})
+			sections = append(sections, section{f, "Resolved", join(regular("after settling, "), outcome(f)), nil})
 		} else {
-			accounts = append(accounts, inFull("Settled and still open", it.Notice, f))
+			sections = append(sections, inFull("Settled and still open", it.Notice, f))
 		}
 	}
-	return report(it.Notice, accounts, stillOpen(it))
+	return report(it.Notice, sections, stillOpen(it))
 }
 
 // RenderState returns a resource's first message as it should read now: each finding with its state.
 func RenderState(n engine.Notice) Message {
-	var accounts []account
+	var sections []section
 	for _, f := range n.Findings {
 		if f.Status == engine.Resolved {
 			details := slices.Concat(paragraph{entry("What happened", event(f.Ref, f.Kind))}, whose(f), paragraph{who(f.Actors)})
-			accounts = append(accounts, account{f, "Resolved", outcome(f), details})
+			sections = append(sections, section{f, "Resolved", outcome(f), details})
 		} else {
-			accounts = append(accounts, inFull(severity(f)+", "+string(cmp.Or(f.Status, engine.Open)), n, f))
+			sections = append(sections, inFull(severity(f)+", "+string(cmp.Or(f.Status, engine.Open)), n, f))
 		}
 	}
-	return report(n, accounts, nil)
+	return report(n, sections, nil)
 }
 
 // inFull answers what changed, whose it is, who did it, what the next apply will do, and how to fix it.
-func inFull(heading string, n engine.Notice, f engine.Finding) account {
+func inFull(heading string, n engine.Notice, f engine.Finding) section {
 	details := slices.Concat(whose(f), paragraph{who(f.Actors), nextApply(f)}, fixes(n, f))
-	if f.Reason != engine.Differs && f.Kind != engine.Conflict && f.Reason.Sentence() != "" {
-		details = slices.Insert(details, 0, entry("Why", say(f.Reason.Sentence())))
+	selfExplanatory := f.Reason == engine.Differs || f.Kind == engine.Conflict
+	if !selfExplanatory && f.Reason.Sentence() != "" {
+		details = slices.Insert(details, 0, entry("Why", regular(f.Reason.Sentence())))
 	}
-	return account{f, heading, difference(f), details}
+	return section{f, heading, difference(f), details}
 }
 
 func severity(f engine.Finding) string {
@@ -105,24 +106,24 @@ func stillOpen(it alert.Item) paragraph {
 }
 
 // report lays out one resource's findings, most urgent first, and counts those that do not fit.
-func report(n engine.Notice, accounts []account, notes paragraph) Message {
-	if len(accounts) == 0 {
-		return brief(join(say("Nothing is open on "), place(n)))
+func report(n engine.Notice, sections []section, notes paragraph) Message {
+	if len(sections) == 0 {
+		return brief(join(regular("Nothing is open on "), place(n)))
 	}
-	slices.SortStableFunc(accounts, func(a, b account) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(sections, func(a, b section) int { return cmp.Compare(a.rank(), b.rank()) })
 
-	first := accounts[0]
-	notification := join(say(first.heading+" on "), resource(n.Resource, n.AssetType), say(": "), first.headline)
-	if len(accounts) > 1 {
-		notification = join(notification, say(" (and "+count(len(accounts)-1, "more finding")+")"))
+	first := sections[0]
+	notification := join(regular(first.heading+" on "), resource(n.Resource, n.AssetType), regular(": "), first.headline)
+	if len(sections) > 1 {
+		notification = join(notification, regular(" (and "+count(len(sections)-1, "more finding")+")"))
 	}
 
 	paragraphs := []paragraph{append(paragraph{entry(first.heading, first.headline), entry("On", place(n))}, first.details...)}
 	spent := paragraphs[0].size()
-	for _, a := range accounts[1:] {
+	for _, a := range sections[1:] {
 		p := append(paragraph{entry(a.heading, a.headline)}, a.details...)
 		if spent += p.size(); spent > maxFindingsText || len(paragraphs) == maxFindings {
-			rest := count(len(accounts)-len(paragraphs), "more finding")
+			rest := count(len(sections)-len(paragraphs), "more finding")
 			paragraphs = append(paragraphs, command("And "+rest+" on this resource. To see what is open:", statusCommand))
 			break
 		}
@@ -131,7 +132,7 @@ func report(n engine.Notice, accounts []account, notes paragraph) Message {
 	return compose(notification, append(paragraphs, notes)...)
 }
 
-func (a account) rank() int {
+func (a section) rank() int {
 	switch {
 	case a.Status == engine.Resolved:
 		return 2

@@ -23,34 +23,34 @@ const (
 )
 
 // name and code show someone else's text, in prose and in code style.
-func name(text string) line { return say(visible(text, maxName)) }
+func name(text string) line { return regular(visible(text, maxName)) }
 func code(text string) line { return line{{text: visible(text, maxName), style: literal}} }
 
 // value shows what a map holds. Only text is quoted, so no text can pass for absent or sensitive.
 func value(s ownership.Slot) line {
 	switch {
 	case !s.Present:
-		return say("(absent)")
+		return regular("(absent)")
 	case s.Value.IsRedacted():
-		return say(ownership.SensitiveText)
+		return regular(ownership.SensitiveText)
 	}
 	text := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.Value.String())
 	quoted := line{{text: `"` + visible(text, maxValue) + `"`, style: literal}}
 	if text == "" {
-		return join(quoted, say(" (empty)"))
+		return join(quoted, regular(" (empty)"))
 	}
 	return quoted
 }
 
 // command offers something to paste. One that cannot be shown exactly as it is, is not offered.
-func command(invitation, text string) paragraph {
+func command(caption, text string) paragraph {
 	if text == "" || visible(text, maxCommand) != text {
 		return nil
 	}
-	return paragraph{say(invitation), {{text: text, style: preformatted}}}
+	return paragraph{regular(caption), {{text: text, style: preformatted}}}
 }
 
-// visible spells out whatever would not print, as Go does, and cuts the result to about limit bytes.
+// visible escapes whatever would not print, as Go does, and cuts the result to about limit bytes.
 func visible(text string, limit int) string {
 	var b strings.Builder
 	for text != "" {
@@ -68,10 +68,10 @@ func visible(text string, limit int) string {
 	return b.String()
 }
 
-// inert makes text safe as a message's top-level text, the one place where Slack parses it. Entities
-// disarm mentions and explicit links. Slack also links whatever looks like a URL, a host name or an
+// escapeText makes text safe as a message's top-level text, the one place where Slack parses it. Entities
+// disable mentions and explicit links. Slack also links whatever looks like a URL, a host name or an
 // address, so an invisible word joiner breaks those up.
-func inert(text string) string {
+func escapeText(text string) string {
 	const wordJoiner = "\u2060"
 	var b strings.Builder
 	var previous rune
@@ -79,7 +79,7 @@ func inert(text string) string {
 		if b.Len() >= maxNotification {
 			return b.String() + "…"
 		}
-		if previous == '.' && unicode.IsLetter(r) || (previous == ':' || previous == '@') && r != ' ' {
+		if mayAutolink(previous, r) {
 			b.WriteString(wordJoiner)
 		}
 		switch r {
@@ -95,6 +95,17 @@ func inert(text string) string {
 		previous = r
 	}
 	return b.String()
+}
+
+// mayAutolink reports whether two adjacent characters could be part of a host name, a URL or an address.
+func mayAutolink(previous, r rune) bool {
+	switch previous {
+	case '.':
+		return unicode.IsLetter(r)
+	case ':', '@':
+		return r != ' '
+	}
+	return false
 }
 
 // count gives a number in plain digits, with its noun.

@@ -118,7 +118,7 @@ func documents(ctx context.Context, snapshots []*firestore.DocumentSnapshot, err
 }
 
 // Commit implements store.Store with update-time preconditions, which cost one call and take no
-// locks while the caller thinks.
+// locks between the read and the commit.
 func (s *Store) Commit(ctx context.Context, writes ...store.Write) error {
 	if err := store.CheckSizes(writes); err != nil || len(writes) == 0 {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // Store implements store.Store. The zero Store is empty and ready.
 type Store struct {
-	// Base, if set, shows through wherever nothing has been written. It is only ever read.
+	// Base, if set, supplies each document that has not been written here. It is only ever read.
 	Base store.Store
 
 	mu      sync.Mutex
@@ -57,8 +57,7 @@ func (m *Store) Commit(ctx context.Context, writes ...store.Write) error {
 		return err
 	}
 	for i, w := range writes {
-		conditional := w.Op == store.Put || w.Op == store.Delete && w.Version != 0
-		if conditional && stored[i].Version != w.Version || w.Op == store.Require && stored[i].Version == 0 {
+		if !conditionHolds(w, stored[i].Version) {
 			return store.ErrConflict
 		}
 	}
@@ -80,6 +79,29 @@ func (m *Store) Commit(ctx context.Context, writes ...store.Write) error {
 	return nil
 }
 
+func conditionHolds(w store.Write, stored store.Version) bool {
+	switch w.Op {
+	case store.Put:
+		return stored == w.Version
+	case store.Delete:
+		return w.Version == 0 || stored == w.Version
+	case store.Require:
+		return stored != 0
+	}
+	return true
+}
+
+// selects reports whether a document is in a query's results, on any page.
+func selects(q store.Query, d store.Doc) bool {
+	if d.Kind != q.Kind {
+		return false
+	}
+	isDue := !d.Due.IsZero() && !d.Due.After(q.DueBy)
+	dueMatches := q.DueBy.IsZero() || isDue
+	tagMatches := q.Tag == "" || slices.Contains(d.Tags, q.Tag)
+	return dueMatches && tagMatches
+}
+
 // Find implements store.Store.
 func (m *Store) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 	m.mu.Lock()
@@ -97,8 +119,7 @@ func (m *Store) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 	}
 	place := func(d store.Doc) store.Cursor { return store.Cursor{Due: d.Due, ID: d.ID} }
 	for _, d := range m.docs {
-		if d.Kind == q.Kind && order(place(d), q.After) > 0 &&
-			(!byDue || !d.Due.IsZero() && !d.Due.After(q.DueBy)) && (q.Tag == "" || slices.Contains(d.Tags, q.Tag)) {
+		if selects(q, d) && order(place(d), q.After) > 0 {
 			found = append(found, d)
 		}
 	}

@@ -125,9 +125,10 @@ func (s *Store) Commit(ctx context.Context, writes ...store.Write) error {
 			if err != nil {
 				return err
 			}
+			conditional := w.Op != store.Delete || w.Version != 0
 			if n, err := result.RowsAffected(); err != nil {
 				return err
-			} else if n == 0 && (w.Op != store.Delete || w.Version != 0) {
+			} else if n == 0 && conditional {
 				return store.ErrConflict
 			}
 		}

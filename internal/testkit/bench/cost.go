@@ -27,7 +27,7 @@ const (
 	messageKiB     = 8
 	recordKiB      = 3 // with its index entries
 	schedulerJobs  = 2
-	// No two requests are taken to share an instance, which is the dearest case.
+	// No two requests are taken to share an instance, which is the most expensive case.
 	eventSeconds    = 0.1 // the unit of billing
 	applySeconds    = 1.0
 	scanPageSeconds = 3.0

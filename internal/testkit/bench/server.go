@@ -66,7 +66,7 @@ func (s *server) stop() {
 	_ = s.cmd.Wait()
 }
 
-// request is a push. Only a bare function heeds its path.
+// request is a push. Only a bare function uses its path.
 type request struct {
 	path string
 	body []byte

@@ -32,7 +32,8 @@ type change struct {
 
 // liveIn reports whether the change holds the asset as it was in a snapshot.
 func (c change) liveIn(snapshot int) bool {
-	return c.asset != nil && (c.next == 0 || c.next >= snapshot)
+	current := c.next == 0 || c.next >= snapshot
+	return c.asset != nil && current
 }
 
 // Put adds or replaces an asset. Listings that have begun do not see it.

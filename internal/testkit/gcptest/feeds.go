@@ -38,7 +38,7 @@ func (s *Server) feedsOf(parent string) (feeds []*assetpb.Feed) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range s.feeds {
-		if scope, _, _ := strings.Cut(f.Name, "/feeds/"); !slices.Contains(s.spellings(parent), scope) {
+		if scope, _, _ := strings.Cut(f.Name, "/feeds/"); !slices.Contains(s.scopeNames(parent), scope) {
 			continue
 		}
 		feeds = append(feeds, &assetpb.Feed{

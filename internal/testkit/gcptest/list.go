@@ -106,13 +106,16 @@ func (s *Server) filter(req *assetpb.ListAssetsRequest) (func(*Asset) bool, erro
 	if err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "asset types: %v", err)
 	}
-	scopes := s.spellings(req.GetParent())
+	scopes := s.scopeNames(req.GetParent())
 	inScope := func(name string) bool { return slices.Contains(scopes, name) }
 	matches := map[string]bool{} // A pattern of some hundred types is slow to match.
 	return func(a *Asset) bool {
 		if _, ok := matches[a.Type]; !ok {
 			matches[a.Type] = types.MatchString(a.Type)
 		}
-		return matches[a.Type] && (slices.ContainsFunc(a.Ancestors, inScope) || inScope("projects/"+catalog.Project(a.Name)))
+		if !matches[a.Type] {
+			return false
+		}
+		return slices.ContainsFunc(a.Ancestors, inScope) || inScope("projects/"+catalog.Project(a.Name))
 	}, nil
 }

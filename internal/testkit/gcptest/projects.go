@@ -26,8 +26,8 @@ func (s *Server) Lookups() int {
 	return s.lookups
 }
 
-// spellings returns every name of a scope.
-func (s *Server) spellings(scope string) []string {
+// scopeNames returns every name of a scope.
+func (s *Server) scopeNames(scope string) []string {
 	if p, ok := s.projects[strings.TrimPrefix(scope, "projects/")]; ok {
 		return []string{"projects/" + p.ID, "projects/" + p.Number}
 	}

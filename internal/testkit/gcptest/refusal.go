@@ -11,14 +11,14 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 )
 
-// refusal is what the server has been told to refuse, on top of the types that Google does not list.
+// refusal is what the server is set to refuse, on top of the types that Google does not list.
 type refusal struct {
 	types   []string
 	scope   string
 	unnamed bool
 }
 
-// RefuseTypes makes the server treat these asset types as unlisted. It replaces any earlier order.
+// RefuseTypes makes the server treat these asset types as unlisted. It replaces any earlier setting.
 func (s *Server) RefuseTypes(types ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

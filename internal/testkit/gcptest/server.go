@@ -100,7 +100,7 @@ func (s *Server) ExpireTokens() {
 }
 
 // FailAfter lets that many more requests for a page through, and answers the next ones with code:
-// that many times, or for good if times is negative. It replaces any earlier order.
+// that many times, or for good if times is negative. It replaces any earlier setting.
 func (s *Server) FailAfter(pages int, code codes.Code, times int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -113,7 +113,9 @@ func Fuzz(f *testing.F, seeds ...string) {
 		}
 		for _, d := range doc.Resources {
 			_, listed := catalog.Asset(d.AssetType)
-			if !listed || (d.Name == "") == (d.Object == nil && d.UID == "") || doc.Plan == (d.Action == "") {
+			identifiedOneWay := (d.Name == "") != (d.Object == nil && d.UID == "")
+			actionOnlyInPlan := doc.Plan == (d.Action != "")
+			if valid := listed && identifiedOneWay && actionOnlyInPlan; !valid {
 				t.Errorf("unusable declaration %+v", d)
 			}
 			for _, m := range slices.Concat(d.Maps, d.Stored) {

@@ -119,7 +119,8 @@ func (r *reader) block(b node) {
 
 func (r *reader) textObject(n node, limit int) {
 	text := n.text()
-	r.require((n.Type == "plain_text" || n.Type == "mrkdwn") && text != "" && length(text) <= limit)
+	r.require(n.Type == "plain_text" || n.Type == "mrkdwn")
+	r.require(text != "" && length(text) <= limit)
 	r.shown.WriteString(text + "\n")
 	if n.Type == "mrkdwn" {
 		r.parse(text)

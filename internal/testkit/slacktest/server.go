@@ -53,7 +53,7 @@ type channel struct {
 	faults   int // how many more requests get the fault; negative for all
 }
 
-// answer is the server's verdict on a request. A webhook and the Web API each spell it their own way.
+// answer is the server's verdict on a request. A webhook and the Web API each encode it their own way.
 type answer struct {
 	status     int // as a webhook gives it
 	code       string
@@ -88,7 +88,7 @@ func (s *Server) WebhookURL(channel string) string {
 func (s *Server) APIURL() string { return s.url + "/api/" }
 
 // Fail answers a channel's next posts and edits, as many as times, with status and body. If times is
-// negative, it does so until Mend. The Web API wraps body as its error code, and mostly uses status 200.
+// negative, it does so until Recover. The Web API wraps body as its error code, and mostly uses status 200.
 func (s *Server) Fail(channel string, status int, body string, retryAfter time.Duration, times int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -96,8 +96,8 @@ func (s *Server) Fail(channel string, status int, body string, retryAfter time.D
 	c.fault, c.faults = answer{status: status, code: body, retryAfter: retryAfter, injected: true}, times
 }
 
-// Mend ends what Fail began.
-func (s *Server) Mend(channel string) { s.Fail(channel, 0, "", 0, 0) }
+// Recover ends what Fail began.
+func (s *Server) Recover(channel string) { s.Fail(channel, 0, "", 0, 0) }
 
 // Posts returns the messages as they were first posted, oldest first.
 func (s *Server) Posts() []Post {

@@ -14,7 +14,7 @@ type Change struct {
 	Before, After map[string]string
 }
 
-func (c Change) isNews() bool {
+func (c Change) changesAsset() bool {
 	return (c.Before == nil) != (c.After == nil) || !maps.Equal(c.Before, c.After)
 }
 

@@ -67,12 +67,12 @@ func NewCloud() *Cloud {
 // Close stops the server.
 func (c *Cloud) Close() { c.server.Close() }
 
-// OnChange sets the function that hears of each change, before whoever made it gets an answer. Calls
+// OnChange sets the function that is called on each change, before whoever made it gets an answer. Calls
 // for different buckets may overlap.
-func (c *Cloud) OnChange(hear func(Change)) {
+func (c *Cloud) OnChange(callback func(Change)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.onChange = hear
+	c.onChange = callback
 }
 
 // Refused lists the requests for other hosts that came to it as a proxy.
@@ -145,16 +145,16 @@ func (c *Cloud) edit(name string, request object, method func(bucket, request ob
 	return result, found
 }
 
-// update replaces a bucket, where nil is no bucket, and tells of the change if there is one.
+// update replaces a bucket, where nil is no bucket, and reports the change if there is one.
 func (c *Cloud) update(name string, next func(old object) object) (existed bool) {
 	c.mu.Lock()
 	old := c.buckets[name]
 	c.buckets[name] = next(old)
-	change, hear := Change{Bucket: name, Time: time.Now(), Before: labelsOf(old), After: labelsOf(c.buckets[name])}, c.onChange
+	change, callback := Change{Bucket: name, Time: time.Now(), Before: labelsOf(old), After: labelsOf(c.buckets[name])}, c.onChange
 	c.mu.Unlock()
 
-	if hear != nil && change.isNews() {
-		hear(change)
+	if callback != nil && change.changesAsset() {
+		callback(change)
 	}
 	return old != nil
 }

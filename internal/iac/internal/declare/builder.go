@@ -92,7 +92,7 @@ func (b *Builder) noteUnwatched(in *Instance, supported bool) {
 	b.doc.Unsupported[in.Type]++
 }
 
-// unmatched reports a subject that has no name. The reason has a verb for the missing attribute.
+// unmatched reports a subject that has no name. The reason has a %s for the missing attribute.
 func (b *Builder) unmatched(s *subject, reason string) {
 	b.doc.Unmatched = append(b.doc.Unmatched, iac.Unmatched{Address: s.Address, Reason: fmt.Sprintf(reason, s.missing)})
 }

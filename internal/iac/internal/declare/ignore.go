@@ -49,7 +49,7 @@ func Indexes(ignored [][]string, depth int) (indexes []int) {
 // its maps. names reports whether a step of an ignored path is an attribute's name.
 func Ignoring(ignored [][]string, path []string, at Position, names func(step, attribute string) bool) (ignore ownership.Ignore) {
 	block, name := splitPath(path)
-	merged, effective := Twins(name)
+	merged, effective := ComputedMaps(name)
 	for _, steps := range ignored {
 		steps, index := withoutIndexes(steps, at.Depth)
 		if index >= 0 && index != at.Index {
@@ -57,18 +57,20 @@ func Ignoring(ignored [][]string, path []string, at Position, names func(step, a
 		}
 		agrees := func(name string) bool {
 			for i, attribute := range append(slices.Clip(block), name) {
-				if i < len(steps) && steps[i] != Wildcard && !names(steps[i], attribute) {
+				if restricts := i < len(steps) && steps[i] != Wildcard; restricts && !names(steps[i], attribute) {
 					return false
 				}
 			}
 			return true
 		}
 		own, computed := agrees(name), agrees(merged) || agrees(effective)
-		switch {
-		case len(steps) == 0, !own && !computed:
+		if applies := own || computed; len(steps) == 0 || !applies {
+			continue
+		}
+		switch wholeMap := len(steps) == len(path) || steps[0] == Wildcard; {
 		case len(steps) > len(path):
 			ignore.Keys = append(ignore.Keys, ownership.Pattern(steps[len(path)]))
-		case computed && (len(steps) == len(path) || steps[0] == Wildcard):
+		case computed && wholeMap:
 			ignore.All = true
 		default:
 			ignore.Keys = append(ignore.Keys, Wildcard)

@@ -13,7 +13,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// Instance is one resource at one moment, with its attributes in Terraform's spelling.
+// Instance is one resource at one moment, with its attributes under Terraform's names.
 type Instance struct {
 	Type           string // a Terraform type or a Pulumi token
 	Address, Block string
@@ -96,7 +96,7 @@ func Shape() jsonwalk.Shape {
 	}
 	for _, path := range paths {
 		block, name := splitPath(path)
-		merged, effective := Twins(name)
+		merged, effective := ComputedMaps(name)
 		for _, name := range []string{name, merged, effective} {
 			shape.Add(append(slices.Clip(block), name)...)
 		}
@@ -132,9 +132,9 @@ func splitPath(path []string) (block []string, name string) {
 	return path[:len(path)-1], path[len(path)-1]
 }
 
-// Twins names the maps that an additive provider computes beside the user's map: all that it owns,
+// ComputedMaps names the maps that an additive provider computes beside the user's map: all that it owns,
 // and all that is live. Annotations have no defaults, so no instance has the first of theirs.
-func Twins(name string) (merged, effective string) {
+func ComputedMaps(name string) (merged, effective string) {
 	if name == "annotations" {
 		return "terraform_annotations", "effective_annotations"
 	}
@@ -154,5 +154,7 @@ func (in *Instance) alias() (ownership.ProjectAlias, bool) {
 		number, _, _ := strings.Cut(path, "/") // some APIs answer with the number
 		a.Number = cmp.Or(a.Number, number)
 	}
-	return a, a.ID != "" && !catalog.IsProjectNumber(a.ID) && catalog.IsProjectNumber(a.Number) && a.Number != "0"
+	validID := a.ID != "" && !catalog.IsProjectNumber(a.ID)
+	validNumber := catalog.IsProjectNumber(a.Number) && a.Number != "0"
+	return a, validID && validNumber
 }

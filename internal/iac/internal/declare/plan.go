@@ -43,10 +43,11 @@ func (b *Builder) change(c Change) {
 		b.planInline(c.Action, stored, before, after)
 	}
 
-	// A resource made anew is the old one only if it takes its name. One that the refresh found gone
-	// is given the benefit of the doubt, so that its deletion is still reported.
-	madeAnew := c.Replaces || c.Action == ownership.Create && after.located()
-	if madeAnew && old.located() && !old.becomes(after) {
+	// A recreated resource is the old one only if it has the same name. If its name is not known yet,
+	// one that the refresh found deleted counts as the same, so that its deletion is still reported.
+	createsNamed := c.Action == ownership.Create && after.located()
+	recreated := c.Replaces || createsNamed
+	if differs := old.located() && !old.becomes(after); recreated && differs {
 		b.add(c, outcome(old, ownership.Delete, stored, nil, nil))
 		c.Action, stored, before, old = ownership.Create, nil, nil, nil
 	}

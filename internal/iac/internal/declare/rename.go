@@ -15,7 +15,7 @@ import (
 func (b *Builder) joinRenames(changes []Change, fix func(from, to *Instance) string) []Change {
 	deletes := map[string][]int{}
 	for i, c := range changes {
-		if c.Action == ownership.Delete && !c.Superseded && c.Before != nil {
+		if deletesCurrent := c.Action == ownership.Delete && !c.Superseded; deletesCurrent && c.Before != nil {
 			for _, key := range b.renameKeys(c.Before) {
 				deletes[key] = append(deletes[key], i)
 			}
@@ -81,14 +81,17 @@ func (b *Builder) same(old, planned *Instance) bool {
 	}
 	for _, attribute := range slices.Concat(catalog.NamingAttributes, catalog.ScopingAttributes) {
 		was, will := old.attribute(attribute), planned.attribute(attribute)
-		if was != "" && will == "" && planned.Config != nil {
+		if was == "" {
+			continue
+		}
+		if will == "" && planned.Config != nil {
 			value, unset := planned.Config.Default(attribute)
 			if !unset {
 				return false
 			}
 			will = value
 		}
-		if was != "" && will != "" && catalog.ShortName(was) != catalog.ShortName(will) {
+		if will != "" && catalog.ShortName(was) != catalog.ShortName(will) {
 			return false
 		}
 	}

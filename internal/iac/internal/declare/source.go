@@ -26,7 +26,7 @@ type source struct {
 	userOutput jsonwalk.Node
 	// defaultMarks is the provider's defaults in any case, since only they say which are secret.
 	defaultMarks jsonwalk.Node
-	twinned      bool // live is an effective_ twin
+	additive     bool // live is an effective_ map
 }
 
 // stored reads the map from a state.
@@ -37,12 +37,12 @@ func (src source) stored(config Config) ownership.Declared {
 		sum := sha256.Sum256([]byte(src.live.Text))
 		d.SeenMark = hex.EncodeToString(sum[:16])
 	}
-	if !src.twinned || d.Seen == nil {
+	if !src.additive || d.Seen == nil {
 		return d
 	}
 	for key, e := range d.Keys {
 		// A refresh writes "" for a key that is gone, and a declared "" may never have been sent.
-		if e.Value == "" && !e.Unknown && d.Seen.Slot(key) != ownership.Holding("") {
+		if declaredEmpty := e.Value == "" && !e.Unknown; declaredEmpty && d.Seen.Slot(key) != ownership.Holding("") {
 			e.Unsent = true
 			d.Keys[key] = e
 		}
@@ -54,16 +54,20 @@ func (src source) stored(config Config) ownership.Declared {
 func (src source) planned(config Config) ownership.Declared {
 	d := src.declared(config)
 	// Where no keys mean "leave it alone", the provider plans a map with an unknown value as empty.
-	if src.traits.OnlyIfSet && len(d.Keys) == 0 && config != nil && config.Computes(src.path) {
+	mayHideUnknown := src.traits.OnlyIfSet && len(d.Keys) == 0 && config != nil
+	if mayHideUnknown && config.Computes(src.path) {
 		d.Unknown, d.Keys = true, nil
 	}
-	if !src.twinned {
+	if !src.additive {
 		return d
 	}
 	outcome := src.seen()
 	for key, e := range d.Keys {
 		_, arrives := outcome[key]
-		e.Unsent = !e.Unknown && (outcome != nil && !arrives || e.Value == "" && src.traits.SkipsEmpty)
+		missingFromOutcome := outcome != nil && !arrives
+		skippedAsEmpty := e.Value == "" && src.traits.SkipsEmpty
+		dropped := missingFromOutcome || skippedAsEmpty
+		e.Unsent = !e.Unknown && dropped
 		d.Keys[key] = e
 	}
 	return d
@@ -75,7 +79,8 @@ func (src source) declared(config Config) ownership.Declared {
 	if config != nil {
 		d.Ignore = config.Ignore(src.field, src.path, src.position)
 	}
-	if src.user.Is(jsonwalk.Unknown) && src.merged.Kind != jsonwalk.Object || src.merged.Is(jsonwalk.Unknown) {
+	onlyMapUnknown := src.user.Is(jsonwalk.Unknown) && src.merged.Kind != jsonwalk.Object
+	if onlyMapUnknown || src.merged.Is(jsonwalk.Unknown) {
 		d.Unknown = true
 		return d
 	}
@@ -100,7 +105,7 @@ func (src source) declared(config Config) ownership.Declared {
 		case !declared && src.onlyInOutputs(n.Name):
 		case !declared && holdsValue(n):
 			d.Keys[n.Name] = entry(n, catalog.ProviderOwner(n.Name))
-		case declared && n.IsScalar() && !n.Is(jsonwalk.Unknown):
+		case declared && isKnownScalar(n):
 			d.Keys[n.Name] = entry(n, e.Owner)
 		}
 	}
@@ -111,8 +116,11 @@ func (src source) declared(config Config) ownership.Declared {
 // onlyInOutputs reports whether a key that the inputs lack came from the cloud, and not from the provider.
 func (src source) onlyInOutputs(key string) bool {
 	fromProvider := src.defaultMarks.Get(key).Exists() || catalog.ProviderOwner(key) == ownership.Client
-	return src.userOutput.Get(key).IsScalar() && !src.userOutput.Is(jsonwalk.Unknown) && !fromProvider
+	inOutputs := src.userOutput.Get(key).IsScalar() && !src.userOutput.Is(jsonwalk.Unknown)
+	return inOutputs && !fromProvider
 }
+
+func isKnownScalar(n jsonwalk.Node) bool { return n.IsScalar() && !n.Is(jsonwalk.Unknown) }
 
 // holdsValue is false for a null, which providers drop.
 func holdsValue(n jsonwalk.Node) bool { return n.IsScalar() || n.Is(jsonwalk.Unknown) }
@@ -128,19 +136,20 @@ func (src source) seen() ownership.Labels {
 	}
 	labels := make(ownership.Labels, len(src.live.Children))
 	for _, n := range src.live.Children {
-		if n.IsScalar() && !n.Is(jsonwalk.Unknown) {
+		if isKnownScalar(n) {
 			labels[n.Name] = ownership.ValueOf(n.Text)
 		}
 	}
 	return labels
 }
 
-// sensitive gathers the marks by key, since a value marked in one map is unmarked in its twins.
+// sensitive gathers the marks by key, since a value marked in one map is unmarked in the computed ones.
 func (src source) sensitive() (keys ownership.Patterns) {
 	for _, m := range [...]*jsonwalk.Node{&src.user, &src.merged, &src.defaultMarks, &src.live} {
 		// Secret defaults that can be read say nothing of the resource's own keys.
 		whole := m.Is(jsonwalk.Sensitive)
-		if whole && (m != &src.defaultMarks || m.Kind != jsonwalk.Object) {
+		readableDefaults := m == &src.defaultMarks && m.Kind == jsonwalk.Object
+		if whole && !readableDefaults {
 			return ownership.Patterns{"*"}
 		}
 		for _, n := range m.Children {

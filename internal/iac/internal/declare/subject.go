@@ -65,8 +65,8 @@ func (in *Instance) sources(maps []catalog.Map, tool ownership.Tool) []source {
 	sources := make([]source, 0, len(maps))
 	for i := range maps {
 		m := &maps[i]
-		if m.Twinned {
-			sources = append(sources, in.twinnedSource(m, tool))
+		if m.MayBeAdditive {
+			sources = append(sources, in.additiveSource(m, tool))
 			continue
 		}
 		src := source{field: m.Field, path: m.Path, traits: m.Authoritative(), user: in.Inputs.Get(m.Path...), live: in.Outputs.Get(m.Path...)}
@@ -91,11 +91,11 @@ func (in *Instance) sources(maps []catalog.Map, tool ownership.Tool) []source {
 	return sources
 }
 
-// twinnedSource finds a map that may be additive. The model is the instance's own, since a file does
+// additiveSource finds a map that may be additive. The model is the instance's own, since a file does
 // not record the provider's version and types changed model in different releases.
-func (in *Instance) twinnedSource(m *catalog.Map, tool ownership.Tool) source {
+func (in *Instance) additiveSource(m *catalog.Map, tool ownership.Tool) source {
 	block, name := splitPath(m.Path)
-	mergedName, effectiveName := Twins(name)
+	mergedName, effectiveName := ComputedMaps(name)
 	outputs := in.Outputs.Get(block...)
 	src := source{field: m.Field, path: m.Path, user: in.Inputs.Get(m.Path...), live: outputs.Get(effectiveName)}
 
@@ -104,7 +104,7 @@ func (in *Instance) twinnedSource(m *catalog.Map, tool ownership.Tool) source {
 		src.traits, src.live = m.Authoritative(), outputs.Get(name)
 		return src
 	}
-	src.traits, src.twinned = m.Additive(tool), true
+	src.traits, src.additive = m.Additive(tool), true
 	src.merged, src.userOutput = outputs.Get(mergedName), outputs.Get(name)
 	if !in.Outputs.Exists() {
 		src.live.Marks, src.merged.Marks = jsonwalk.Unknown, jsonwalk.Unknown
@@ -124,7 +124,7 @@ func (in *Instance) twinnedSource(m *catalog.Map, tool ownership.Tool) source {
 
 func (s *subject) located() bool { return s != nil && s.missing == "" }
 
-// identity is the same for all the ways in which one file may spell a cloud resource.
+// identity is the same for all the ways in which one file may name a cloud resource.
 func (s *subject) identity() string { return identity(s.name, s.uid, s.object) }
 
 func identity(name, uid string, object *ownership.Object) string {
@@ -134,7 +134,7 @@ func identity(name, uid string, object *ownership.Object) string {
 	return cmp.Or(catalog.Identity(name, ""), uid)
 }
 
-// plannedIdentity is the identity that the instance had before it had an id, which may spell the
+// plannedIdentity is the identity that the instance had before it had an id, which may name the
 // project differently. It is empty if only the id names it.
 func (s *subject) plannedIdentity() string {
 	r, ok := catalog.Type(s.Type)
@@ -152,7 +152,10 @@ func (s *subject) plannedIdentity() string {
 
 // becomes reports whether the planned instance is the same cloud resource.
 func (s *subject) becomes(planned *subject) bool {
-	return s.located() && planned.located() && (s.identity() == planned.identity() || s.plannedIdentity() == planned.identity())
+	if !s.located() || !planned.located() {
+		return false
+	}
+	return s.identity() == planned.identity() || s.plannedIdentity() == planned.identity()
 }
 
 func (s *subject) declaration(action ownership.Action) ownership.Declaration {
@@ -189,7 +192,7 @@ func (s *subject) imported(declared []ownership.Declared) bool {
 	}
 	sawKeys := false
 	for i, d := range declared {
-		if !s.sources[i].twinned {
+		if !s.sources[i].additive {
 			continue
 		}
 		if d.Unknown || len(d.Keys) > 0 {

@@ -8,7 +8,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
 )
 
-// IsLabelMap reports whether an attribute's name, in Terraform's or Pulumi's spelling, is that of a
+// IsLabelMap reports whether an attribute's name, in Terraform's or Pulumi's form, is that of a
 // label map in code. Selectors, and the maps that providers compute, are not.
 func IsLabelMap(name string) bool {
 	hasSuffix := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
@@ -29,7 +29,7 @@ func (in *Instance) unwatchedMaps() (paths []string) {
 		for _, child := range n.Children {
 			below := path
 			if n.Kind == jsonwalk.Object {
-				below = append(path, child.Name) //nolint:gocritic // siblings take turns with one array
+				below = append(path, child.Name) //nolint:gocritic // siblings reuse one backing array
 			}
 			switch {
 			case len(child.Children) == 0 && !isEncrypted(child):
@@ -73,6 +73,7 @@ func (in *Instance) declaresUnnamed(m MapPath) bool {
 		return false
 	}
 	return slices.ContainsFunc(r.Inline, func(block *catalog.Inline) bool {
-		return block.Block == m.Inline && !block.Repeats && in.inlineName(block, "") == ""
+		holdsMap := block.Block == m.Inline && !block.Repeats
+		return holdsMap && in.inlineName(block, "") == ""
 	})
 }

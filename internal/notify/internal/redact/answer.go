@@ -13,7 +13,7 @@ import (
 // maxRetryAfter keeps one absurd header from silencing a destination for good.
 const maxRetryAfter = time.Hour
 
-// Answer is what a destination said. Its Body may echo a secret.
+// Answer is a destination's response. Its Body may echo a secret.
 type Answer struct {
 	Status     int
 	Body       []byte
@@ -26,10 +26,10 @@ func (a Answer) OK() bool { return a.Status/100 == 2 }
 
 // Failure returns what the status alone says of a request that failed.
 func (a Answer) Failure() *alert.Failure {
-	passing := a.Status == http.StatusTooManyRequests || a.Status == http.StatusRequestTimeout || a.Status >= 500
+	transient := a.Status == http.StatusTooManyRequests || a.Status == http.StatusRequestTimeout || a.Status >= 500
 	return &alert.Failure{
 		Cause:      strings.TrimSpace(fmt.Sprintf("%s answered %d %s", a.from, a.Status, http.StatusText(a.Status))),
-		Permanent:  !passing,
+		Permanent:  !transient,
 		RetryAfter: a.RetryAfter,
 	}
 }

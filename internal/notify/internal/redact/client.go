@@ -55,13 +55,13 @@ func (c *Client) PostJSON(ctx context.Context, url string, body []byte) (Answer,
 
 // Send makes a request. An answer of any status is not an error.
 func (c *Client) Send(req *http.Request) (Answer, error) {
-	if req.URL.Host == "" || req.URL.Scheme != "https" && req.URL.Scheme != "http" {
+	if isHTTP := req.URL.Scheme == "https" || req.URL.Scheme == "http"; !isHTTP || req.URL.Host == "" {
 		return Answer{}, c.BadURL()
 	}
 	req.Header.Set("User-Agent", "drift-sentinel")
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return Answer{}, &alert.Failure{Cause: c.name + " could not be reached: " + obstacle(err)}
+		return Answer{}, &alert.Failure{Cause: c.name + " could not be reached: " + networkCause(err)}
 	}
 	defer func() { _ = resp.Body.Close() }()
 	// The status already says whether the message was taken, so a broken body must not cause a repeat.
@@ -77,7 +77,7 @@ func (c *Client) BadURL() *alert.Failure {
 	}
 }
 
-func obstacle(err error) string {
+func networkCause(err error) string {
 	var (
 		dns         *net.DNSError
 		certificate *tls.CertificateVerificationError

@@ -70,7 +70,8 @@ func drift(ctx context.Context, id string) error {
 	}
 	for _, name := range []string{need("LOCK"), need("STATE")} {
 		_, err := objects().Get(need("BUCKET"), name).Fields("generation").Context(ctx).Do()
-		if answer, ok := errors.AsType[*googleapi.Error](err); err != nil && (!ok || answer.Code != http.StatusNotFound) {
+		answer, ok := errors.AsType[*googleapi.Error](err)
+		if notFound := ok && answer.Code == http.StatusNotFound; err != nil && !notFound {
 			return err
 		}
 	}

@@ -21,9 +21,9 @@ const (
 	whitespace = " \t\r\n"
 )
 
-// tape is a file of JSON values and lines of text. It holds on to the input until that is
+// lineBuffer is a file of JSON values and lines of text. It holds on to the input until that is
 // released, so that it can tell line numbers, and go back over a value that turns out broken.
-type tape struct {
+type lineBuffer struct {
 	r   io.Reader
 	err error // why r has no more
 
@@ -35,10 +35,10 @@ type tape struct {
 	released int64 // the decoder's offset at held[0]
 }
 
-func newTape(r io.Reader) *tape { return &tape{r: r, line: 1} }
+func newLineBuffer(r io.Reader) *lineBuffer { return &lineBuffer{r: r, line: 1} }
 
 // fill reads more input, and reports whether there was any.
-func (t *tape) fill() bool {
+func (t *lineBuffer) fill() bool {
 	if t.err == nil && len(t.held) > maxHeld {
 		t.err = fmt.Errorf("one value is over %d MiB, which is more than any asset or message", maxHeld>>20)
 	}
@@ -53,7 +53,7 @@ func (t *tape) fill() bool {
 }
 
 // failure returns the error that stopped reading, unless that was the end of the file.
-func (t *tape) failure() error {
+func (t *lineBuffer) failure() error {
 	if t.err == io.EOF { //nolint:errorlint // Only io.EOF itself is a clean end.
 		return nil
 	}
@@ -61,7 +61,7 @@ func (t *tape) failure() error {
 }
 
 // Read feeds the decoder.
-func (t *tape) Read(p []byte) (int, error) {
+func (t *lineBuffer) Read(p []byte) (int, error) {
 	for t.fed == len(t.held) {
 		if !t.fill() {
 			return 0, t.err
@@ -72,13 +72,13 @@ func (t *tape) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (t *tape) drop(n int) {
+func (t *lineBuffer) drop(n int) {
 	t.line += bytes.Count(t.held[:n], []byte{'\n'})
 	t.held = t.held[n:]
 }
 
 // next skips whitespace and returns the byte after it, which stays unread.
-func (t *tape) next() (first byte, ok bool) {
+func (t *lineBuffer) next() (first byte, ok bool) {
 	for {
 		t.drop(len(t.held) - len(bytes.TrimLeft(t.held, whitespace)))
 		if len(t.held) > 0 {
@@ -91,7 +91,7 @@ func (t *tape) next() (first byte, ok bool) {
 }
 
 // peekLine returns the rest of the line with its end, which is nothing at the end of the file.
-func (t *tape) peekLine() []byte {
+func (t *lineBuffer) peekLine() []byte {
 	for searched := 0; ; {
 		if i := bytes.IndexByte(t.held[searched:], '\n'); i >= 0 {
 			return t.held[:searched+i+1]
@@ -103,7 +103,7 @@ func (t *tape) peekLine() []byte {
 }
 
 // takeLine reads the rest of the line.
-func (t *tape) takeLine() ([]byte, error) {
+func (t *lineBuffer) takeLine() ([]byte, error) {
 	line := t.peekLine()
 	if err := t.failure(); err != nil && !bytes.HasSuffix(line, []byte{'\n'}) {
 		return nil, err
@@ -113,14 +113,14 @@ func (t *tape) takeLine() ([]byte, error) {
 }
 
 // decoder starts decoding at the first unreleased byte.
-func (t *tape) decoder() *jsontext.Decoder {
+func (t *lineBuffer) decoder() *jsontext.Decoder {
 	t.fed, t.released = 0, 0
 	t.dec.Reset(t, lenient)
 	return &t.dec
 }
 
 // release lets go of what the decoder has consumed.
-func (t *tape) release() {
+func (t *lineBuffer) release() {
 	n := int(t.dec.InputOffset() - t.released)
 	t.drop(n)
 	t.fed -= n
@@ -128,14 +128,14 @@ func (t *tape) release() {
 }
 
 // valueLine returns the line on which the first unreleased value starts.
-func (t *tape) valueLine() int {
+func (t *lineBuffer) valueLine() int {
 	return t.lineAt(len(t.held) - len(bytes.TrimLeft(t.held, whitespace+",:")))
 }
 
-func (t *tape) lineAt(i int) int { return t.line + bytes.Count(t.held[:i], []byte{'\n'}) }
+func (t *lineBuffer) lineAt(i int) int { return t.line + bytes.Count(t.held[:i], []byte{'\n'}) }
 
 // locate explains an error in the first unreleased value, and says where it is.
-func (t *tape) locate(err error) error {
+func (t *lineBuffer) locate(err error) error {
 	line := t.valueLine()
 	if failure := t.failure(); failure != nil && errors.Is(err, failure) {
 		return fmt.Errorf("line %d: %w", line, failure)
