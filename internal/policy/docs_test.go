@@ -107,7 +107,11 @@ func TestTheSchemaRefusesMalformedFiles(t *testing.T) {
 }
 
 func TestTheExamplesAreValid(t *testing.T) {
-	schema, examples := compileSchema(t), []string{string(read(t, examplePath))}
+	schema := compileSchema(t)
+	var examples []string
+	for _, path := range []string{examplePath, "../../cmd/local/story/policy.yaml", "../../deploy/terraform/examples/organization/policy.yaml"} {
+		examples = append(examples, string(read(t, path)))
+	}
 	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(read(t, manualPath)), -1) {
 		examples = append(examples, block[1])
 	}
