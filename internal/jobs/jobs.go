@@ -33,7 +33,7 @@ const (
 // Document is a stored job.
 type Document struct {
 	// Progress has one entry, under the job's kind.
-	Progress map[Kind]jsontext.Value `json:",inline"`
+	Progress map[Kind]jsontext.Value `json:",embed"`
 	// Worker is whoever holds the lease. A job that is started anew has none.
 	Worker string `json:"worker,omitzero"`
 }
