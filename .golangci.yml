@@ -124,6 +124,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # go-json-experiment has the tag option "embed", which staticcheck does not know yet.
+      - { linters: [staticcheck], text: "SA5008.*`embed`" }
 
 formatters:
   enable:

@@ -572,7 +572,7 @@ func (s *sampler) advanceTo(when time.Time) {
 func (s *sampler) dieAfter(n int, kind store.Kind, work func()) {
 	s.Helper()
 	healthy, killed := s.Meter.Store, false
-	s.Rig.BeforeCommit(func(writes []store.Write) error {
+	s.BeforeCommit(func(writes []store.Write) error {
 		if killed = n == 0; killed {
 			return errors.New("the process is gone")
 		}
