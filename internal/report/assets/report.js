@@ -10,9 +10,9 @@
  * @typedef {{apply?: string, replaces?: boolean, gcloud?: string, accept?: string}} Fix
  * @typedef {Verdict & {standing: string, stack: string, address: string, actor: string, who?: string,
  *   since?: string, until?: string, next: string, rivals?: Rival[], fix: Fix}} Finding
- * @typedef {Verdict & {from: string, lasted: string, who?: string, resolved?: boolean}} Interval
+ * @typedef {Verdict & {from: string, lasted: string, who?: string, resolved?: boolean}} Spell
  * @typedef {{name: string, type: string, project?: string, coverage: string, console: string,
- *   stacks?: string[], keys?: Verdict[], findings?: Finding[], history?: Interval[]}} Resource
+ *   stacks?: string[], keys?: Verdict[], findings?: Finding[], history?: Spell[]}} Resource
  */
 /** @typedef {Node | string | false | undefined} Child */
 
@@ -68,7 +68,7 @@ const number = (/** @type {number} */ n) => n.toLocaleString("en");
 const shortName = (/** @type {Resource} */ r) => r.name.slice(r.name.lastIndexOf("/") + 1);
 
 /**
- * Escapes what would not print, or would reorder the text around it.
+ * Spells out what would not print, or would reorder the text around it.
  * @param {string} text
  */
 function visible(text) {
@@ -284,11 +284,11 @@ function keysTable(r) {
   }));
 }
 
-/** @param {Interval[]} intervals */
-function historyTable(intervals) {
-  if (intervals.length === 0) return el("p", { class: "quiet" }, "No past drift is on record.");
+/** @param {Spell[]} spells */
+function historyTable(spells) {
+  if (spells.length === 0) return el("p", { class: "quiet" }, "No past drift is on record.");
   const box = el("div", {});
-  const draw = (/** @type {Interval[]} */ some) => box.replaceChildren(
+  const draw = (/** @type {Spell[]} */ some) => box.replaceChildren(
     table(["From", "Key", "Expected", "Was", "Lasted", "Changed by"], some.map((s) => [
       s.from,
       el("span", {}, code(s.key), ` ${s.kind}`),
@@ -297,10 +297,10 @@ function historyTable(intervals) {
       s.resolved ? s.lasted : `${s.lasted}, then changed again`,
       s.who ?? "unknown",
     ])));
-  draw(intervals.slice(0, PAGE_SIZE));
-  if (intervals.length > PAGE_SIZE) { // a key that flaps can leave thousands
-    const all = el("button", { type: "button" }, `Show all ${number(intervals.length)}`);
-    all.onclick = () => draw(intervals);
+  draw(spells.slice(0, PAGE_SIZE));
+  if (spells.length > PAGE_SIZE) { // a key that flaps can leave thousands
+    const all = el("button", { type: "button" }, `Show all ${number(spells.length)}`);
+    all.onclick = () => draw(spells);
     box.append(all);
   }
   return box;
