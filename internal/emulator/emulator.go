@@ -29,31 +29,6 @@ func PubSub(ctx context.Context) (*Process, error) {
 	}.start(ctx, "beta", "emulators", "pubsub", "start")
 }
 
-// Notifications names a topic in a Pub/Sub emulator. Without a Topic, none are sent.
-type Notifications struct{ Host, Project, Topic string }
-
-// Storage starts fake-gcs-server, whose path is program, with no buckets. The context bounds the
-// start only; the caller must call Stop.
-func Storage(ctx context.Context, program string, n Notifications) (*Process, error) {
-	addr, err := FreeAddr()
-	if err != nil {
-		return nil, err
-	}
-	host := addr.String()
-	cmd := exec.Command(program, "-scheme", "http", "-backend", "memory",
-		"-host", addr.Addr().String(), "-port", fmt.Sprint(addr.Port()),
-		"-public-host", host, "-external-url", "http://"+host)
-	if n.Topic != "" {
-		if n.Host == "" { // The server would look for credentials and publish to Google.
-			return nil, fmt.Errorf("starting fake-gcs-server: topic %s needs the host of a Pub/Sub emulator", n.Topic)
-		}
-		cmd.Args = append(cmd.Args,
-			"-event.pubsub-project-id", n.Project, "-event.pubsub-topic", n.Topic, "-event.list", "finalize,delete")
-		cmd.Env = append(os.Environ(), "PUBSUB_EMULATOR_HOST="+n.Host)
-	}
-	return start(ctx, "fake-gcs-server", host, cmd)
-}
-
 // component is an emulator that comes with the Google Cloud CLI.
 type component struct {
 	name string
@@ -76,7 +51,7 @@ func (c component) start(ctx context.Context, args ...string) (*Process, error) 
 		"CLOUDSDK_CORE_CHECK_GCE_METADATA=false",
 		"CLOUDSDK_CORE_DISABLE_USAGE_REPORTING=true",
 		"CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK=true")
-	return start(ctx, c.name, addr.String(), cmd)
+	return Start(ctx, c.name, addr.String(), cmd)
 }
 
 // find returns the path of gcloud, if all that the component needs is there.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/fakegcs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
@@ -73,7 +74,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 
 func TestAnEarlyExitShowsTheOutput(t *testing.T) {
 	program := script(t, filepath.Join(t.TempDir(), "server"), "echo out of luck >&2; exit 3")
-	_, err := emulator.Storage(t.Context(), program, emulator.Notifications{})
+	_, err := fakegcs.Start(t.Context(), program, fakegcs.Notifications{})
 	if err == nil || !strings.Contains(err.Error(), "exit status 3") || !strings.Contains(err.Error(), "out of luck") {
 		t.Errorf("error = %v, want the status and the output", err)
 	}
@@ -97,7 +98,7 @@ func TestCancellingTheStartEndsChildrenToo(t *testing.T) {
 		}
 		childEnded <- err
 	}()
-	if _, err := emulator.Storage(ctx, program, emulator.Notifications{}); !errors.Is(err, context.Canceled) {
+	if _, err := fakegcs.Start(ctx, program, fakegcs.Notifications{}); !errors.Is(err, context.Canceled) {
 		t.Fatalf("error = %v, want a cancellation", err)
 	}
 	select {

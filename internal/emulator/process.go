@@ -43,7 +43,9 @@ func (p *Process) Stop() {
 	})
 }
 
-func start(ctx context.Context, name, host string, cmd *exec.Cmd) (*Process, error) {
+// Start runs cmd and waits until it answers HTTP at host. The context bounds the start only; the
+// caller must call Stop.
+func Start(ctx context.Context, name, host string, cmd *exec.Cmd) (*Process, error) {
 	var output tail
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 	kill, err := startGroup(cmd)

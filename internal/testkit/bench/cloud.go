@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftsentinel/drift-sentinel/internal/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/fakegcs"
 )
 
 // cloud is the emulators.
@@ -27,7 +28,7 @@ func (l *lab) emulators(ctx context.Context) (*cloud, error) {
 	starting.Go(func() (err error) { c.firestore, err = emulator.Firestore(ctx); return err })
 	starting.Go(func() (err error) { c.pubsub, err = emulator.PubSub(ctx); return err })
 	starting.Go(func() (err error) {
-		c.storage, err = emulator.Storage(ctx, fakeGCS, emulator.Notifications{})
+		c.storage, err = fakegcs.Start(ctx, fakeGCS, fakegcs.Notifications{})
 		return err
 	})
 	if err := starting.Wait(); err != nil {

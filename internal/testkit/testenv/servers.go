@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/fakegcs"
 )
 
 var (
@@ -32,8 +33,8 @@ func PubSub(t testing.TB) string {
 // notifies that topic, which the caller creates, in the Pub/Sub emulator at pubsubHost.
 func FakeGCS(t testing.TB, pubsubHost, project, topic string) string {
 	t.Helper()
-	p, err := emulator.Storage(t.Context(), Tool(t, "fake-gcs-server"),
-		emulator.Notifications{Host: pubsubHost, Project: project, Topic: topic})
+	p, err := fakegcs.Start(t.Context(), Tool(t, "fake-gcs-server"),
+		fakegcs.Notifications{Host: pubsubHost, Project: project, Topic: topic})
 	if err != nil {
 		t.Fatal(err)
 	}
