@@ -18,7 +18,7 @@ import (
 var start = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 
 func drift(key string) engine.Finding {
-	return engine.Finding{Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.Changed, Severity: engine.Drift, Status: engine.Open}
+	return engine.Finding{Status: engine.Open, Verdict: engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.Changed, Severity: engine.Drift}}
 }
 
 // opened is an item that opens drift on a key, queued some seconds after the start.

@@ -104,7 +104,7 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 			m.Keys = append(m.Keys, k)
 		}
 		if change.Type != engine.Closed {
-			k.Notified = append(k.Notified, c.Policy.Route(c.Subject(r, change.Finding))...)
+			k.Notified = append(k.Notified, c.Policy.Route(c.Subject(r, change.Finding.Verdict))...)
 			slices.Sort(k.Notified)
 			k.Notified = slices.Compact(k.Notified)
 		}
@@ -145,7 +145,7 @@ func (k *KeyLog) reroute(changesFor routed, r *engine.Record, c engine.Condition
 	if !isOpen || !lostDestination {
 		return
 	}
-	added := slices.DeleteFunc(c.Policy.Route(c.Subject(r, f)), func(to string) bool { return slices.Contains(kept, to) })
+	added := slices.DeleteFunc(c.Policy.Route(c.Subject(r, f.Verdict)), func(to string) bool { return slices.Contains(kept, to) })
 	k.Notified = slices.Concat(kept, added)
 	changesFor.add(added, c.Policy.Knows, News, engine.Change{Type: engine.Opened, Finding: f})
 }

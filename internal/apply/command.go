@@ -18,6 +18,16 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
+// Kind is what a command does to its stack.
+type Kind int
+
+// The kinds.
+const (
+	Other     Kind = iota // a targeted apply, or anything that is not understood
+	FullApply             // after which, if it succeeds, the state is what the code says
+	Refresh               // which changes nothing in the cloud
+)
+
 // Command is a command line, as far as it can be understood.
 type Command struct {
 	// Tool is empty for a program that is none of the three.
@@ -27,10 +37,9 @@ type Command struct {
 
 	args []string
 	// context is the arguments that choose the directory and the stack, for the commands that follow.
-	context []string
-	// full is true for an apply of the whole stack, and savedPlan is the plan file that it names.
-	full      bool
-	savedPlan string
+	context   []string
+	kind      Kind
+	savedPlan string // the plan file that an apply names
 }
 
 // Parse reads a command line. getenv gives the arguments that Terraform takes from its environment.
@@ -71,7 +80,6 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 	narrowing := []string{"target", "target-file", "exclude", "exclude-file", "invoke"}
 	valued := slices.Concat(narrowing, []string{"var", "var-file", "replace", "state", "state-out", "backup", "parallelism", "lock-timeout"})
 	var operands []string
-	narrowed := false
 	for _, o := range options(args, valued...) {
 		switch o.name {
 		case "":
@@ -84,12 +92,23 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 		return
 	}
 	implied := strings.Fields(strings.NewReplacer(`"`, "", `'`, "").Replace(getenv("TF_CLI_ARGS") + " " + getenv("TF_CLI_ARGS_"+operands[0])))
+	narrowed, refreshOnly := false, operands[0] == "refresh"
 	for _, o := range options(slices.Concat(implied, args), valued...) {
-		// With -state-out, the state that can be pulled afterwards is not the one that was applied.
-		narrowed = narrowed || slices.Contains(narrowing, o.name) || slices.Contains([]string{"help", "h", "state", "state-out"}, o.name) ||
-			o.name == "refresh-only" && o.value != "false"
+		switch o.name {
+		case "help", "h", "state", "state-out": // the state that can be pulled afterwards is not this run's
+			return
+		case "refresh-only":
+			refreshOnly = operands[0] == "apply" && o.value != "false"
+		default:
+			narrowed = narrowed || slices.Contains(narrowing, o.name)
+		}
 	}
-	c.full = !narrowed && (operands[0] == "apply" || operands[0] == "destroy")
+	switch applies := operands[0] == "apply" || operands[0] == "destroy"; {
+	case refreshOnly:
+		c.kind = Refresh
+	case applies && !narrowed:
+		c.kind = FullApply
+	}
 	if len(operands) > 1 {
 		c.savedPlan = operands[1]
 	}
@@ -138,17 +157,29 @@ func (c *Command) parsePulumi(args []string) {
 			narrowed = narrowed || slices.Contains(narrowing, o.name)
 		}
 	}
-	c.full = !narrowed && slices.Contains([]string{"up", "update", "destroy"}, verb)
+	switch {
+	case verb == "refresh":
+		c.kind = Refresh
+	case !narrowed && slices.Contains([]string{"up", "update", "destroy"}, verb):
+		c.kind = FullApply
+	}
 }
 
-// IsIntent reports whether the state after a successful run will be what the code says. Ask before
-// the run, since a saved plan can no longer be shown once it is applied.
-func (c *Command) IsIntent(ctx context.Context) bool {
-	if !c.full || c.savedPlan == "" {
-		return c.full
+// Inspect says what the command will do, and returns the saved plan that it applies, if any. Ask
+// before the run, since a saved plan can no longer be shown once it is applied.
+func (c *Command) Inspect(ctx context.Context) (Kind, *iac.Document) {
+	if c.kind == Other || c.savedPlan == "" {
+		return c.kind, nil
 	}
-	plan, err := c.read(ctx, slices.Concat(c.context, []string{"show", "-json", c.savedPlan}))
-	return err == nil && plan.Complete
+	switch plan, err := c.read(ctx, slices.Concat(c.context, []string{"show", "-json", c.savedPlan})); {
+	case err != nil:
+		return Other, nil
+	case plan.Complete:
+		return FullApply, plan
+	case plan.RefreshOnly:
+		return Refresh, plan
+	}
+	return Other, nil
 }
 
 // State fetches the stack's state from its backend.

@@ -10,7 +10,7 @@ import (
 
 func noEnv(string) string { return "" }
 
-func TestOnlyAWholeApplyIsIntent(t *testing.T) {
+func TestOnlyAWholeApplyisFullApply(t *testing.T) {
 	for line, want := range map[string]bool{
 		"terraform apply":                             true,
 		"terraform destroy -auto-approve":             true,
@@ -40,8 +40,8 @@ func TestOnlyAWholeApplyIsIntent(t *testing.T) {
 		"pulumi preview":                              false,
 		"make apply":                                  false,
 	} {
-		if got := apply.Parse(strings.Fields(line), noEnv).IsIntent(t.Context()); got != want {
-			t.Errorf("%s: IsIntent = %t, want %t", line, got, want)
+		if got := isFullApply(t, apply.Parse(strings.Fields(line), noEnv)); got != want {
+			t.Errorf("%s: isFullApply = %t, want %t", line, got, want)
 		}
 	}
 }
@@ -57,8 +57,8 @@ func TestTerraformsArgumentsMayComeFromItsEnvironment(t *testing.T) {
 		{"TF_CLI_ARGS_plan", "-target=a.b", true},
 	} {
 		getenv := func(name string) string { return map[string]string{test.name: test.value}[name] }
-		if got := apply.Parse([]string{"terraform", "apply"}, getenv).IsIntent(t.Context()); got != test.want {
-			t.Errorf("with %s=%s: IsIntent = %t, want %t", test.name, test.value, got, test.want)
+		if got := isFullApply(t, apply.Parse([]string{"terraform", "apply"}, getenv)); got != test.want {
+			t.Errorf("with %s=%s: isFullApply = %t, want %t", test.name, test.value, got, test.want)
 		}
 	}
 }
@@ -77,6 +77,28 @@ func TestParseFindsTheToolAndTheCode(t *testing.T) {
 	} {
 		if c := apply.Parse(strings.Fields(test.line), noEnv); c.Tool != test.tool || c.Dir != test.dir {
 			t.Errorf("%s: got %q in %q, want %q in %q", test.line, c.Tool, c.Dir, test.tool, test.dir)
+		}
+	}
+}
+
+func isFullApply(t *testing.T, c *apply.Command) bool {
+	kind, _ := c.Inspect(t.Context())
+	return kind == apply.FullApply
+}
+
+func TestWhichCommandsOnlyRefresh(t *testing.T) {
+	for line, want := range map[string]bool{
+		"terraform refresh":                         true,
+		"terraform -chdir=prod apply -refresh-only": true,
+		"tofu apply -refresh-only -target=a.b":      true,
+		"pulumi refresh --yes":                      true,
+		"terraform apply -refresh-only=false":       false,
+		"terraform plan -refresh-only":              false,
+		"terraform refresh -state-out=other":        false,
+		"pulumi up --refresh":                       false,
+	} {
+		if kind, _ := apply.Parse(strings.Fields(line), noEnv).Inspect(t.Context()); (kind == apply.Refresh) != want {
+			t.Errorf("%s is of kind %d; want a refresh: %t", line, kind, want)
 		}
 	}
 }

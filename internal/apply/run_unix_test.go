@@ -68,7 +68,7 @@ func TestNoOutputIsNotAnEmptyState(t *testing.T) {
 }
 
 func TestASavedPlanThatCannotBeShownIsNotIntent(t *testing.T) {
-	if standIn(t, "terraform apply stale.tfplan", "exit 1").IsIntent(t.Context()) {
-		t.Error("IsIntent = true")
+	if isFullApply(t, standIn(t, "terraform apply stale.tfplan", "exit 1")) {
+		t.Error("isFullApply = true")
 	}
 }

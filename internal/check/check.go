@@ -28,8 +28,8 @@ type Check struct {
 }
 
 type file struct {
-	doc      *iac.Document
-	evidence ownership.Evidence
+	doc            *iac.Document
+	ownership.File // without declarations
 }
 
 // New returns an empty Check.
@@ -39,10 +39,20 @@ func New(p *policy.Policy, now time.Time) *Check {
 
 // AddDocument adds a state or a plan of a stack.
 func (c *Check) AddDocument(stack string, doc *iac.Document, ignores ownership.Ignores) {
-	isItsState := func(f file) bool { return f.evidence.Stack == stack && !f.doc.Plan }
-	evidence := doc.Evidence(stack, c.now)
-	evidence.First, evidence.Ignores = !slices.ContainsFunc(c.files, isItsState), ignores
-	c.files = append(c.files, file{doc, evidence})
+	c.add(doc.File(stack), doc, ignores)
+}
+
+// AddBaseline adds a plan of code that is already applied, so that all it would change is drift.
+func (c *Check) AddBaseline(stack string, plan *iac.Document, ignores ownership.Ignores) {
+	f := plan.File(stack)
+	f.Kind = ownership.Baseline
+	c.add(f, plan, ignores)
+}
+
+func (c *Check) add(f ownership.File, doc *iac.Document, ignores ownership.Ignores) {
+	isItsState := func(other file) bool { return other.Stack == f.Stack && !other.IsPlan() }
+	f.First, f.Ignores = !slices.ContainsFunc(c.files, isItsState), ignores
+	c.files = append(c.files, file{doc, f})
 	for _, alias := range doc.Projects {
 		c.link(alias)
 	}

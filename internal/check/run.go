@@ -50,7 +50,7 @@ type declaration struct {
 func (c *Check) Run(o Options) *Result {
 	result := &Result{Status: query.Status{Findings: []engine.View{}}, Unsupported: map[string]int{}}
 	e := &estate.Estate{Time: c.now}
-	for _, res := range c.sortByResource(result, e) {
+	for _, res := range c.groupByResource(result, e) {
 		if len(res.declared) == 0 && !o.Estate {
 			continue
 		}
@@ -81,9 +81,9 @@ func (c *Check) Run(o Options) *Result {
 	return result
 }
 
-// sortByResource groups the declarations and assets, and reports what cannot be matched. It keeps
+// groupByResource groups the declarations and assets, and reports what cannot be matched. It keeps
 // the files' order, which is the order in memory and so the quickest to go through.
-func (c *Check) sortByResource(result *Result, e *estate.Estate) (inOrder []*resource) {
+func (c *Check) groupByResource(result *Result, e *estate.Estate) (inOrder []*resource) {
 	byKey, nameOfUID := make(map[string]*resource, len(c.assets)), map[string]string{}
 	named := func(name string) *resource {
 		key := catalog.Identity(name, c.projectIDs[catalog.Project(name)])
@@ -111,12 +111,12 @@ func (c *Check) sortByResource(result *Result, e *estate.Estate) (inOrder []*res
 	byStack := map[string]estate.Stack{}
 	for i, f := range c.files {
 		st := estate.Stack{
-			Name: c.policy.Alias(f.evidence.Stack), Synced: c.now,
+			Name: c.policy.Alias(f.Stack), Synced: c.now,
 			Unsupported: f.doc.Unsupported, Unwatched: f.doc.Unwatched, Unmatched: slices.Clip(f.doc.Unmatched),
 		}
 		for j := range f.doc.Resources {
 			d := &f.doc.Resources[j]
-			iac.NameObject(d, f.evidence.Stack, c.policy)
+			iac.NameObject(d, f.Stack, c.policy)
 			switch d.Name = cmp.Or(d.Name, nameOfUID[d.UID]); {
 			case d.Name == "" && d.Object != nil:
 				st.Unmatched = append(st.Unmatched, iac.NoCluster(*d))
@@ -144,20 +144,27 @@ func (c *Check) sortByResource(result *Result, e *estate.Estate) (inOrder []*res
 	return inOrder
 }
 
-// record reads the files, and then the assets, into a new record.
+// record reads the files, and then the assets, into a new record. Baselines come last, so that what
+// they read of the cloud counts only where no asset shows it.
 func (c *Check) record(res *resource) *engine.Record {
 	r := &engine.Record{}
-	for i, f := range c.files {
-		var decls []ownership.Declaration
-		for _, d := range res.declared {
-			if d.file == i {
-				decls = append(decls, *d.Declaration)
+	learn := func(baselines bool) {
+		for i, f := range c.files {
+			if (f.Kind == ownership.Baseline) != baselines {
+				continue
 			}
+			for _, d := range res.declared {
+				if d.file == i {
+					f.Declarations = append(f.Declarations, *d.Declaration)
+				}
+			}
+			r.Learn(f.File, c.now)
 		}
-		r.Learn(decls, f.evidence)
 	}
+	learn(false)
 	for _, o := range res.assets {
 		r.Observe(*o, c.now)
 	}
+	learn(true)
 	return r
 }

@@ -22,10 +22,10 @@ import (
 // checkRun is one check command.
 type checkRun struct {
 	*cli
-	from, assets, scopes []string
-	stack, code          string
-	all                  bool
-	format               *string
+	from, baselines, assets, scopes []string
+	stack, code                     string
+	all                             bool
+	format                          *string
 
 	policy *policy.Policy
 	check  *check.Check
@@ -43,12 +43,14 @@ messages, a Cloud Asset export, or the JSON of "gcloud asset list --content-type
 Exit status: 0 no drift, 1 error, 2 drift.`,
 		Example: `  drift-sentinel check --from terraform.tfstate --assets assets.json
   terraform state pull | drift-sentinel check --from - --code . --scope projects/example
+  drift-sentinel check --baseline plan.json --assets assets.json
   drift-sentinel check --from plan.json --assets assets.json --format markdown`,
 		Args: operands(0, 0, ""),
 		RunE: r.run,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&r.from, "from", nil, "a state, a plan or a directory of states (`FILE`; repeats)")
+	flags.StringArrayVar(&r.baselines, "baseline", nil, "a `PLAN` of code that is already applied, so that all it would change is drift (repeats)")
 	flags.StringArrayVar(&r.assets, "assets", nil, "a `FILE` of assets (repeats)")
 	flags.StringArrayVar(&r.scopes, "scope", nil, "read the assets of projects/…, folders/… or organizations/… from Cloud Asset (`SCOPE`; repeats)")
 	flags.StringVar(&r.stack, "stack", "", "the `NAME` of the stack that all the files are of, for the policy and the output")
@@ -59,10 +61,11 @@ Exit status: 0 no drift, 1 error, 2 drift.`,
 }
 
 func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
-	if len(r.from) == 0 || len(r.assets)+len(r.scopes) == 0 {
+	// A baseline has both what the code says and what its refresh read.
+	if hasBothSides := len(r.from) > 0 && len(r.assets)+len(r.scopes) > 0; !hasBothSides && len(r.baselines) == 0 {
 		return usage(cmd, "give a state or plan with --from, and assets with --assets or --scope")
 	}
-	if err := oneStdin(slices.Concat(r.from, r.assets)...); err != nil {
+	if err := oneStdin(slices.Concat(r.from, r.baselines, r.assets)...); err != nil {
 		return err
 	}
 	if r.BeforeCheck != nil {

@@ -12,9 +12,10 @@ import (
 )
 
 type checked struct {
-	stack string
-	doc   *iac.Document
-	found bool // in a directory, where each state is a stack of its own
+	stack    string
+	doc      *iac.Document
+	found    bool // in a directory, where each state is a stack of its own
+	baseline bool
 }
 
 func (r *checkRun) readSources() error {
@@ -32,17 +33,27 @@ func (r *checkRun) readSources() error {
 		}
 		for _, path := range paths {
 			doc, err := r.readDocument(path)
-			if path != root && (errors.Is(err, reader.ErrUnrecognised) && !mustBeState(path) || err == nil && doc.Plan) {
+			isOtherFile, isPlan := errors.Is(err, reader.ErrUnrecognised) && !mustBeState(path), err == nil && doc.Plan
+			if isNoState := isOtherFile || isPlan; isNoState && path != root {
 				continue
 			} else if err != nil {
 				return err
 			}
-			files = append(files, checked{stackName(root, path, doc), doc, path != root})
+			files = append(files, checked{stack: stackName(root, path, doc), doc: doc, found: path != root})
 			r.warnEncrypted(label(path), doc.Encrypted())
 		}
 		if len(files) == before {
 			return fmt.Errorf("%s: no state was found there; name a file", root)
 		}
+	}
+	for _, path := range r.baselines {
+		doc, err := r.readDocument(path)
+		if err != nil {
+			return err
+		} else if !doc.Plan {
+			return fmt.Errorf("%s: %w", label(path), iac.ErrNoBaseline)
+		}
+		files = append(files, checked{stack: stackName(path, path, doc), doc: doc, baseline: true})
 	}
 	// States come first, oldest first, so that a plan can settle what its stack's last state cannot.
 	slices.SortStableFunc(files, func(a, b checked) int {
@@ -54,7 +65,11 @@ func (r *checkRun) readSources() error {
 		if r.stack != "" && !f.doc.Plan && f.stack != files[0].stack {
 			return errors.New("--stack names one stack, and these are states of several; leave it out, or check them one by one")
 		}
-		r.check.AddDocument(cmp.Or(r.policy.Unalias(r.stack), f.stack), f.doc, ignores)
+		add := r.check.AddDocument
+		if f.baseline {
+			add = r.check.AddBaseline
+		}
+		add(cmp.Or(r.policy.Unalias(r.stack), f.stack), f.doc, ignores)
 	}
 	return nil
 }
@@ -71,7 +86,9 @@ func stackAmong(earlier []checked, f checked) string {
 	for _, e := range earlier {
 		// A copied state keeps its lineage, and must not displace its original.
 		sameLineage := e.doc.Lineage != "" && e.doc.Lineage == f.doc.Lineage
-		if f.doc.Plan && (sameLineage || shareResource(e.doc, f.doc)) || sameLineage && !e.found && !f.found && overlap(e.doc, f.doc) {
+		bothNamed := !e.found && !f.found
+		isItsPlan := f.doc.Plan && (sameLineage || shareResource(e.doc, f.doc))
+		if isItsLaterState := sameLineage && bothNamed && overlap(e.doc, f.doc); isItsPlan || isItsLaterState {
 			return e.stack
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/apply"
+	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 )
@@ -22,9 +23,9 @@ func (c *cli) exec() *cobra.Command {
 		Use:   "exec --stack NAME -- COMMAND...",
 		Short: "Run an apply without raising alarms, and sync its result",
 		Long: `Hold the stack, run terraform, tofu or pulumi, sync the state that it leaves, and release the
-stack. A full, successful apply is synced as applied, with its directory as --code. A failed,
-targeted or refresh-only run is synced as an ordinary state.
-
+stack. A full, successful apply is synced as applied, with its directory as --code. A refresh
+changes no expectation, and the drift that it copies opens at once. A failed or targeted run is
+synced as an ordinary state.
 The command gets the standard streams and signals, and its exit status is passed on. If the store
 is down, it still runs.`,
 		Example: `  drift-sentinel exec --stack billing -- terraform apply -auto-approve
@@ -53,31 +54,52 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stack
 	openCtx, cancel := context.WithTimeout(ctx, holdTimeout)
 	defer cancel()
 	a, err := c.open(openCtx, setup{})
+	kind, savedPlan := command.Inspect(ctx)
+	stateHasAll := false // that the run has done in the cloud
 	if err != nil {
 		c.warnUnheld(err)
 	} else {
 		defer a.Close()
-		defer c.keep(lasting, a.Sync.Hold(request.Stack))()
+		release := c.keep(lasting, newHold(ctx, a, command, kind, request))
+		defer func() { release(!stateHasAll) }()
 	}
-	intent := command.IsIntent(ctx)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+
 	code, err := command.Run(c.Stdin, c.Stdout, c.Stderr)
-	switch request.Applied = intent && code == 0; {
+	switch request.Applied = kind == apply.FullApply && code == 0; {
 	case err != nil:
-		c.complain(err)
+		c.printError(err)
 	case command.Tool == "":
 		c.warnf(`only the state of terraform, tofu or pulumi can be fetched; run "sync" inside the command`)
 	case a != nil:
-		if err := c.syncResult(lasting, a, command, request); err != nil {
+		if err = c.syncResult(lasting, a, command, savedPlan, request); err != nil {
 			c.warnf(`the result was not synced, so run "sync" for stack %s: %v`, request.Stack, err)
 		}
 	}
+	stateHasAll = code == 0 && err == nil
 	if code != 0 {
 		return exit(code)
 	}
 	return nil
+}
+
+// newHold first syncs the state that a refresh begins from, so that all that is new afterwards is the
+// refresh's. If that fails, the refresh counts as an ordinary run.
+func newHold(ctx context.Context, a *app.App, command *apply.Command, kind apply.Kind, request stacksync.Request) *stacksync.Hold {
+	if kind != apply.Refresh {
+		return a.Sync.Hold(request.Stack, ownership.UnknownRun)
+	}
+	var err error
+	if request.Document, err = command.State(ctx); err == nil {
+		_, err = a.Sync.Sync(ctx, request)
+	}
+	hold := a.Sync.Hold(request.Stack, ownership.RefreshRun)
+	if err == nil {
+		hold.StartsFromSyncedState()
+	}
+	return hold
 }
 
 func (c *cli) warnUnheld(cause error) {
@@ -85,7 +107,7 @@ func (c *cli) warnUnheld(cause error) {
 }
 
 // keep takes a hold and renews it until release is called.
-func (c *cli) keep(ctx context.Context, hold *stacksync.Hold) (release func()) {
+func (c *cli) keep(ctx context.Context, hold *stacksync.Hold) (release func(failed bool)) {
 	try := func(do func(context.Context) error) error {
 		ctx, cancel := context.WithTimeout(ctx, holdTimeout)
 		defer cancel()
@@ -107,20 +129,24 @@ func (c *cli) keep(ctx context.Context, hold *stacksync.Hold) (release func()) {
 			}
 		}
 	})
-	return func() {
+	return func(failed bool) {
 		close(done)
 		if renewing.Wait(); !everHeld {
 			return
 		}
-		if err := hold.Release(ctx); err != nil {
+		if err := hold.Release(ctx, failed); err != nil {
 			c.warnf("the stack may stay held for up to %s: %v", stacksync.HoldLease, err)
 		}
 	}
 }
 
-func (c *cli) syncResult(ctx context.Context, a *app.App, command *apply.Command, request stacksync.Request) (err error) {
+func (c *cli) syncResult(ctx context.Context, a *app.App, command *apply.Command, savedPlan *iac.Document, request stacksync.Request) (err error) {
 	if request.Document, err = command.State(ctx); err != nil {
 		return err
+	}
+	if request.Written = time.Now().UTC(); savedPlan != nil {
+		request.Planned = savedPlan.Time
+		request.Document.AddIntent(savedPlan)
 	}
 	if command.Tool != ownership.Pulumi {
 		if request.Ignores, err = c.readCode(command.Dir); err != nil {
@@ -132,7 +158,7 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, command *apply.Command
 	}
 	synced, err := a.Sync.Sync(ctx, request)
 	if err == nil {
-		c.progress.say(describeSync(synced, false))
+		c.progress.println(describeSync(synced, false))
 		c.warnSync(synced)
 	}
 	return err

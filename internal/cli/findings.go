@@ -49,7 +49,7 @@ func values(f engine.View) (expected, actual string) {
 
 // nextApply returns the forecast, and names the resource if the apply would replace it.
 func nextApply(f engine.View) string {
-	if (engine.Finding{Kind: f.Kind, NextApply: f.NextApply}).Replaces() {
+	if (engine.Verdict{Kind: f.Kind, NextApply: f.NextApply}).Replaces() {
 		return string(f.NextApply) + " (replaces " + f.Address + ")"
 	}
 	return string(f.NextApply)

@@ -27,10 +27,10 @@ func (c *cli) printJSON(v any) error {
 }
 
 func (c *cli) warnf(format string, args ...any) {
-	c.progress.say("warning: " + fmt.Sprintf(format, args...))
+	c.progress.println("warning: " + fmt.Sprintf(format, args...))
 }
 
-func (c *cli) complain(err error) { c.progress.say("error: " + err.Error()) }
+func (c *cli) printError(err error) { c.progress.println("error: " + err.Error()) }
 
 // progress writes to stderr, from any goroutine. It prints nothing for a task that ends quickly.
 type progress struct {
@@ -39,7 +39,7 @@ type progress struct {
 	last time.Time
 }
 
-func (p *progress) say(text string) {
+func (p *progress) println(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
@@ -55,9 +55,9 @@ func (p *progress) show(task string, done, total int) {
 	}
 	p.mu.Unlock()
 	if due && total > 0 {
-		p.say(fmt.Sprintf("%s: %d of %d", task, done, total))
+		p.println(fmt.Sprintf("%s: %d of %d", task, done, total))
 	} else if due {
-		p.say(fmt.Sprintf("%s: %d so far", task, done))
+		p.println(fmt.Sprintf("%s: %d so far", task, done))
 	}
 }
 

@@ -112,7 +112,7 @@ func (r *replayRun) file(ctx context.Context, replay *sentinel.Replay, path stri
 
 func (r *replayRun) refuse(err error) {
 	if r.refused++; r.refused <= 2*examples {
-		r.complain(err)
+		r.printError(err)
 	}
 }
 

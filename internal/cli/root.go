@@ -57,7 +57,7 @@ func Run(ctx context.Context, args []string, p Process) int {
 	if code, ok := errors.AsType[exit](err); ok || err == nil {
 		return int(code)
 	}
-	c.complain(err)
+	c.printError(err)
 	return int(failed)
 }
 

@@ -15,7 +15,7 @@ import (
 func (c *cli) scan() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan --scope SCOPE",
-		Short: "Read the inventory, for a first baseline and to repair lost events",
+		Short: "Read the inventory, to see what exists and to repair lost events",
 		Long: `Read a scope's assets from Cloud Asset Inventory and judge them. A snapshot never overrides a
 newer event, and only a scan that reaches its end concludes that a resource is gone. If Cloud
 Asset refuses a type, the scan warns and goes on without it.`,

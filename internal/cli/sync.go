@@ -22,11 +22,11 @@ import (
 // syncRun is one sync command.
 type syncRun struct {
 	*cli
-	app     *app.App
-	request stacksync.Request
-	code    string
-	dryRun  bool
-	format  *string
+	app            *app.App
+	request        stacksync.Request
+	code, baseline string
+	dryRun         bool
+	format         *string
 
 	result  syncResult
 	notices noticeList
@@ -48,16 +48,20 @@ type syncFailure struct {
 func (c *cli) sync() *cobra.Command {
 	r := &syncRun{cli: c, named: map[string]string{}, result: syncResult{Synced: []*stacksync.Report{}, Failed: []syncFailure{}}}
 	cmd := &cobra.Command{
-		Use:   "sync [--stack NAME] [--applied] [--code DIR] FILE|DIR|gs://BUCKET/PREFIX...",
+		Use:   "sync [--stack NAME] [--applied] [--code DIR] [--baseline PLAN] FILE|DIR|gs://BUCKET/PREFIX...",
 		Short: "Learn who owns each key, from states, plans and code",
 		Long: `Learn who owns each key from Terraform, OpenTofu or Pulumi states and plans. Formats are
 recognised by content, and "-" is standard input. A directory or a bucket prefix is searched for
 states, and a bad one does not stop the rest.
 
 Without --stack, a state is named after its file, its place in the directory or bucket, or its
-Pulumi project and stack.`,
+Pulumi project and stack.
+
+A first state may already hold drift. To open it, give a plan of the code as it was last applied
+with --baseline: all that this plan would change is drift.`,
 		Example: `  terraform state pull | drift-sentinel sync --stack billing --code . -
   terraform show -json tfplan | drift-sentinel sync --stack billing -
+  terraform show -json tfplan | drift-sentinel sync --stack billing --baseline -
   drift-sentinel sync --dry-run ./environments
   drift-sentinel sync gs://example-states/prod`,
 		RunE: r.run,
@@ -66,6 +70,7 @@ Pulumi project and stack.`,
 	flags.StringVar(&r.request.Stack, "stack", "", "the stack's `NAME`")
 	flags.BoolVar(&r.request.Applied, "applied", false, "the state is that of a full, successful apply, so it is what the code says")
 	flags.StringVar(&r.code, "code", "", "read ignore_changes from the configuration in `DIR`, and remember it")
+	flags.StringVar(&r.baseline, "baseline", "", "a `PLAN` of code that is already applied, so that all it would change is drift")
 	flags.BoolVar(&r.request.Force, "force", false, "accept an older serial, another lineage, or a second name for one state")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "show what would change, and change nothing")
 	r.format = addFormat(cmd)
@@ -75,10 +80,11 @@ Pulumi project and stack.`,
 func inBucket(source string) bool { return strings.HasPrefix(source, "gs://") }
 
 func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
-	if len(sources) == 0 && (r.code == "" || r.request.Stack == "") {
+	hasFiles, hasCode := len(sources) > 0 || r.baseline != "", r.code != "" && r.request.Stack != ""
+	if !hasFiles && !hasCode {
 		return usage(cmd, "name a state, a plan, a directory or gs://BUCKET/PREFIX, or give both --stack and --code")
 	}
-	if err := oneStdin(sources...); err != nil {
+	if err := oneStdin(append(sources, r.baseline)...); err != nil {
 		return err
 	}
 	if r.request.Ignores, err = r.readCode(r.code); err != nil {
@@ -90,7 +96,7 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 	}
 	return r.with(cmd, s, func(ctx context.Context, a *app.App) error {
 		r.app = a
-		if len(sources) == 0 {
+		if !hasFiles {
 			r.request.Source = r.code
 			report, err := a.Sync.Sync(ctx, r.request)
 			r.record(r.code, report, err)
@@ -106,8 +112,21 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 				r.file(ctx, source, source, doc, err)
 			}
 		}
+		if r.baseline != "" {
+			r.syncBaseline(ctx)
+		}
 		return r.finish()
 	})
+}
+
+// syncBaseline comes after the other files. Without --stack, it is of the one stack that they were of.
+func (r *syncRun) syncBaseline(ctx context.Context) {
+	if r.request.Stack == "" && len(r.result.Synced) == 1 {
+		r.request.Stack = r.result.Synced[0].Stack
+	}
+	r.request.Baseline, r.request.Applied = true, false
+	doc, err := r.readDocument(r.baseline)
+	r.file(ctx, r.baseline, r.baseline, doc, err)
 }
 
 func (r *syncRun) bucket(ctx context.Context, url string) {
@@ -186,11 +205,13 @@ func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document
 	request.Source, request.Document = label(path), doc
 	if request.Stack == "" {
 		request.Stack = stackName(root, path, doc)
-		switch other := r.named[request.Stack]; {
-		case (doc.Plan || path == "-") && (doc.Tool != ownership.Pulumi || doc.Lineage == ""):
+		namedByPath, namesItself := !doc.Plan && path != "-", doc.Tool == ownership.Pulumi && doc.Lineage != ""
+		other := r.named[request.Stack]
+		switch nameIsTaken := other != "" && other != path; {
+		case !namedByPath && !namesItself:
 			r.record(request.Source, nil, errors.New("it does not say which stack it is of; name one with --stack"))
 			return
-		case other != "" && other != path && !doc.Plan && !request.Force:
+		case nameIsTaken && !doc.Plan && !request.Force:
 			r.record(path, nil, fmt.Errorf("it would share the stack name %q with %s; sync it with --stack", request.Stack, other))
 			return
 		}
@@ -202,7 +223,7 @@ func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document
 
 func (r *syncRun) record(source string, report *stacksync.Report, err error) {
 	if err != nil {
-		r.complain(fmt.Errorf("%s: %w", source, err))
+		r.printError(fmt.Errorf("%s: %w", source, err))
 		r.result.Failed = append(r.result.Failed, syncFailure{source, err.Error()})
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -46,7 +47,8 @@ func (r *Record) Attribute(call ownership.Call, now time.Time) []Finding {
 		for i := range findings {
 			f := &findings[i]
 			// A failure may withdraw a call of any time; a success concerns only the change it could have made.
-			if actors := r.suspects(*f); !slices.Equal(actors, f.Actors) && (r.couldCause(call, *f) || call.Failed && r.withdraws(call, *f)) {
+			concerned := r.couldCause(call, *f) || call.Failed && r.withdraws(call, *f)
+			if actors := r.suspects(*f); concerned && !slices.Equal(actors, f.Actors) {
 				if f.Actors = actors; f.Announced {
 					changed = append(changed, *f)
 				}
@@ -62,7 +64,12 @@ func (r *Record) withdraws(failure ownership.Call, f Finding) bool {
 }
 
 func (r *Record) couldCause(c ownership.Call, f Finding) bool {
-	return c.Time.After(f.After) && !c.Time.Before(f.From.Add(-FeedDelay(r.AssetType, callLead))) && !c.Time.After(f.From.Add(callLag))
+	lead := callLead
+	if t, ok := catalog.Asset(r.AssetType); ok {
+		lead = max(lead, t.SyncDelay)
+	}
+	nearTheChange := !c.Time.Before(f.From.Add(-lead)) && !c.Time.After(f.From.Add(callLag))
+	return nearTheChange && c.Time.After(f.After)
 }
 
 // suspects returns, once each, the actors whose calls could have made a finding's change.

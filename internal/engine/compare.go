@@ -1,19 +1,18 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
-// Compare gives a verdict on every key that the code or the cloud has, before any waiting. A verdict
-// is a Finding whose Kind is empty when nothing is wrong, and whose Reason says why either way.
-func Compare(r *Record, c Conditions) []Finding {
+// Compare gives a verdict on every key that the code or the cloud has, before any waiting.
+func Compare(r *Record, c Conditions) []Verdict {
 	j := judge{r, c}
-	var verdicts []Finding
+	var verdicts []Verdict
 	if r.Live != nil && r.Live.Deleted {
 		verdicts = append(verdicts, j.deleted())
 	} else {
@@ -31,7 +30,7 @@ func Compare(r *Record, c Conditions) []Finding {
 
 // Unjudged returns the maps with declared keys that have only ever read as empty, at a path that
 // nothing confirms.
-func Unjudged(verdicts []Finding) (fields []ownership.Field) {
+func Unjudged(verdicts []Verdict) (fields []ownership.Field) {
 	for _, v := range verdicts {
 		if v.Reason == MapUnproven && v.Expected.Present {
 			fields = append(fields, v.Field)
@@ -40,60 +39,62 @@ func Unjudged(verdicts []Finding) (fields []ownership.Field) {
 	return slices.Compact(fields)
 }
 
-type judge struct {
-	*Record
-	Conditions
-}
-
 // claimedMap is one claim's part in one map.
 type claimedMap struct {
 	claim *ownership.Claim
 	*ownership.Map
 }
 
-func (f Finding) fine(why Reason) Finding {
-	f.Kind, f.Severity, f.NextApply, f.Absorbed, f.Reason = "", "", "", false, why
-	return f
+func (v Verdict) fine(why Reason) Verdict {
+	v.Kind, v.Severity, v.NextApply, v.Absorbed, v.Reason = "", "", "", false, why
+	return v
 }
 
-func (f Finding) wrong(why Reason, severity Severity, next NextApply) Finding {
-	f.Kind, f.Severity, f.NextApply, f.Reason = kindOf(f.Expected, f.Actual), severity, next, why
-	return f
+func (v Verdict) wrong(why Reason, severity Severity, next NextApply) Verdict {
+	v.Kind, v.Severity, v.NextApply, v.Reason = kindOf(v.Expected, v.Actual), severity, next, why
+	return v
 }
 
 // from attributes a verdict to a claim.
-func (j judge) from(f Finding, c *ownership.Claim) Finding {
-	f.Stack, f.Address, f.Tool = j.Policy.Alias(c.Stack), c.Address, c.Tool
-	return f
+func (j judge) from(v Verdict, c *ownership.Claim) Verdict {
+	v.Stack, v.Address, v.Tool, v.Basis = j.conditions.Policy.Alias(c.Stack), c.Address, c.Tool, c.Basis
+	if m := c.Map(v.Field); m != nil && m.Key(v.Key).Expected.Present {
+		v.Basis = m.Key(v.Key).Basis
+	}
+	return v
 }
 
-func (j judge) deleted() Finding {
-	f := Finding{Owner: ownership.User, Reason: Unclaimed}
-	for _, c := range j.Claims {
+func (j judge) awaitsFeed(ref ownership.Ref) bool {
+	return j.record.Mismatches.Of(ref).Cause == ownership.StateIsNewer
+}
+
+func (j judge) deleted() Verdict {
+	v := Verdict{Owner: ownership.User, Reason: Unclaimed}
+	for _, c := range j.record.Claims {
 		if c.Inline { // the block may be a copy of a resource that is managed elsewhere
 			continue
 		}
-		f = j.from(f, c)
+		v = j.from(v, c)
 		if c.Planned || c.Leaving {
-			f.Reason = AsPlanned
+			v.Reason = AsPlanned
 			continue
 		}
-		f.Kind, f.Severity, f.NextApply, f.Reason = Deleted, Drift, WillCreate, ResourceGone
+		v.Kind, v.Severity, v.NextApply, v.Reason, v.Absorbed = Deleted, Drift, WillCreate, ResourceGone, c.Dropped
 		if slices.ContainsFunc(c.Maps, func(m *ownership.Map) bool { return m.Traits.Partial }) {
-			f.NextApply = Unknowable // it labels an object that something else makes
+			v.NextApply = Unknowable // it labels an object that something else makes
 		}
-		if c.Await != nil {
-			f.Reason = AwaitingFeed
+		if j.awaitsFeed(ownership.Existence) {
+			v.Reason = AwaitingFeed
 		}
 		break
 	}
-	return j.underPolicy(f)
+	return j.underPolicy(v)
 }
 
-func (j judge) field(verdicts []Finding, field ownership.Field) []Finding {
+func (j judge) field(verdicts []Verdict, field ownership.Field) []Verdict {
 	var claimed []claimedMap
 	var keys []string
-	for _, c := range j.DecidingClaims() {
+	for _, c := range j.record.DecidingClaims() {
 		if m := c.Map(field); m != nil {
 			claimed = append(claimed, claimedMap{c, m})
 			keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(m.Keys)), maps.Keys(m.Seen))
@@ -107,244 +108,199 @@ func (j judge) field(verdicts []Finding, field ownership.Field) []Finding {
 	first := len(verdicts)
 	verdicts = slices.Grow(verdicts, len(keys))
 	for _, key := range keys {
-		f := Finding{Ref: ownership.Ref{Field: field, Key: key}, Actual: live.Slot(key)}
-		verdicts = append(verdicts, j.underPolicy(j.key(f, claimed, whyUnknown)))
+		v := Verdict{Ref: ownership.Ref{Field: field, Key: key}, Actual: live.Slot(key)}
+		verdicts = append(verdicts, j.underPolicy(j.key(v, claimed, whyUnknown)))
 	}
-	missLoneEmpty(verdicts[first:], claimed)
+	forecastLoneEmpty(verdicts[first:], claimed)
 	forecastReplacement(verdicts[first:], claimed)
 	return verdicts
 }
 
 // live returns a map as the cloud shows it, or the reason why that is not known.
 func (j judge) live(field ownership.Field) (labels ownership.Labels, whyUnknown Reason) {
-	if _, known := j.Live.Slot(ownership.Ref{Field: field}); !known {
+	r := j.record
+	if _, known := r.Live.Slot(ownership.Ref{Field: field}); !known {
 		return nil, NotObserved
 	}
-	if t, ok := catalog.Asset(j.AssetType); ok && !t.Sampled && !slices.Contains(j.Live.Proven, field) {
+	labels = r.Live.Maps[field]
+	t, inCatalog := catalog.Asset(r.AssetType)
+	if proven := !inCatalog || t.Sampled || slices.Contains(r.Proven, field); !proven && len(labels) == 0 {
 		return nil, MapUnproven
 	}
-	return j.Live.Maps[field], ""
+	return labels, ""
 }
 
-func (j judge) key(f Finding, claimed []claimedMap, whyUnknown Reason) Finding {
+func (j judge) key(v Verdict, claimed []claimedMap, whyUnknown Reason) Verdict {
 	var owners, ignorers, proposers []claimedMap
 	var opaque ownership.Owner
-	awaited := false
-	for _, s := range claimed {
-		k := s.Key(f.Key)
+	for _, m := range claimed {
+		k := m.Key(v.Key)
 		switch {
-		case s.Ignore.Covers(f.Key, k.Owner):
-			ignorers = append(ignorers, s)
+		case m.Ignore.Covers(v.Key, k.Owner):
+			ignorers = append(ignorers, m)
 			continue
 		case k.Expected.Present:
-			owners = append(owners, s)
+			owners = append(owners, m)
 		case k.Opaque:
 			opaque = k.Owner
 		}
 		if k.Proposal != nil {
-			proposers = append(proposers, s)
+			proposers = append(proposers, m)
 		}
-		awaited = awaited || k.Await != nil
 	}
 
-	f.Owner = j.undeclaredOwner(f, claimed)
-	if claimants := slices.Concat(owners, ignorers, proposers, claimed); len(claimants) > 0 {
-		f = j.from(f, claimants[0].claim)
-		if k := claimants[0].Key(f.Key); k.Expected.Present {
-			f.Expected, f.Owner = k.Expected, k.Owner
+	v.Owner = undeclaredOwner(v.Key, claimed)
+	if byRelevance := slices.Concat(owners, ignorers, proposers, claimed); len(byRelevance) > 0 {
+		v = j.from(v, byRelevance[0].claim)
+		if k := byRelevance[0].Key(v.Key); k.Expected.Present {
+			v.Expected, v.Owner = k.Expected, k.Owner
 		}
 	}
 	switch {
-	case slices.ContainsFunc(owners, func(s claimedMap) bool { return s.Key(f.Key).Expected != f.Expected }):
-		f = j.conflict(f, owners)
+	case slices.ContainsFunc(owners, func(m claimedMap) bool { return m.Key(v.Key).Expected != v.Expected }):
+		v = j.conflict(v, owners)
 	case len(owners) == 0 && len(ignorers) > 0:
-		return f.fine(IgnoredByCode)
+		return v.fine(IgnoredByCode)
 	case whyUnknown != "":
-		return f.fine(whyUnknown)
+		return v.fine(whyUnknown)
 	case len(proposers) > 0:
-		f = j.proposed(f, owners, proposers[0])
+		v = j.proposed(v, owners, proposers[0])
 	case len(owners) > 0:
-		f = owned(f, owners[0])
+		v = owned(v, owners[0])
 	case opaque != "":
-		f.Owner = opaque
-		return f.fine(ValueUnknown)
+		v.Owner = opaque
+		return v.fine(ValueUnknown)
 	default:
-		f = j.undeclared(f, claimed)
+		v = j.undeclared(v, claimed)
 	}
-	beforePlan := func(s claimedMap) bool { d := s.Key(f.Key).BeforePlan; return d != nil && d.Want == f.Actual }
-	if f.Kind != "" && f.Kind != Conflict && slices.ContainsFunc(claimed, beforePlan) {
-		return f.fine(BeforePlan)
+
+	expectedBeforePlan := func(m claimedMap) bool {
+		before := m.Key(v.Key).BeforePlan
+		return before != nil && before.Want == v.Actual
 	}
-	if awaited && f.Kind != "" && f.Reason != Unapplied {
-		f.Reason = AwaitingFeed
+	switch {
+	case v.Kind == "":
+	case v.Kind != Conflict && slices.ContainsFunc(claimed, expectedBeforePlan):
+		return v.fine(BeforePlan)
+	case v.Reason != Unapplied && whyUnknown == "" && j.awaitsFeed(v.Ref):
+		v.Reason = AwaitingFeed
 	}
-	return f
+	return v
 }
 
 // undeclaredOwner says whose a key is if no code declares it.
-func (j judge) undeclaredOwner(f Finding, claimed []claimedMap) ownership.Owner {
-	owner := catalog.OwnerOf(f.Key)
-	if owner == ownership.Foreign && slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Traits.Hides(f.Key) }) {
+func undeclaredOwner(key string, claimed []claimedMap) ownership.Owner {
+	owner := catalog.OwnerOf(key)
+	if owner == ownership.Foreign && slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.Hides(key) }) {
 		return ownership.Service
 	}
 	return owner
 }
 
-func (j judge) conflict(f Finding, owners []claimedMap) Finding {
-	f.Kind, f.Severity, f.NextApply, f.Reason = Conflict, Drift, Unknowable, ClaimsDisagree
-	for _, s := range owners {
-		f.Rivals = append(f.Rivals, Rival{j.Policy.Alias(s.claim.Stack), s.claim.Address, s.Key(f.Key).Expected})
+func (j judge) conflict(v Verdict, owners []claimedMap) Verdict {
+	v.Kind, v.Severity, v.NextApply, v.Reason = Conflict, Drift, Unknowable, ClaimsDisagree
+	for _, m := range owners {
+		v.Rivals = append(v.Rivals, Rival{j.conditions.Policy.Alias(m.claim.Stack), m.claim.Address, m.Key(v.Key).Expected})
 	}
-	return f
+	return v
 }
 
 // proposed judges a key that a plan would change. Both its old value and its new one are accepted.
-func (j judge) proposed(f Finding, owners []claimedMap, by claimedMap) Finding {
-	p := by.Key(f.Key).Proposal
-	unchanged := f.Actual == f.Expected
+func (j judge) proposed(v Verdict, owners []claimedMap, by claimedMap) Verdict {
+	k := by.Key(v.Key)
+	p, unchanged := k.Proposal, v.Actual == v.Expected
 	if len(owners) == 0 {
-		unchanged = slices.Contains(p.Beside, f.Actual)
-		f.Expected, f.Owner = p.Want, p.Owner
+		unchanged = slices.Contains(p.Beside, v.Actual)
+		v.Expected, v.Owner, v.Basis = p.Want, p.Owner, ownership.OnPlan
 	}
 	next := WillSet
 	if !p.Want.Present {
 		next = WillRemove
 	}
 	switch {
-	case f.Actual == p.Want:
-		return f.fine(AsPlanned)
+	case v.Actual == p.Want:
+		return v.fine(AsPlanned)
 	case unchanged:
-		f.Expected = p.Want
-		return j.from(f, by.claim).wrong(Unapplied, Drift, next)
+		v = j.from(v, by.claim)
+		v.Expected, v.Basis = p.Want, ownership.OnPlan
+		return v.wrong(Unapplied, Drift, next)
 	}
-	f.Absorbed = by.Key(f.Key).Expected.Present && by.Key(f.Key).State == f.Actual
-	return f.wrong(Differs, Drift, next)
+	v.Absorbed = k.Expected.Present && k.State == v.Actual
+	return v.wrong(Differs, Drift, next)
 }
 
-func owned(f Finding, s claimedMap) Finding {
-	k := s.Key(f.Key)
-	if f.Actual == f.Expected {
-		return f.fine(Agrees)
+func owned(v Verdict, m claimedMap) Verdict {
+	k := m.Key(v.Key)
+	if v.Actual == v.Expected {
+		return v.fine(Agrees)
 	}
-	f.Absorbed = k.State == f.Actual && (k.State.Present || k.Unsent || !s.claim.Imported)
+	// An import's state lacks the key because it owns nothing yet, and not because it saw the removal.
+	stateCoversKey := k.State.Present || k.Unsent || !m.claim.Imported
+	v.Absorbed = k.State == v.Actual && stateCoversKey
 	switch {
 	case k.Restored:
-	case f.Owner == ownership.Client && !f.Actual.Present:
-		return f.wrong(AttributionGone, Info, WillLeave)
-	case s.Traits.Unrepaired, s.Traits.UnrepairedKeys.Match(f.Key), s.Traits.SkipsEmpty && isEmpty(f.Expected):
-		return f.wrong(Differs, Drift, WillLeave)
+	case v.Owner == ownership.Client && !v.Actual.Present:
+		return v.wrong(AttributionGone, Info, WillLeave)
+	case m.Traits.Unrepaired, m.Traits.UnrepairedKeys.Match(v.Key), m.Traits.SkipsEmpty && v.Expected.IsEmpty():
+		return v.wrong(Differs, Drift, WillLeave)
 	}
-	return f.wrong(Differs, Drift, WillSet)
+	return v.wrong(Differs, Drift, WillSet)
 }
 
-func (j judge) undeclared(f Finding, claimed []claimedMap) Finding {
+func (j judge) undeclared(v Verdict, claimed []claimedMap) Verdict {
+	if len(j.record.Claims) == 0 {
+		return v.fine(Unclaimed)
+	} else if len(claimed) == 0 {
+		return v.fine(NotManaged)
+	}
+	claimed = slices.DeleteFunc(slices.Clone(claimed), func(m claimedMap) bool { return m.claim.Planned || m.Unknown })
 	if len(claimed) == 0 {
-		if len(j.Claims) == 0 {
-			return f.fine(Unclaimed)
-		}
-		return f.fine(NotManaged)
+		return v.fine(OwnersUnknown)
 	}
-	claimed = slices.DeleteFunc(slices.Clone(claimed), func(s claimedMap) bool { return s.claim.Planned || s.Unknown })
-	if len(claimed) == 0 {
-		return f.fine(OwnersUnknown)
+	effect := j.effect(v)
+	if effect.Service && v.Owner == ownership.Foreign {
+		v.Owner = ownership.Service
 	}
-	effect := j.Policy.Effect(j.Subject(j.Record, f))
-	if effect.Service && f.Owner == ownership.Foreign {
-		f.Owner = ownership.Service
-	}
-	seen := slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Seen.Slot(f.Key) == f.Actual })
-	f.Absorbed = seen
+	seen := slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Seen.Slot(v.Key) == v.Actual })
+	v.Absorbed = seen
 
-	for _, s := range claimed {
-		if f.Actual.Present && s.Enforces() && !s.Traits.Hides(f.Key) {
-			next := WillRemove
-			if s.Traits.Unrepaired {
-				next = WillLeave
-			}
-			if f = j.from(f, s.claim); f.Owner != ownership.Foreign {
-				return f.wrong(ServiceFight, Info, next)
-			}
-			return f.wrong(Undeclared, Drift, next)
+	removesIt := func(m claimedMap) bool { return m.Enforces() && !m.Traits.Hides(v.Key) }
+	if i := slices.IndexFunc(claimed, removesIt); i >= 0 && v.Actual.Present {
+		next := WillRemove
+		if claimed[i].Traits.Unrepaired {
+			next = WillLeave
 		}
+		if v = j.from(v, claimed[i].claim); v.Owner != ownership.Foreign {
+			return v.wrong(ServiceFight, Info, next)
+		}
+		return v.wrong(Undeclared, Drift, next)
 	}
-	// An import owns nothing until a plan or an apply tells what its code declares.
-	told := slices.ContainsFunc(claimed, func(s claimedMap) bool { return !s.claim.Imported || s.claim.OwnsAny() })
-	watcher := slices.IndexFunc(claimed, func(s claimedMap) bool { return !s.Traits.Partial && !s.Enforces() })
+
+	strict := effect.Strict && slices.ContainsFunc(claimed, func(m claimedMap) bool { return !m.claim.IsBareImport() })
+	// The claim whose next refresh will show the key.
+	watcher := slices.IndexFunc(claimed, func(m claimedMap) bool { return !m.Traits.Partial && !m.Enforces() })
 	switch {
-	case f.Owner != ownership.Foreign:
-		return f.fine(SystemKey)
-	case effect.Strict && told && f.Actual.Present:
-		return f.wrong(StrictPolicy, Drift, WillLeave)
-	case seen && f.Actual.Present:
-		return f.fine(SeenByState)
-	case seen, watcher < 0, effect.Strict && told:
-		return f.fine(NotManaged)
+	case v.Owner != ownership.Foreign:
+		return v.fine(SystemKey)
+	case strict && v.Actual.Present:
+		return v.wrong(StrictPolicy, Drift, WillLeave)
+	case seen && v.Actual.Present:
+		return v.fine(SeenByState)
+	case seen, watcher < 0, strict:
+		return v.fine(NotManaged)
 	}
-	f.Expected = claimed[watcher].Seen.Slot(f.Key)
-	return j.from(f, claimed[watcher].claim).wrong(ForeignKey, Info, WillLeave)
+	v.Expected = claimed[watcher].Seen.Slot(v.Key)
+	return j.from(v, claimed[watcher].claim).wrong(ForeignKey, Info, WillLeave)
 }
 
-// missLoneEmpty corrects the forecast for providers that overlook a change from a declared ""
-// unless something else makes them rewrite the map.
-func missLoneEmpty(verdicts []Finding, claimed []claimedMap) {
-	if !slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Traits.MissesLoneEmpty }) {
-		return
+func (j judge) underPolicy(v Verdict) Verdict {
+	if v.Kind == "" || len(j.conditions.Policy.Rules) == 0 {
+		return v
 	}
-	overlooked := func(f Finding) bool { return f.Kind == Changed && isEmpty(f.Expected) }
-	rewrites := func(f Finding) bool { return (f.NextApply == WillSet || f.NextApply == WillRemove) && !overlooked(f) }
-	if slices.ContainsFunc(verdicts, rewrites) {
-		return
-	}
-	for i, f := range verdicts {
-		if overlooked(f) {
-			verdicts[i].NextApply = WillLeave
-		}
-	}
-}
-
-// forecastReplacement corrects the forecast for a map that an apply cannot change in place.
-func forecastReplacement(verdicts []Finding, claimed []claimedMap) {
-	if !slices.ContainsFunc(claimed, func(s claimedMap) bool { return s.Traits.Replaces }) {
-		return
-	}
-	for i, f := range verdicts {
-		if f.NextApply == WillSet || f.NextApply == WillRemove {
-			verdicts[i].NextApply = WillCreate
-		}
-	}
-}
-
-func (j judge) underPolicy(f Finding) Finding {
-	if f.Kind == "" || len(j.Policy.Rules) == 0 {
-		return f
-	}
-	effect := j.Policy.Effect(j.Subject(j.Record, f))
+	effect := j.effect(v)
 	if effect.Ignore {
-		return f.fine(IgnoredByPolicy)
+		return v.fine(IgnoredByPolicy)
 	}
-	if effect.Severity != "" {
-		f.Severity = Severity(effect.Severity)
-	}
-	return f
-}
-
-func isEmpty(s ownership.Slot) bool {
-	empty := ownership.Holding("")
-	return s == empty || s.Value.IsRedacted() && s == empty.Redacted()
-}
-
-// Subject describes a finding to the policy's matchers.
-func (c Conditions) Subject(r *Record, f Finding) policy.Subject {
-	s := policy.Subject{
-		Resource: r.Name, AssetType: r.AssetType, Ref: f.Ref, Owner: f.Owner, Severity: string(f.Severity),
-		Stacks:   []string{f.Stack, c.Policy.Unalias(f.Stack)},
-		Projects: []string{c.ProjectID, catalog.Project(r.Name), r.ProjectNumber()},
-		Label: func(key string) ownership.Slot {
-			return r.Expected(ownership.Ref{Field: ownership.FieldLabels, Key: key})
-		},
-	}
-	if r.Live != nil {
-		s.Ancestors = r.Live.Ancestors
-	}
-	return s
+	v.Severity = cmp.Or(Severity(effect.Severity), v.Severity)
+	return v
 }

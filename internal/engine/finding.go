@@ -54,25 +54,38 @@ const (
 	Unknowable NextApply = "unknown"
 )
 
-// Finding is one key, or one whole resource, that is not as expected. View is its public form.
-type Finding struct {
+// Verdict is what comparing one key, or one resource's existence, with its claims gives. Its Kind is
+// empty when nothing is wrong, and its Reason says why either way.
+type Verdict struct {
 	ownership.Ref
-	Kind      Kind            `json:"kind,omitzero"`
-	Expected  ownership.Slot  `json:"expected,omitzero"`
-	Actual    ownership.Slot  `json:"actual,omitzero"`
-	Owner     ownership.Owner `json:"owner"`
-	Severity  Severity        `json:"severity,omitzero"`
-	Status    Status          `json:"status,omitzero"`
-	Reason    Reason          `json:"reason"`
-	Absorbed  bool            `json:"absorbed,omitzero"`
-	NextApply NextApply       `json:"next_apply,omitzero"`
-	Stack     string          `json:"stack"` // under its alias, if it has one
-	Address   string          `json:"address"`
-	Tool      ownership.Tool  `json:"tool"`
-	Rivals    []Rival         `json:"rivals,omitempty"` // the claims in a conflict
+	Kind     Kind            `json:"kind,omitzero"`
+	Expected ownership.Slot  `json:"expected,omitzero"`
+	Actual   ownership.Slot  `json:"actual,omitzero"`
+	Owner    ownership.Owner `json:"owner"`
+	Basis    ownership.Basis `json:"basis,omitzero"`
+	Severity Severity        `json:"severity,omitzero"`
+	Reason   Reason          `json:"reason"`
+	// Absorbed means that the state holds the drifted value too.
+	Absorbed  bool           `json:"absorbed,omitzero"`
+	NextApply NextApply      `json:"next_apply,omitzero"`
+	Stack     string         `json:"stack"` // under its alias, if it has one
+	Address   string         `json:"address"`
+	Tool      ownership.Tool `json:"tool"`
+	Rivals    []Rival        `json:"rivals,omitempty"` // the claims in a conflict
+}
+
+// Finding is a verdict that something is wrong, from when it is pending until it is resolved. While it
+// is pending, its Reason says what it waits for. View is its public form.
+type Finding struct {
+	Verdict
+	Status Status `json:"status,omitzero"`
+
 	// Since is when the key first differed, and From when it took its present value.
 	Since time.Time `json:"since,omitzero"`
 	From  time.Time `json:"from,omitzero"`
+	// NotBefore is when a conflict, or a change of policy or code, made a finding of a value that was
+	// there already.
+	NotBefore time.Time `json:"not_before,omitzero"`
 	// After is the change before From. Only a later call can have caused this one.
 	After  time.Time         `json:"after,omitzero"`
 	Actors []ownership.Actor `json:"actors,omitempty"`
@@ -90,7 +103,7 @@ type Finding struct {
 }
 
 // Replaces reports whether an apply would repair the key by destroying the resource at Address.
-func (f Finding) Replaces() bool { return f.NextApply == WillCreate && f.Kind != Deleted }
+func (v Verdict) Replaces() bool { return v.NextApply == WillCreate && v.Kind != Deleted }
 
 // Rival is one side of a conflict.
 type Rival struct {
@@ -108,8 +121,11 @@ func (f *Finding) Redact(r *ownership.Record) {
 }
 
 // sameMismatch ignores everything but what differs and how, so a rename or a refresh is no change.
-func (f *Finding) sameMismatch(g *Finding) bool {
-	return g != nil && f.Kind == g.Kind && f.Expected == g.Expected && f.Actual == g.Actual
+func (v Verdict) sameMismatch(other *Finding) bool {
+	if other == nil || v.Kind != other.Kind {
+		return false
+	}
+	return v.Expected == other.Expected && v.Actual == other.Actual
 }
 
 func kindOf(expected, actual ownership.Slot) Kind {
@@ -122,9 +138,12 @@ func kindOf(expected, actual ownership.Slot) Kind {
 	return Changed
 }
 
-func find(findings []Finding, ref ownership.Ref) *Finding {
-	if i := slices.IndexFunc(findings, func(f Finding) bool { return f.Ref == ref }); i >= 0 {
-		return &findings[i]
+func (v Verdict) ref() ownership.Ref { return v.Ref }
+
+// find returns the verdict or finding on a key, or nil.
+func find[T interface{ ref() ownership.Ref }](list []T, ref ownership.Ref) *T {
+	if i := slices.IndexFunc(list, func(item T) bool { return item.ref() == ref }); i >= 0 {
+		return &list[i]
 	}
 	return nil
 }

@@ -122,6 +122,7 @@ func TestAnAcceptedConflictLapsesWhenEitherSideChanges(t *testing.T) {
 	s.accepts("env")
 	s.expect()
 	finance.writes("env=qa")
+	s.passes(ownership.InventoryLag)
 	s.cloud.isScanned()
 	s.expect("env: conflict (user, drift, unknown)")
 }
@@ -145,4 +146,13 @@ func TestASecondDeletionEndsTheWaitForACreateThatWasNeverHeard(t *testing.T) {
 	s.expect("resource: pending (awaiting-feed)")
 	s.cloud.deletes()
 	s.expect("resource: deleted (user, drift, create)")
+}
+
+func TestAResourceThatIsMadeAgainInheritsNoDrift(t *testing.T) {
+	s, billing := drifted(t)
+	billing.drops()
+	s.cloud.deletes()
+	s.cloud.shows("env=dev team=core")
+	billing.writes("env=dev team=core")
+	s.expect()
 }

@@ -188,12 +188,12 @@ func TestAnUnappliedChangeIsNotDrift(t *testing.T) {
 		s.cloud.shows("env=prod goog-backup=on")
 		s.expect("env: staging → prod (user, drift, set)")
 	})
-	t.Run("or a scan after the feed's delay", func(t *testing.T) {
+	t.Run("or a scan 7 hours later", func(t *testing.T) {
 		s := ahead(t)
-		s.Grace = 5 * time.Minute
+		s.passes(ownership.InventoryLag - time.Minute)
 		s.cloud.isScanned()
 		s.expect("env: pending (awaiting-feed)")
-		s.passes(s.Grace)
+		s.passes(time.Minute)
 		s.cloud.isScanned()
 		s.expect("env: staging → prod (user, drift, set)")
 	})

@@ -13,7 +13,7 @@ type Outcome struct {
 	Notice *Notice
 	// Changes are the findings that the notice is about. It also lists those that merely stay open.
 	Changes []Change
-	// Ended lists the spells of drift that are now history.
+	// Ended lists the intervals of drift that are now history.
 	Ended []Interval
 	// Unjudged lists the maps that could not be judged. See the function Unjudged.
 	Unjudged []ownership.Field
@@ -49,11 +49,12 @@ type Interval struct {
 // Judge brings a record's findings up to date, and says what must be announced. Judging again
 // under the same conditions changes nothing.
 func Judge(r *Record, c Conditions) Outcome {
-	r.Expire(c.Now)
+	r.PlaceInRuns(c.runsOf)
+	r.ExpirePlans(c.Now)
 	r.redact()
 	r.Calls = slices.DeleteFunc(r.Calls, expiredAt(c.Now))
-	if c.Settle && r.Live != nil {
-		r.Live.Noticed = time.Time{} // a state synced afterwards has nothing to wait for either
+	if c.Settle {
+		r.Settled = Latest(r.Settled, r.LastNoticed())
 	}
 	j := judge{r, c}
 	verdicts := Compare(r, c)
@@ -62,27 +63,28 @@ func Judge(r *Record, c Conditions) Outcome {
 		return v == nil || v.Reason != Accepted || !a.covers(*v)
 	})
 
-	var standing, pending []Finding
+	var open, pending []Finding
 	for _, v := range verdicts {
 		if v.Kind == "" {
 			continue
 		}
-		if f := j.admit(v); f.Status == Pending {
+		if f := j.finding(v); f.Status == Pending {
 			pending = append(pending, f)
 		} else {
-			standing = append(standing, f)
+			open = append(open, f)
 		}
 	}
 	for _, old := range r.Findings {
-		if find(standing, old.Ref) == nil && outlasts(old, pending) {
-			standing = append(standing, old)
+		if find(open, old.Ref) == nil && staysOpen(old, pending) {
+			open = append(open, old)
 		}
 	}
-	sortFindings(standing)
+	sortFindings(open)
 
-	out := j.transition(standing, verdicts)
-	r.Findings, r.Pending, out.Unjudged = standing, pending, Unjudged(verdicts)
+	out := j.transition(open, verdicts)
+	r.Findings, r.Pending, out.Unjudged = open, pending, Unjudged(verdicts)
 	r.remember(out.Ended, c.Now)
+	r.Trim(c.Now)
 	if len(out.Changes) > 0 {
 		r.Sequence++
 		out.Notice = j.notice(out.Changes)
@@ -90,77 +92,29 @@ func Judge(r *Record, c Conditions) Outcome {
 	return out
 }
 
-// admit dates a mismatch, and decides whether it may open or must wait.
-func (j judge) admit(f Finding) Finding {
-	open, waiting := find(j.Findings, f.Ref), find(j.Pending, f.Ref)
-	if waiting != nil && (waiting.Reason == Unapplied) != (f.Reason == Unapplied) {
-		waiting = nil // an unapplied change is no mismatch, so neither continues the other
-	}
-	f.From, f.Waiting, f.Batch = j.Now, j.Now, j.Batch
-	if j.Live != nil {
-		f.Noticed, f.After = j.Live.Noticed, j.Live.Earlier
-		if !j.Live.Changed.IsZero() {
-			f.From = j.Live.Changed
-		}
-	}
-	f.Since = f.From
-	for _, old := range []*Finding{waiting, open} {
-		if old != nil {
-			f.Since = old.Since
-		}
-		if f.sameMismatch(old) {
-			f.From, f.After, f.Actors, f.Batch = old.From, old.After, old.Actors, old.Batch
-		}
-	}
-	if waiting != nil && waiting.Expected == f.Expected {
-		f.Waiting = waiting.Waiting
-		if f.sameMismatch(waiting) && waiting.Reason != AwaitingFeed && f.Reason != AwaitingFeed {
-			f.Noticed = waiting.Noticed
-		}
-	}
-	if len(f.Actors) == 0 {
-		f.Actors = j.suspects(f)
-	}
-
-	switch {
-	case f.sameMismatch(open) && f.Reason != Unapplied:
-	case f.Reason == Unapplied, f.Reason == AwaitingFeed:
-		f.Status = Pending
-		return f
-	default:
-		if why, until := j.wait(f); why != "" {
-			f.Status, f.Reason, f.Until = Pending, why, until
-			return f
-		}
-	}
-	f.Status, f.Waiting, f.Noticed = Open, time.Time{}, time.Time{}
-	return f
-}
-
-// outlasts reports whether a finding stands although its own mismatch is gone, because what
+// staysOpen reports whether a finding stands although its own mismatch is gone, because what
 // followed it is still being waited out. Resolving it would claim that all is well.
-func outlasts(old Finding, pending []Finding) bool {
+func staysOpen(old Finding, pending []Finding) bool {
 	return slices.ContainsFunc(pending, func(p Finding) bool {
-		if p.Kind == Deleted {
-			return true
-		}
-		return p.Ref == old.Ref && p.Reason != Unapplied && (p.Reason != AwaitingFeed || p.Expected == old.Expected)
+		codeHasChanged := p.Reason == Unapplied || p.Reason == AwaitingFeed && p.Expected != old.Expected
+		return p.Kind == Deleted || p.Ref == old.Ref && !codeHasChanged
 	})
 }
 
-// transition compares the standing findings with the record's, applies the mutes, and marks what
-// is announced.
-func (j judge) transition(standing, verdicts []Finding) Outcome {
+// transition compares the open findings with the record's, applies the mutes, and marks what is announced.
+func (j judge) transition(open []Finding, verdicts []Verdict) Outcome {
 	var out Outcome
-	for i := range standing {
-		f := &standing[i]
-		old := find(j.Findings, f.Ref)
-		f.Unannounced = !f.sameMismatch(old) || old.Unannounced || old.Severity != f.Severity
+	r := j.record
+	for i := range open {
+		f := &open[i]
+		old := find(r.Findings, f.Ref)
+		same := f.sameMismatch(old)
+		f.Unannounced = !same || old.Unannounced || old.Severity != f.Severity
 		f.Announced = old != nil && old.Announced
-		if old != nil && !f.sameMismatch(old) && f.From.After(old.From) {
-			out.end(j, *old, f.From, false)
+		if tookAnotherValue := old != nil && !same; tookAnotherValue && f.From.After(old.From) {
+			out.Ended = append(out.Ended, j.interval(*old, f.From, false)...)
 		}
-		if f.Status, f.Until = Open, j.mute(*f); !f.Until.IsZero() {
+		if f.Status, f.Until = Open, j.mutedUntil(*f); !f.Until.IsZero() {
 			f.Status = Muted
 			continue
 		}
@@ -174,35 +128,47 @@ func (j judge) transition(standing, verdicts []Finding) Outcome {
 			out.Changes = append(out.Changes, change)
 		}
 	}
-	for _, old := range j.Findings {
-		if find(standing, old.Ref) != nil {
+	for _, old := range r.Findings {
+		if find(open, old.Ref) != nil {
 			continue
 		}
-		ended := j.resolve(old, find(verdicts, old.Ref))
-		to := j.Now
-		if j.Live != nil && j.Live.Changed.After(old.From) && (ended.Actual != old.Actual || j.Live.Deleted != (old.Kind == Deleted)) {
-			to = j.Live.Changed
-		}
-		out.end(j, old, to, true)
+		resolved := j.resolve(old, find(verdicts, old.Ref))
+		out.Ended = append(out.Ended, j.interval(old, j.endOf(old, resolved), true)...)
 		if old.Announced {
-			out.Changes = append(out.Changes, Change{Type: Closed, Finding: ended})
+			out.Changes = append(out.Changes, Change{Type: Closed, Finding: resolved})
 		}
 	}
 	return out
 }
 
+// endOf returns when a finding ended: at the change in the cloud that ended it, or else now.
+func (j judge) endOf(old, resolved Finding) time.Time {
+	live := j.record.Live
+	if live == nil || !live.Changed.After(old.From) {
+		return j.conditions.Now
+	}
+	if cloudChanged := resolved.Actual != old.Actual || live.Deleted != (old.Kind == Deleted); cloudChanged {
+		return live.Changed
+	}
+	return j.conditions.Now
+}
+
 // resolve gives a finding its last form. now is the present verdict on its key, if there is one.
-func (j judge) resolve(f Finding, now *Finding) Finding {
+func (j judge) resolve(f Finding, now *Verdict) Finding {
+	r := j.record
 	f.Status, f.NextApply, f.Absorbed, f.Until, f.Batch = Resolved, WillLeave, false, time.Time{}, ""
-	if live, known := j.Live.Slot(f.Ref); known {
+	isOnKey := f.Kind != Deleted
+	if live, known := r.Live.Slot(f.Ref); known && isOnKey {
 		f.Actual = live
 	}
+	valueIsBack := isOnKey && f.Kind != Conflict && f.Actual == f.Expected
+	resourceIsBack := !isOnKey && now == nil
 	switch {
-	case len(j.Claims) == 0:
+	case len(r.Claims) == 0:
 		f.Reason = Unclaimed
-	case j.Live != nil && j.Live.Deleted && f.Kind != Deleted:
+	case isOnKey && r.Live != nil && r.Live.Deleted:
 		f.Reason = ResourceGone
-	case f.Kind != Deleted && f.Kind != Conflict && f.Actual == f.Expected, now == nil && f.Kind == Deleted:
+	case valueIsBack, resourceIsBack:
 		f.Reason = Agrees
 	case now == nil:
 		f.Reason = NotManaged
@@ -214,10 +180,11 @@ func (j judge) resolve(f Finding, now *Finding) Finding {
 	return f
 }
 
-func (o *Outcome) end(j judge, f Finding, to time.Time, resolved bool) {
-	if f.Severity == Drift {
-		o.Ended = append(o.Ended, Interval{
-			Resource: j.Name, AssetType: j.AssetType, Project: j.Project(j.ProjectID), Finding: f, To: Latest(to, f.From), Resolved: resolved,
-		})
+// interval returns the history that a finding leaves, which is none unless it was drift.
+func (j judge) interval(f Finding, to time.Time, resolved bool) []Interval {
+	if f.Severity != Drift {
+		return nil
 	}
+	r := j.record
+	return []Interval{{Resource: r.Name, AssetType: r.AssetType, Project: r.Project(j.conditions.ProjectID), Finding: f, To: Latest(to, f.From), Resolved: resolved}}
 }

@@ -54,6 +54,7 @@ func TestAccept(t *testing.T) {
 		s, billing := accepted(t)
 		billing.writes("env=test")
 		s.announced()
+		s.passes(ownership.InventoryLag)
 		s.cloud.isScanned()
 		s.expect("env: test → dev (user, drift, set)")
 	})

@@ -49,8 +49,9 @@ const (
 
 // notice is called once the record holds its new findings.
 func (j judge) notice(changes []Change) *Notice {
-	n := &Notice{Sequence: j.Sequence, Time: j.Now, Resource: j.Name, AssetType: j.AssetType, Project: j.Project(j.ProjectID)}
-	n.Findings = slices.DeleteFunc(slices.Clone(j.Findings), func(f Finding) bool { return !f.Announced })
+	r := j.record
+	n := &Notice{Sequence: r.Sequence, Time: j.conditions.Now, Resource: r.Name, AssetType: r.AssetType, Project: r.Project(j.conditions.ProjectID)}
+	n.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.Announced })
 	return new(n.About(changes))
 }
 

@@ -193,7 +193,7 @@ func TestEmptyAbsentAndUnknownDiffer(t *testing.T) {
 	t.Run("a resource never observed is not deleted", func(t *testing.T) {
 		s := newStory(t)
 		s.stack("billing", additive).writes("env=prod")
-		s.act(func() { s.record.Missed(s.Now, 0, s.Now) })
+		s.act(func() { s.record.Missed(s.Now.Add(ownership.InventoryLag), s.Now) })
 		s.expect()
 		s.because("env", engine.NotObserved)
 	})

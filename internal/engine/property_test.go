@@ -60,7 +60,7 @@ func (s improvisation) goesOn(t *rapid.T, invariant func()) {
 		"refresh": func(t *rapid.T) { someone(t).refreshes() },
 		"drop":    func(t *rapid.T) { someone(t).drops() },
 		"accept":  func(t *rapid.T) { s.accepts(rapid.SampledFrom([]string{"env", "token"}).Draw(t, "key")) },
-		"lock":    func(t *rapid.T) { someone(t).is(engine.Activity{Signal: true, LockedUntil: s.Now.Add(time.Hour)}) },
+		"lock":    func(t *rapid.T) { someone(t).is(engine.Activity{SeesLocks: true, LockedUntil: s.Now.Add(time.Hour)}) },
 		"wait":    func(t *rapid.T) { s.passes(rapid.SampledFrom([]time.Duration{grace, time.Hour, week}).Draw(t, "time")) },
 	})
 }
@@ -101,7 +101,7 @@ func TestWhatIsAnnouncedIsResolved(t *testing.T) {
 	})
 }
 
-func TestASealedValueNeverAppearsInClear(t *testing.T) {
+func TestARedactedValueNeverAppearsInClear(t *testing.T) {
 	check(t, func(t *rapid.T) {
 		s := improvise(t)
 		s.goesOn(t, func() {})

@@ -97,12 +97,12 @@ var forecasts = map[NextApply]string{
 }
 
 // Forecast says in words what the next apply will do.
-func (f Finding) Forecast() string {
-	if f.Kind == Conflict {
+func (v Verdict) Forecast() string {
+	if v.Kind == Conflict {
 		return "depends on which claim is applied last"
 	}
-	if f.Replaces() {
+	if v.Replaces() {
 		return "will destroy and recreate the resource in code, since this map cannot be changed in place"
 	}
-	return cmp.Or(forecasts[f.NextApply], "unknown")
+	return cmp.Or(forecasts[v.NextApply], "unknown")
 }

@@ -15,6 +15,8 @@ type Record struct {
 	Findings []Finding    `json:"findings,omitempty"`
 	Pending  []Finding    `json:"pending,omitempty"`
 	Accepted []Acceptance `json:"accepted,omitempty"`
+	// Settled is when a replay last treated the timed waits as elapsed. What was noticed by then waits no more.
+	Settled time.Time `json:"settled,omitzero"`
 	// Former is drift that has lately ended, which a state that is read late may still show.
 	Former []FormerDrift `json:"former,omitempty"`
 	// Calls are recent audit entries, kept so that they can meet their change in either order.
@@ -22,7 +24,7 @@ type Record struct {
 	Sequence int64            `json:"sequence,omitzero"` // of the last notice
 }
 
-// Acceptance says that a live value is right for now. It lapses when the live value or the code's does.
+// Acceptance says that a live value is right for now. It ends when the live value or the code's does.
 type Acceptance struct {
 	ownership.Ref
 	Expected ownership.Slot   `json:"expected,omitzero"`
@@ -33,12 +35,13 @@ type Acceptance struct {
 	At       time.Time        `json:"at"`
 }
 
-func (a Acceptance) covers(f Finding) bool {
-	return a.Ref == f.Ref && a.Expected == f.Expected && a.Actual == f.Actual && slices.Equal(a.Rivals, f.rivalValues())
+func (a Acceptance) covers(v Verdict) bool {
+	sameValues := a.Expected == v.Expected && a.Actual == v.Actual
+	return a.Ref == v.Ref && sameValues && slices.Equal(a.Rivals, v.rivalValues())
 }
 
-func (f Finding) rivalValues() (values []ownership.Slot) {
-	for _, r := range f.Rivals {
+func (v Verdict) rivalValues() (values []ownership.Slot) {
+	for _, r := range v.Rivals {
 		values = append(values, r.Expected)
 	}
 	return values
@@ -57,28 +60,20 @@ func (r *Record) Accept(choose func(ownership.Ref) bool, reason, by string, now 
 	return accepted
 }
 
-// Learn takes in what one state or plan declares of the resource, which may be nothing.
-func (r *Record) Learn(decls []ownership.Declaration, ev ownership.Evidence) {
-	ev.Drift = r.DriftAt(ev.Written)
-	switch {
-	case len(decls)+len(r.Claims) == 0:
-	case !ev.Plan:
-		r.Declare(decls, ev)
-	case len(decls) > 0 || ev.Complete:
-		r.Propose(decls, ev)
-	}
-}
-
-// KnownDrift lists the live values that a state must not be allowed to turn into expectations.
-func (r *Record) KnownDrift() []ownership.Drift {
-	var known []ownership.Drift
+// Learn takes in what one state, plan or reading of code says of the resource, which may be nothing.
+func (r *Record) Learn(file ownership.File, now time.Time) {
 	for _, f := range r.Findings {
-		known = append(known, ownership.Drift{Ref: f.Ref, Actual: f.Actual})
+		file.Open = append(file.Open, ownership.Drift{Ref: f.Ref, Actual: f.Actual, From: f.From})
 	}
 	for _, a := range r.Accepted {
-		known = append(known, ownership.Drift{Ref: a.Ref, Actual: a.Actual})
+		file.Open = append(file.Open, ownership.Drift{Ref: a.Ref, Actual: a.Actual})
 	}
-	return known
+	for _, f := range r.Former {
+		if openWhenWritten := !file.Written.IsZero() && file.Written.Before(f.To); openWhenWritten {
+			file.Open = append(file.Open, ownership.Drift{Ref: f.Ref, Actual: f.Actual})
+		}
+	}
+	r.Record.Learn(file, now)
 }
 
 // FormerDrift is a wrong value, and when the cloud stopped showing it.
@@ -86,17 +81,6 @@ type FormerDrift struct {
 	ownership.Ref
 	Actual ownership.Slot `json:"actual,omitzero"`
 	To     time.Time      `json:"to"`
-}
-
-// DriftAt is KnownDrift for a state that was written at a known time, when more may have been wrong.
-func (r *Record) DriftAt(written time.Time) []ownership.Drift {
-	known := r.KnownDrift()
-	for _, f := range r.Former {
-		if !written.IsZero() && written.Before(f.To) {
-			known = append(known, ownership.Drift{Ref: f.Ref, Actual: f.Actual})
-		}
-	}
-	return known
 }
 
 // remember keeps the drift that a change in the cloud has ended.
@@ -120,8 +104,9 @@ func (r *Record) Merge(other *Record) {
 	}
 	r.Pending = append(r.Pending, other.Pending...)
 	r.Accepted = append(r.Accepted, other.Accepted...)
+	r.Former = append(r.Former, other.Former...)
 	r.Calls = append(r.Calls, other.Calls...)
-	r.Sequence = max(r.Sequence, other.Sequence)
+	r.Sequence, r.Settled = max(r.Sequence, other.Sequence), Latest(r.Settled, other.Settled)
 }
 
 func (r *Record) redact() {

@@ -67,6 +67,7 @@ func (s *story) passes(d time.Duration) {
 	if err := json.Unmarshal([]byte(stored), s.record); err != nil {
 		s.t.Fatalf("the record cannot be read back: %v", err)
 	}
+	s.record.Fold()
 }
 
 func (s *story) act(do func()) {
@@ -198,6 +199,7 @@ type cloud struct {
 	story           *story
 	name, assetType string
 	labels          ownership.Labels // nil while it does not exist
+	changed         time.Time
 }
 
 // changes changes the resource, and returns the event without delivering it.
@@ -205,9 +207,10 @@ func (c *cloud) changes(to ownership.Labels) ownership.Observation {
 	c.story.Now = c.story.Now.Add(time.Second)
 	o := ownership.Observation{Name: c.name, AssetType: c.assetType, Time: c.story.Now, Deleted: to == nil}
 	if c.labels != nil {
+		o.PriorTime = c.changed
 		o.Prior = map[ownership.Field]ownership.Labels{labels: c.labels}
 	}
-	if c.labels = to; to != nil {
+	if c.labels, c.changed = to, o.Time; to != nil {
 		o.Maps = map[ownership.Field]ownership.Labels{labels: to}
 	}
 	return o
@@ -224,11 +227,13 @@ func (c *cloud) deletes()          { c.delivers(c.changes(nil)) }
 // isScanned reads the inventory, which repeats what the last event said.
 func (c *cloud) isScanned() {
 	s := c.story
-	o := ownership.Observation{Name: c.name, AssetType: c.assetType, Time: s.record.Live.Time, Deleted: c.labels == nil}
-	if !o.Deleted {
-		o.Maps = map[ownership.Field]ownership.Labels{labels: c.labels}
+	o := ownership.Observation{Name: c.name, AssetType: c.assetType, Time: c.changed}
+	if c.labels == nil {
+		s.act(func() { s.record.Missed(s.Now, s.Now) })
+		return
 	}
-	s.act(func() { s.record.Snapshot(o, s.Now, engine.FeedDelay(c.assetType, s.Grace), s.Now) })
+	o.Maps = map[ownership.Field]ownership.Labels{labels: c.labels}
+	s.act(func() { s.record.Scanned(o, s.Now, s.Now) })
 }
 
 // stack is code that manages the resource, with a provider that has the given traits.
@@ -242,6 +247,9 @@ type stack struct {
 	keys     map[string]ownership.Entry // in its last state
 	imported bool
 	synced   bool
+	running  ownership.FileKind // of the run that is under way, if any
+	// outbox, if set, keeps states that would have been synced.
+	outbox *[]ownership.File
 }
 
 // How providers treat a map.
@@ -255,11 +263,32 @@ func (s *story) stack(name string, traits ownership.Traits) *stack {
 	return &stack{story: s, name: name, address: "google_storage_bucket.invoices", traits: traits}
 }
 
-func (k *stack) evidence() ownership.Evidence {
-	return ownership.Evidence{
-		Stack: k.name, Tool: ownership.Terraform, Now: k.story.Now, First: !k.synced, Drift: k.story.record.KnownDrift(),
+func (k *stack) file(kind ownership.FileKind, decls []ownership.Declaration) ownership.File {
+	return ownership.File{
+		Kind: kind, Stack: k.name, Tool: ownership.Terraform, Declarations: decls, First: !k.synced, Complete: true,
 		Ignores: ownership.Ignores{k.address: {labels: k.ignore}},
 	}
+}
+
+func (k *stack) sends(f ownership.File) {
+	k.story.act(func() { k.story.record.Learn(f, k.story.Now) })
+}
+
+// runs does things under a lock, a minute after whatever came before. The states that they write are
+// dated, and of the given kind.
+func (k *stack) runs(kind ownership.FileKind, do func()) {
+	s := k.story
+	s.Now = s.Now.Add(time.Minute)
+	a := s.Stacks[k.name]
+	run := ownership.Run{Start: s.Now, End: s.Now.Add(time.Hour)}
+	if kind == ownership.RefreshedState {
+		run.Kind = ownership.RefreshRun
+	}
+	a.SeesLocks, a.LockedUntil, a.Runs.List = true, run.End, append(a.Runs.List, run)
+	s.Stacks[k.name], k.running = a, kind
+	do()
+	a.LockedUntil, a.Runs.List[len(a.Runs.List)-1].End, k.running = time.Time{}, s.Now, ""
+	k.is(a)
 }
 
 func (k *stack) declaration(action ownership.Action, declared ...ownership.Declared) []ownership.Declaration {
@@ -299,7 +328,16 @@ func (k *stack) outcome(keys map[string]ownership.Entry) ownership.Labels {
 }
 
 func (k *stack) syncs(decls []ownership.Declaration) {
-	k.story.act(func() { k.story.record.Declare(decls, k.evidence()) })
+	f := k.file(cmp.Or(k.running, ownership.State), decls)
+	if k.running != "" {
+		k.story.Now = k.story.Now.Add(time.Second)
+		f.Written = k.story.Now
+	}
+	if k.outbox != nil {
+		*k.outbox = append(*k.outbox, f)
+	} else {
+		k.sends(f)
+	}
 	k.synced = true
 }
 
@@ -317,11 +355,7 @@ func (k *stack) applies(text string) {
 
 // vouches syncs the last state again, as that of a full and successful apply.
 func (k *stack) vouches() {
-	k.story.act(func() {
-		ev := k.evidence()
-		ev.Applied = true
-		k.story.record.Declare(k.state(k.keys, k.story.cloud.labels), ev)
-	})
+	k.sends(k.file(ownership.AppliedState, k.state(k.keys, k.story.cloud.labels)))
 }
 
 // refreshes copies the cloud into the state: all of it, or on an additive map the owned keys.
@@ -356,7 +390,7 @@ func (k *stack) drops() {
 }
 
 func (k *stack) proposes(decls []ownership.Declaration) {
-	k.story.act(func() { k.story.record.Propose(decls, k.evidence()) })
+	k.sends(k.file(ownership.Plan, decls))
 }
 
 // plans syncs a plan that has seen the cloud and would leave the keys.

@@ -4,118 +4,86 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
-
-// Conditions is everything besides the record that a judgement depends on.
-type Conditions struct {
-	Now time.Time
-	// Grace is how long a state may trail the cloud. Zero judges at once, except under a lock.
-	Grace  time.Duration
-	Policy *policy.Policy
-	Mutes  []policy.Mute
-	// Stacks tells what the stacks that claim the resource are doing.
-	Stacks map[string]Activity
-	// ProjectID is the resource's project, when its name gives only the number or nothing.
-	ProjectID string
-	// Settle treats the timed waits as elapsed. A lock that is held still holds.
-	Settle bool
-	// Batch marks new findings as part of a first sync or scan.
-	Batch string
-}
-
-// Activity is what is known of a stack's applies. The zero Activity is a stack that gives no signal.
-type Activity struct {
-	// Signal is true when the stack's locks can be seen, so that no lock means no apply.
-	Signal bool
-	// LockedUntil is when its present lock or hold expires, and UnreadUntil when to stop waiting
-	// for a state that is known to be newer than the records.
-	LockedUntil, UnreadUntil time.Time
-	Past                     []Span // earlier locks and holds
-}
-
-// Span is the time for which a lock or a hold lasted.
-type Span struct {
-	ID    string    `json:"id"`
-	Start time.Time `json:"start"`
-	End   time.Time `json:"end"`
-}
 
 const (
 	// minRecheck bounds how soon a finding under a lock is looked at again. The unlock judges it
 	// too; this is for the finding that commits just after the unlock has looked.
 	minRecheck = 30 * time.Second
-	// maxExtensions bounds how often a value that keeps changing can restart its wait.
+	// maxExtensions bounds how often a value that keeps changing can restart its grace period.
 	maxExtensions = 3
 )
 
-// FeedDelay is how far the feed may trail the cloud for a type.
-func FeedDelay(assetType string, grace time.Duration) time.Duration {
-	if t, ok := catalog.Asset(assetType); ok {
-		return max(grace, t.SyncDelay)
-	}
-	return grace
+// waiting is the longest of the waits that apply to a finding.
+type waiting struct {
+	why        Reason
+	until, now time.Time
 }
 
-// wait says why a new mismatch must stay silent and until when. No reason means that it may open.
+func (w *waiting) add(why Reason, until time.Time) {
+	if until.After(w.now) && until.After(w.until) {
+		w.why, w.until = why, until
+	}
+}
+
+// wait says why a new mismatch must stay silent, and until when. No reason means that it may open.
 func (j judge) wait(f Finding) (why Reason, until time.Time) {
-	hold := func(reason Reason, end time.Time) {
-		if end.After(j.Now) && end.After(until) {
-			why, until = reason, end
-		}
+	r, c := j.record, j.conditions
+	w := waiting{now: c.Now}
+	for _, claim := range r.Claims {
+		w.add(StateUnread, c.Stacks[claim.Stack].UnreadUntil)
+		w.add(StackLocked, c.Stacks[claim.Stack].LockedUntil)
 	}
-	for _, c := range j.Claims {
-		hold(StateUnread, j.Stacks[c.Stack].UnreadUntil)
-		hold(StackLocked, j.Stacks[c.Stack].LockedUntil)
+	if w.why != "" {
+		return w.why, Earliest(w.until, c.Now.Add(max(minRecheck, c.Now.Sub(f.Waiting))))
 	}
-	if why != "" {
-		return why, Earliest(until, j.Now.Add(max(minRecheck, j.Now.Sub(f.Waiting))))
-	}
-	if j.Settle || j.Grace == 0 || f.Noticed.IsZero() {
+
+	mismatch := r.Mismatches.Of(f.Ref)
+	waitsHaveElapsed := c.Settle || c.Grace == 0 || !f.Noticed.After(r.Settled)
+	if waitsHaveElapsed || mismatch.Cause == ownership.Refreshed {
 		return "", time.Time{}
 	}
-
-	delay, event := FeedDelay(j.AssetType, j.Grace), j.Live.Changed
 	if f.Kind == Deleted {
-		hold(MayBeReplaced, f.Noticed.Add(j.Grace))
+		w.add(MayBeReplaced, f.Noticed.Add(c.Grace))
 	}
-	for _, c := range j.Claims {
-		stack := j.Stacks[c.Stack]
-		if !stack.Signal {
-			hold(InGrace, Earliest(f.Noticed.Add(j.Grace), f.Waiting.Add(maxExtensions*j.Grace)))
+	switch mismatch.Cause {
+	case ownership.DuringRun:
+		w.add(DuringApply, f.Noticed.Add(ownership.InventoryLag))
+	case ownership.StillUnchanged:
+		w.add(JustReplaced, mismatch.From.Add(ownership.InventoryLag))
+	}
+	for _, claim := range r.Claims {
+		if !c.Stacks[claim.Stack].SeesLocks {
+			w.add(InGrace, Earliest(f.Noticed.Add(c.Grace), f.Waiting.Add(maxExtensions*c.Grace)))
 		}
-		for _, span := range stack.Past {
-			if !event.Before(span.Start) && !event.After(span.End) {
-				hold(DuringApply, Latest(f.Noticed, span.End).Add(delay))
-			}
-		}
-		if m := c.Map(f.Field); m != nil {
-			for _, old := range m.Key(f.Key).Replaced {
-				if old.Slot == f.Actual && (f.Noticed.Before(old.At.Add(delay)) || !event.After(old.At)) {
-					hold(JustReplaced, Latest(f.Noticed, old.At).Add(delay))
-				}
-			}
+		if replaced := replacedAfter(claim, f); !replaced.IsZero() {
+			w.add(JustReplaced, replaced.Add(ownership.InventoryLag))
 		}
 	}
-	return why, until
+	return w.why, w.until
 }
 
-// mute returns when the last mute that matches a finding ends, or zero if none does.
-func (j judge) mute(f Finding) (until time.Time) {
-	for _, m := range j.Mutes {
-		if m.Until.After(j.Now) && m.Match.Matches(j.Subject(j.Record, f)) {
-			until = Latest(until, m.Until)
+// replacedAfter returns when a state replaced the value that a finding shows, if the finding is
+// dated before that.
+func replacedAfter(claim *ownership.Claim, f Finding) (at time.Time) {
+	if m := claim.Map(f.Field); m != nil {
+		for _, old := range m.Key(f.Key).Replaced {
+			if old.Slot == f.Actual && !f.From.After(old.At) {
+				at = Latest(at, old.At)
+			}
 		}
 	}
-	return until
+	return at
 }
 
 // WouldOpen reports whether Judge would open a new mismatch now. That is the moment to make sure of
 // the stacks' activity, since news of a lock or a state can trail the feed.
 func WouldOpen(r *Record, c Conditions) bool {
+	r.PlaceInRuns(c.runsOf)
 	j := judge{r, c}
-	return slices.ContainsFunc(Compare(r, c), func(v Finding) bool {
-		return v.Kind != "" && j.admit(v).Status != Pending && !v.sameMismatch(find(r.Findings, v.Ref))
+	return slices.ContainsFunc(Compare(r, c), func(v Verdict) bool {
+		isNew := v.Kind != "" && !v.sameMismatch(find(r.Findings, v.Ref))
+		return isNew && j.finding(v).Status == Open
 	})
 }

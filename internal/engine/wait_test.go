@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 )
 
 // unlocked is a stack whose locks can be seen, and that has none.
-var unlocked = engine.Activity{Signal: true}
+var unlocked = engine.Activity{SeesLocks: true}
 
 func TestAnApplyIsNotDrift(t *testing.T) {
 	start := func(t *testing.T, assetType string, a engine.Activity) (*story, *stack) {
@@ -26,7 +27,7 @@ func TestAnApplyIsNotDrift(t *testing.T) {
 		return s, billing
 	}
 	lockedFrom := func(now time.Time) engine.Activity {
-		return engine.Activity{Signal: true, LockedUntil: now.Add(3 * time.Hour)}
+		return engine.Activity{SeesLocks: true, LockedUntil: now.Add(3 * time.Hour)}
 	}
 
 	t.Run("with no lock held, drift opens at once", func(t *testing.T) {
@@ -56,7 +57,7 @@ func TestAnApplyIsNotDrift(t *testing.T) {
 		s, billing := start(t, bucketType, unlocked)
 		billing.is(lockedFrom(s.Now))
 		s.cloud.shows("env=dev")
-		billing.is(engine.Activity{Signal: true, UnreadUntil: s.Now.Add(time.Hour)})
+		billing.is(engine.Activity{SeesLocks: true, UnreadUntil: s.Now.Add(time.Hour)})
 		s.expect("env: pending (state-unread)")
 		billing.is(unlocked)
 		s.expect(envDrift)
@@ -109,20 +110,16 @@ func TestAnApplyIsNotDrift(t *testing.T) {
 		s.passes(grace)
 		s.expect("resource: deleted (user, drift, create)")
 	})
-	for assetType, delay := range map[string]time.Duration{bucketType: grace, sqlType: 7 * time.Hour} {
-		t.Run("a late event from within a lock waits for the feed of "+assetType, func(t *testing.T) {
-			s, billing := start(t, assetType, unlocked)
-			lock := engine.Span{Start: s.Now, End: s.Now.Add(time.Minute)}
-			late := s.cloud.changes(values("env=dev"))
-			s.passes(2 * time.Minute)
-			billing.is(engine.Activity{Signal: true, Past: []engine.Span{lock}})
-			s.cloud.delivers(late)
-			s.passes(delay - time.Second)
-			s.expect("env: pending (during-apply)")
-			s.passes(time.Second)
-			s.expect(envDrift)
-		})
-	}
+	t.Run("a late event from within a lock waits for later ones, for at most 7 hours", func(t *testing.T) {
+		s, billing := start(t, bucketType, unlocked)
+		var late ownership.Observation
+		billing.runs(ownership.State, func() { late = s.cloud.changes(values("env=dev")) })
+		s.cloud.delivers(late)
+		s.passes(ownership.InventoryLag - time.Second)
+		s.expect("env: pending (during-apply)")
+		s.passes(time.Second)
+		s.expect(envDrift)
+	})
 	t.Run("so does one that shows what an apply has just replaced", func(t *testing.T) {
 		s, billing := start(t, bucketType, unlocked)
 		first := s.cloud.changes(values("env=dev"))

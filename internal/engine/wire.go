@@ -35,6 +35,7 @@ type View struct {
 	Expected  *string         `json:"expected"`
 	Actual    *string         `json:"actual"`
 	Owner     ownership.Owner `json:"owner"`
+	Basis     ownership.Basis `json:"basis,omitempty"`
 	Severity  Severity        `json:"severity"`
 	Status    Status          `json:"status"`
 	Absorbed  bool            `json:"absorbed"`
@@ -68,7 +69,7 @@ type RivalView struct {
 func (f Finding) View(resource, assetType string) View {
 	v := View{
 		Resource: resource, AssetType: assetType, Field: f.Field, Key: f.Key, Kind: f.Kind,
-		Expected: f.Expected.Text(), Actual: f.Actual.Text(), Owner: f.Owner, Severity: f.Severity, Status: f.Status,
+		Expected: f.Expected.Text(), Actual: f.Actual.Text(), Owner: f.Owner, Basis: f.Basis, Severity: f.Severity, Status: f.Status,
 		Absorbed: f.Absorbed, NextApply: f.NextApply, Stack: f.Stack, Address: f.Address, Since: f.Since.UTC(),
 		Reason: f.Reason, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(),
 	}

@@ -37,7 +37,7 @@ type Resource struct {
 	// Findings are the open, muted and pending ones.
 	Findings []engine.Finding
 	// Keys has a verdict on every key of the code or the cloud. Its Kind is empty when all is well.
-	Keys []engine.Finding
+	Keys []engine.Verdict
 }
 
 // Stack is one state's history.

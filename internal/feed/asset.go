@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -68,6 +69,9 @@ func (m temporalAsset) observation() (ownership.Observation, error) {
 	}
 	if m.Prior != nil {
 		o.Prior, _ = m.Prior.maps(t) // The prior maps are optional, so an error leaves them unknown.
+		if o.Prior != nil {
+			o.PriorTime, _ = time.Parse(time.RFC3339Nano, m.Prior.UpdateTime) // as is its time
+		}
 		if m.Deleted && data.values == nil {
 			data = m.Prior.data() // It says which object was deleted.
 		}

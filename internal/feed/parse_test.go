@@ -76,6 +76,9 @@ func TestParseTellsEmptyFromUnknown(t *testing.T) {
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
 			tt.want.Name, tt.want.AssetType, tt.want.Time = bucketName, bucketType, noon
+			if tt.want.Prior != nil {
+				tt.want.PriorTime = noon
+			}
 			got, err := parse(tt.message)
 			if diff := cmp.Diff(feed.Event{Asset: &tt.want}, got); diff != "" || err != nil {
 				t.Errorf("Parse: %v (-want +got):\n%s", err, diff)

@@ -44,7 +44,8 @@ func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, lastEvent ti
 		return err
 	}
 	now := s.clock.Now()
-	if firstEvent := h.Event.IsZero() && !lastEvent.IsZero(); now.Sub(h.Tick) < interval && !firstEvent {
+	beatIsRecent, firstEvent := now.Sub(h.Tick) < interval, h.Event.IsZero() && !lastEvent.IsZero()
+	if beatIsRecent && !firstEvent {
 		return nil
 	}
 	h.Tick, h.Event, h.Reminded = now, engine.Latest(h.Event, lastEvent), cmp.Or(h.Reminded, now)

@@ -2,6 +2,8 @@
 package iac
 
 import (
+	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,6 +18,8 @@ type Document struct {
 	// Complete is true for a plan that is known to cover its whole stack: not targeted,
 	// refresh-only or errored.
 	Complete bool
+	// RefreshOnly is true for a Terraform plan that would change no resource, and only update the state.
+	RefreshOnly bool
 	// Lineage tells one state's history from another's: Terraform's lineage, or Pulumi's
 	// "PROJECT/STACK". It is empty when the file has none.
 	Lineage string
@@ -72,7 +76,37 @@ type Rename struct {
 	Fix  string `json:"fix"` // the moved block or alias that prevents it
 }
 
-// Evidence returns the ownership.Evidence that the file itself supplies.
-func (d *Document) Evidence(stack string, now time.Time) ownership.Evidence {
-	return ownership.Evidence{Stack: stack, Tool: d.Tool, Now: now, Plan: d.Plan, Complete: d.Complete}
+// File returns what the document tells of itself, without any resource's declarations.
+func (d *Document) File(stack string) ownership.File {
+	if d.Plan {
+		return ownership.File{Kind: ownership.Plan, Stack: stack, Tool: d.Tool, Complete: d.Complete}
+	}
+	return ownership.File{Kind: ownership.State, Stack: stack, Tool: d.Tool}
 }
+
+// AddIntent gives a state's resources the maps that the saved plan which wrote it would have left.
+func (d *Document) AddIntent(plan *Document) {
+	type block struct{ address, name string }
+	planned := make(map[block][]ownership.Declared, len(plan.Resources))
+	// One address can describe several assets, through its inline blocks.
+	blockOf := func(r ownership.Declaration) block {
+		if r.Inline {
+			return block{r.Address, r.Name}
+		}
+		return block{address: r.Address}
+	}
+	for _, r := range plan.Resources {
+		if len(r.Maps) > 0 {
+			planned[blockOf(r)] = r.Maps
+		}
+	}
+	sameKeys := func(a, b ownership.Declared) bool { return maps.Equal(a.Keys, b.Keys) }
+	for i, r := range d.Resources {
+		if intended := planned[blockOf(r)]; !slices.EqualFunc(intended, r.Maps, sameKeys) {
+			d.Resources[i].Intended = intended
+		}
+	}
+}
+
+// ErrNoBaseline means that a state was given as a baseline.
+var ErrNoBaseline = errors.New(`it is a state, and a baseline is a plan; use the output of "terraform show -json PLAN" or "pulumi preview --refresh --json"`)

@@ -37,7 +37,7 @@ func (o *Outbox) FailingBacklog(ctx context.Context, name string) (Backlog, erro
 
 func (o *Outbox) failingBacklog(ctx context.Context, name string, limit int) (Backlog, error) {
 	ch, err := o.loadChannel(ctx, name)
-	if err != nil || ch.Fault == nil {
+	if err != nil || ch.Backoff == nil {
 		return Backlog{Destination: name}, err
 	}
 	return o.count(ctx, ch, limit)
@@ -45,7 +45,7 @@ func (o *Outbox) failingBacklog(ctx context.Context, name string, limit int) (Ba
 
 func (o *Outbox) count(ctx context.Context, ch *Channel, limit int) (Backlog, error) {
 	b := Backlog{Destination: ch.Name}
-	if f := ch.Fault; f != nil {
+	if f := ch.Backoff; f != nil {
 		b.Cause, b.Permanent, b.Retry = f.Cause, f.Permanent, f.Retry
 	}
 	q := queueOf(ch.Name)
@@ -84,8 +84,8 @@ func (o *Outbox) Delivery(ctx context.Context, it alert.Item) (d Delivery, _ err
 	queued, err := docs.Load(ctx, o.Store, itemRef(it), &it)
 	d.Queued = queued.Version != 0
 	d.HeldFor, d.HeldUntil = ch.Pace.Hold(it)
-	if ch.Fault != nil {
-		d.Failure = ch.Fault.Cause
+	if ch.Backoff != nil {
+		d.Failure = ch.Backoff.Cause
 	}
 	return d, err
 }

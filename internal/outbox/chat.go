@@ -36,8 +36,9 @@ func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 			return !s.now().Before(heldUntil)
 		}
 		leased := s.isLeasedByAnother(ch)
+		noneIsDue, leasedTooLong := !slices.ContainsFunc(items, isDue), leased && s.now().Sub(ch.Leased) > maxLeaseWait
 		switch {
-		case !slices.ContainsFunc(items, isDue), leased && s.now().Sub(ch.Leased) > maxLeaseWait:
+		case noneIsDue, leasedTooLong:
 			return nil
 		case leased, s.now().Before(ch.Pace.NextPost()):
 			wait := max(leasePoll, ch.Pace.NextPost().Sub(s.now()))
@@ -88,7 +89,7 @@ func (s *sender) postNext(ctx context.Context, ch *Channel) (postResult, error) 
 	edits := firstInStream(attributions, news)
 	post, due := ch.Pace.Next(news, func(batch string) bool { return unfinished[batch] }, s.policy.Grouping, s.now())
 	if !due && len(edits) == 0 {
-		if ch.Fault != nil && len(queue) == 0 {
+		if ch.Backoff != nil && len(queue) == 0 {
 			err = s.release(ctx, nil, nil)
 		}
 		return sentNothing, err

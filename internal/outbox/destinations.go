@@ -33,7 +33,7 @@ func (o *Outbox) hasEndpoint(name string, p *policy.Policy) bool {
 // isUnused reports whether the deployment does not use one of the two default destinations. Only a
 // server that has the other one can tell.
 func (o *Outbox) isUnused(destination string, p *policy.Policy) bool {
-	if serverDefault := o.IsServer && isDefault(destination); !serverDefault || o.hasEndpoint(destination, p) {
+	if mayBeUnused := o.IsServer && isDefault(destination); !mayBeUnused || o.hasEndpoint(destination, p) {
 		return false
 	}
 	return o.hasEndpoint(policy.NoticeTopic, p) || o.hasEndpoint(policy.DefaultSlack, p)

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// claimLease is how long an item is left to the writer that committed it.
-	claimLease = 15 * time.Second
+	// itemLease is how long an item is left to the writer that committed it.
+	itemLease = 15 * time.Second
 	// sendTimeout bounds one delivery, so that a hanging destination cannot hold up an event for long.
 	sendTimeout = 5 * time.Second
 )
@@ -78,14 +78,14 @@ func (tx *Transaction) Size() (bytes int) {
 	return bytes
 }
 
-// Queue adds items to a transaction, and claims those that this writer will publish itself.
+// Queue adds items to a transaction, and leases those that this writer will publish itself.
 func (o *Outbox) Queue(tx *Transaction, p *policy.Policy, items ...alert.Item) {
 	for _, it := range items {
 		if o.isUnused(it.Destination, p) {
 			continue
 		}
 		if endpoint, _ := o.endpoint(it.Destination, p); endpoint.Publisher != nil && !o.failedLately(it.Destination) {
-			it.Claimed = o.Clock.Now().Add(claimLease)
+			it.Claimed = o.Clock.Now().Add(itemLease)
 		}
 		tx.items, tx.Writes = append(tx.items, it), append(tx.Writes, itemWrite(it, p))
 	}

@@ -88,25 +88,25 @@ func (p *publishing) publish(ctx context.Context, it alert.Item) {
 	}
 }
 
-// publishCommitted sends the items that this writer has just committed and claimed.
+// publishCommitted sends the items that this writer has just committed and leased.
 func (s *sender) publishCommitted(ctx context.Context, items []alert.Item) error {
 	items = slices.DeleteFunc(items, func(it alert.Item) bool { return it.Claimed.IsZero() })
-	p := s.startPublishing(claimLease - sendTimeout)
-	if err := p.blockOutOfTurn(ctx, items); err != nil {
+	p := s.startPublishing(itemLease - sendTimeout)
+	if err := p.blockWaitingStreams(ctx, items); err != nil {
 		return err
 	}
 	p.publishAll(ctx, items)
 	ctx = context.WithoutCancel(ctx)
-	err := errors.Join(s.commitDelivered(ctx, p.removals), s.outbox.unclaim(ctx, p.unsent))
+	err := errors.Join(s.commitDelivered(ctx, p.removals), s.outbox.releaseItems(ctx, p.unsent))
 	if p.failure != nil {
 		err = errors.Join(p.failure, err, s.release(ctx, p.failure, nil))
 	}
 	return err
 }
 
-// blockOutOfTurn blocks each stream whose previous item is still unsent, and all of them while a
+// blockWaitingStreams blocks each stream whose previous item is still unsent, and all of them while a
 // webhook is backing off.
-func (p *publishing) blockOutOfTurn(ctx context.Context, items []alert.Item) error {
+func (p *publishing) blockWaitingStreams(ctx context.Context, items []alert.Item) error {
 	var refs []store.Ref
 	var streams []string
 	for _, previous := range items {
@@ -138,8 +138,8 @@ func (p *publishing) blockOutOfTurn(ctx context.Context, items []alert.Item) err
 	return nil
 }
 
-// unclaim hands items to the next tick. If it fails, their claims expire by themselves.
-func (o *Outbox) unclaim(ctx context.Context, items []alert.Item) error {
+// releaseItems hands items to the next tick. If it fails, their leases expire by themselves.
+func (o *Outbox) releaseItems(ctx context.Context, items []alert.Item) error {
 	refs := make([]store.Ref, len(items))
 	for i, it := range items {
 		refs[i] = itemRef(it)
@@ -172,11 +172,11 @@ func (s *sender) publishQueue(ctx context.Context) (more bool, err error) {
 	p, leased, stopped := s.startPublishing(channelLease-2*sendTimeout), false, false
 	q := queueOf(s.name)
 	q.Limit = docs.PageSize
-	if ch.Fault != nil {
-		q.After.ID = ch.Fault.After
+	if ch.Backoff != nil {
+		q.After.ID = ch.Backoff.After
 	}
 	for page, pageErr := range store.Pages(ctx, s.outbox.Store, q) {
-		items, decodeErr := p.unclaimed(page)
+		items, decodeErr := p.unleased(page)
 		if err = cmp.Or(pageErr, decodeErr); err != nil {
 			break
 		}
@@ -198,15 +198,15 @@ func (s *sender) publishQueue(ctx context.Context) (more bool, err error) {
 		s.resumeAfter = p.lastRefused + "-z" // past every item of that stream
 	}
 	succeeded, skippedSome := err == nil && p.failure == nil, stopped || q.After.ID != ""
-	faultIsOver := ch.Fault != nil && err == nil && len(p.blocked) == 0
-	if leased || faultIsOver {
+	failureIsOver := ch.Backoff != nil && err == nil && len(p.blocked) == 0
+	if leased || failureIsOver {
 		err = errors.Join(err, s.release(ctx, p.failure, nil))
 	}
 	return succeeded && skippedSome, err
 }
 
-// unclaimed decodes a page of the queue, without the streams that a writer is sending at this moment.
-func (p *publishing) unclaimed(page []store.Doc) (items []alert.Item, err error) {
+// unleased decodes a page of the queue, without the streams that a writer is sending at this moment.
+func (p *publishing) unleased(page []store.Doc) (items []alert.Item, err error) {
 	for _, doc := range page {
 		var it alert.Item
 		if err := docs.Decode(doc, &it); err != nil {

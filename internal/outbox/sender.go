@@ -23,17 +23,17 @@ const (
 
 // Channel is a destination's document. Posts and failures write it; events only read it.
 type Channel struct {
-	Name   string     `json:"name"`
-	Holder string     `json:"holder,omitzero"`
-	Leased time.Time  `json:"leased,omitzero"`
-	Pace   alert.Pace `json:"pace,omitzero"`
-	Fault  *Fault     `json:"fault,omitzero"`
+	Name    string     `json:"name"`
+	Holder  string     `json:"holder,omitzero"`
+	Leased  time.Time  `json:"leased,omitzero"`
+	Pace    alert.Pace `json:"pace,omitzero"`
+	Backoff *Backoff   `json:"fault,omitzero"`
 
 	doc store.Doc
 }
 
-// Fault is a series of failures.
-type Fault struct {
+// Backoff is a series of failures, and the wait that follows it.
+type Backoff struct {
 	Cause     string    `json:"cause"`
 	Permanent bool      `json:"permanent,omitzero"`
 	Since     time.Time `json:"since"`
@@ -63,7 +63,7 @@ type sender struct {
 	token    string
 	// ignoreBackoff tries a failing destination at once. A Retry-After still holds.
 	ignoreBackoff bool
-	resumeAfter   string // becomes Fault.After
+	resumeAfter   string // becomes Backoff.After
 	sent          atomic.Int64
 	posted        map[string]bool // by item ID
 }
@@ -75,7 +75,7 @@ func (o *Outbox) newSender(name string, endpoint Endpoint, p *policy.Policy) *se
 func (s *sender) now() time.Time { return s.outbox.Clock.Now() }
 
 func (s *sender) isBackingOff(ch *Channel) bool {
-	f := ch.Fault
+	f := ch.Backoff
 	if f == nil || f.Fingerprint != s.endpoint.Fingerprint {
 		return false
 	}
@@ -126,7 +126,7 @@ func (s *sender) release(ctx context.Context, failure error, posted *alert.Post)
 		if posted != nil {
 			ch.Pace.Posted(*posted, s.policy.Grouping, s.now())
 		}
-		ch.Fault = s.nextFault(ch.Fault, failure)
+		ch.Backoff = s.nextBackoff(ch.Backoff, failure)
 		if w := docs.Put(ch.doc, ch, store.Index{}); !bytes.Equal(w.Body, ch.doc.Body) {
 			return s.outbox.Store.Commit(ctx, w)
 		}
@@ -134,13 +134,13 @@ func (s *sender) release(ctx context.Context, failure error, posted *alert.Post)
 	})
 }
 
-func (s *sender) nextFault(last *Fault, err error) *Fault {
+func (s *sender) nextBackoff(last *Backoff, err error) *Backoff {
 	if err == nil {
 		s.outbox.retryAt.Delete(s.name)
 		return nil
 	}
 	now := s.now()
-	f := &Fault{Cause: err.Error(), Since: now, Count: 1, Fingerprint: s.endpoint.Fingerprint, After: s.resumeAfter}
+	f := &Backoff{Cause: err.Error(), Since: now, Count: 1, Fingerprint: s.endpoint.Fingerprint, After: s.resumeAfter}
 	if last != nil && last.Fingerprint == f.Fingerprint {
 		f.Since, f.Count, f.RetryAfter = last.Since, last.Count, last.RetryAfter
 		if !now.Before(last.Retry) {

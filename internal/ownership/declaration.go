@@ -32,24 +32,26 @@ const (
 type Declaration struct {
 	// Name is the full asset name, with the project as the file gives it. It is empty where the file
 	// does not tell all of it, as for a Kubernetes object, whose file does not name the cluster.
-	Name string
+	Name string `json:"-"`
 	// UID finds the asset when there is no Name.
-	UID       string
-	AssetType string
-	Object    *Object // set for a Kubernetes object
-	Address   string  // a Terraform address or a Pulumi URN
-	Block     string  // the Terraform address without any instance key, which is how code names it
-	Action    Action
+	UID       string  `json:"uid,omitzero"`
+	AssetType string  `json:"-"`
+	Object    *Object `json:"object,omitzero"` // set for a Kubernetes object
+	Address   string  `json:"address"`         // a Terraform address or a Pulumi URN
+	Block     string  `json:"block,omitzero"`  // the Terraform address without any instance key, which is how code names it
+	Action    Action  `json:"action,omitzero"`
 	// Inline is true when a block of the resource at Address describes this asset, as a cluster's does
 	// a node pool. A state also has such blocks for assets that are managed elsewhere, or not at all.
-	Inline bool
+	Inline bool `json:"inline,omitzero"`
 	// Imported is true for a resource in a state that has seen live keys but owns none.
-	Imported bool
+	Imported bool `json:"imported,omitzero"`
 	// Maps has an entry for every map that the type can have, empty ones too. In a plan it is the
 	// outcome; a refresh-only plan, a Delete and a Forget have none.
-	Maps []Declared
+	Maps []Declared `json:"maps,omitempty"`
 	// Stored is, in a plan, the maps as the state held them before the plan's refresh.
-	Stored []Declared
+	Stored []Declared `json:"stored,omitempty"`
+	// Intended is, in the state of an applied saved plan, the maps as that plan would have left them.
+	Intended []Declared `json:"intended,omitempty"`
 }
 
 // IsEmptyInline reports whether this is an inline block with no keys, which keeps a claim but never creates one.
@@ -60,29 +62,29 @@ func (d Declaration) IsEmptyInline() bool {
 
 // Object locates a Kubernetes object within its cluster.
 type Object struct {
-	Path     string // the asset name after ".../clusters/NAME/k8s/"
-	Provider string // the provider's alias or Pulumi name; empty for the default provider
+	Path     string `json:"-"` // the asset name after ".../clusters/NAME/k8s/"
+	Provider string `json:"-"` // the provider's alias or Pulumi name; empty for the default provider
 }
 
 // Declared is what a file says about one map.
 type Declared struct {
-	Field  Field
-	Traits Traits
+	Field  Field  `json:"field"`
+	Traits Traits `json:"traits,omitzero"`
 	// Unknown means that the file does not tell which keys are owned: the map is known only after
 	// apply, or it is encrypted.
-	Unknown bool
+	Unknown bool `json:"unknown,omitzero"`
 	// Keys holds the owned keys. It never comes from effective_*.
-	Keys map[string]Entry
+	Keys map[string]Entry `json:"keys,omitempty"`
 	// Seen is the live map as the tool last read it (a plan's "before"). It is nil when the file
 	// does not tell, and empty but not nil when the tool saw no keys.
-	Seen Labels
+	Seen Labels `json:"seen,omitzero"`
 	// SeenMark stands in for an encrypted Seen: a digest that changes when the ciphertext does.
-	SeenMark string
+	SeenMark string `json:"seen_mark,omitzero"`
 	// Ignore is Pulumi's ignoreChanges, or what a Terraform plan repeats of its provider's settings.
-	Ignore Ignore
+	Ignore Ignore `json:"ignore,omitzero"`
 	// Sensitive matches the keys that the user marked, "*" for a whole map. Values here are still
 	// in clear; a Record redacts them.
-	Sensitive Patterns
+	Sensitive Patterns `json:"-"`
 }
 
 // Entry is one owned key.
@@ -146,7 +148,8 @@ func (i Ignore) Covers(key string, owner Owner) bool {
 		matched, err := regexp.MatchString(expression, key)
 		return matched && err == nil
 	}
-	return i.All || inOwnMap && i.Keys.Match(key) || owner == "" && slices.ContainsFunc(i.Undeclared, matches)
+	byName, byExpression := inOwnMap && i.Keys.Match(key), owner == "" && slices.ContainsFunc(i.Undeclared, matches)
+	return i.All || byName || byExpression
 }
 
 // Ignores is what code says to ignore, by Declaration.Block and then by field. A block or a field has
@@ -160,6 +163,23 @@ func (i Ignores) Of(block string, field Field) Ignore {
 		return ignore
 	}
 	return i[anyPosition][field.Unindexed()]
+}
+
+// forBlocks returns the part that concerns some blocks. It is nil only if i is.
+func (i Ignores) forBlocks(blocks []string) Ignores {
+	if i == nil {
+		return nil
+	}
+	part := Ignores{}
+	for _, block := range blocks {
+		anyPosition, _, _ := strings.Cut(block, "[")
+		for _, name := range []string{block, anyPosition} {
+			if fields, ok := i[name]; ok {
+				part[name] = fields
+			}
+		}
+	}
+	return part
 }
 
 // ProjectAlias says that a project ID and a project number name the same project.

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -8,8 +9,9 @@ import (
 // handoverLife is how long a move between stacks may take.
 const handoverLife = 7 * 24 * time.Hour
 
-// Handover is what a stack expected of a drifted key when it let the resource go. The stack that
-// takes the resource over gets the drift with its state, and would otherwise take it for the code's.
+// Handover keeps what a released claim expected of a drifted key, so that a resource moved between
+// stacks keeps its findings. The new stack gets the drift with its state, and would otherwise take it
+// for the code's.
 type Handover struct {
 	Ref
 	Expectation
@@ -18,63 +20,85 @@ type Handover struct {
 }
 
 // keepHandovers keeps the drifted expectations of a claim that is about to end.
-func (r *Record) keepHandovers(c *Claim, ev Evidence) {
-	for _, d := range ev.Drift {
-		m := c.Map(d.Field)
-		live, known := r.Live.Slot(d.Ref)
-		if c.Planned || m == nil || !known || live != r.Redact(d.Ref, d.Actual) {
+func (rd reading) keepHandovers(c *Claim) {
+	s := rd.snapshot
+	for _, edit := range rd.edits {
+		m := c.Map(edit.Field)
+		if live, known := s.Live.Slot(edit.Ref); m == nil || !known || live != edit.Actual {
 			continue
 		}
-		if k := m.Key(d.Key); k.Expected != live && (k.Expected.Present || m.Enforces()) {
-			r.Handovers = slices.DeleteFunc(r.Handovers, func(b Handover) bool { return b.Ref == d.Ref })
-			r.Handovers = append(r.Handovers, Handover{d.Ref, Expectation{k.Expected, k.Owner}, live, ev.Now.Add(handoverLife)})
+		k := m.Key(edit.Key)
+		if enforced := k.Expected.Present || m.Enforces(); enforced && k.Expected != edit.Actual {
+			s.Handovers = slices.DeleteFunc(s.Handovers, func(h Handover) bool { return h.Ref == edit.Ref })
+			s.Handovers = append(s.Handovers, Handover{edit.Ref, Expectation{k.Expected, k.Owner}, edit.Actual, rd.date.Add(handoverLife)})
 		}
 	}
 }
 
-// applyHandovers hands each handover to the claims that cannot know better: an import that owns
+// applyHandovers gives each handover to the claims that cannot know better: an import that owns
 // nothing yet, and a claim whose state has just brought the drifted value along.
-func (r *Record) applyHandovers(ev Evidence) {
-	if !slices.ContainsFunc(r.Claims, func(c *Claim) bool { return !c.Planned }) {
+func (rd reading) applyHandovers() {
+	s := rd.snapshot
+	if !slices.ContainsFunc(s.Claims, func(c *Claim) bool { return !c.Planned }) {
 		return
 	}
-	for _, b := range r.Handovers {
-		live, known := r.Live.Slot(b.Ref)
-		for _, c := range r.Claims {
-			m := c.Map(b.Field)
-			if m == nil || !known || live != b.Actual || c.Stack == ev.Stack && ev.Applied {
-				continue
-			}
-			k := m.Key(b.Key)
-			imported := c.Imported && !c.OwnsAny()
-			carried := c.Stack == ev.Stack && k.State == b.Actual && (k.State.Present || k.Unsent || m.Enforces())
-			if imported && b.Want.Present || carried {
-				key := m.edit(b.Key)
-				key.Expected, key.Owner, key.Await, key.Inherited = b.Want, b.Owner, nil, imported
+	for _, h := range s.Handovers {
+		if live, known := s.Live.Slot(h.Ref); known && live == h.Actual && rd.date.Before(h.Until) {
+			for _, c := range s.Claims {
+				rd.handOver(h, c)
 			}
 		}
 	}
-	r.Handovers = nil
+	s.Handovers = nil
+}
+
+func (rd reading) handOver(h Handover, c *Claim) {
+	m, justRead := c.Map(h.Field), c.Stack == rd.file.Stack
+	if m == nil || justRead && rd.file.Kind == AppliedState {
+		return
+	}
+	k := m.Key(h.Key)
+	stateCovers := k.State.Present || k.Unsent || m.Enforces()
+	broughtAlong := justRead && k.State == h.Actual && stateCovers
+	if imported := c.IsBareImport(); broughtAlong || imported && h.Want.Present {
+		key := m.edit(h.Key)
+		key.Expected, key.Owner, key.Inherited = h.Want, h.Owner, imported
+		rd.keepEdit(h.Ref)
+	}
 }
 
 // inherit handles a resource moved here with its state, drift and all, while the other stack still
 // claims it: where the two states agree, the other claim knows better what the code says.
-func (rd reading) inherit() {
-	sameState := func(a, b *Map) bool {
-		return !slices.ContainsFunc(names(a.Keys, b.Keys), func(name string) bool { return a.Key(name).State != b.Key(name).State })
+func (rd mapReading) inherit() {
+	sameState := func(other *Map) bool {
+		return !slices.ContainsFunc(names(rd.m.Keys, other.Keys), func(name string) bool { return rd.m.Key(name).State != other.Key(name).State })
 	}
-	for _, c := range rd.record.Claims {
+	for _, c := range rd.snapshot.Claims {
 		other := c.Map(rd.m.Field)
-		if c.Stack == rd.Stack || other == nil || !rd.m.ownsAny() || !sameState(rd.m, other) {
+		if c.Stack == rd.file.Stack || other == nil || !rd.m.ownsAny() || !sameState(other) {
 			continue
 		}
 		for name, theirs := range other.Keys {
-			if rd.repeatsDrift(name, theirs.State) {
+			if rd.repeatsEdit(rd.ref(name), theirs.State) {
 				k := rd.m.edit(name)
-				k.Expected, k.Owner, k.Await = theirs.Expected, theirs.Owner, nil
+				k.Expected, k.Owner, k.Basis = theirs.Expected, theirs.Owner, theirs.Basis
+				rd.keepEdit(rd.ref(name))
 			}
 		}
 		rd.m.tidy()
 		return
 	}
+}
+
+// keepEdit makes a key's live value an edit again, after a new claim's state had made it expected.
+func (rd reading) keepEdit(ref Ref) {
+	live := rd.snapshot.Live
+	if live == nil {
+		return
+	}
+	from := live.Changed
+	if i := slices.IndexFunc(rd.edits, func(d Drift) bool { return d.Ref == ref }); i >= 0 {
+		from = cmp.Or(rd.edits[i].From, from)
+	}
+	rd.snapshot.Mismatches.Set(ref, Mismatch{Cause: Edited, Since: from, From: from, Noticed: live.Noticed})
 }

@@ -1,175 +1,186 @@
 package ownership
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
-// Live is the newest that the cloud has shown of a resource.
+// Live is the newest that the cloud has shown of a resource. It is never changed in place.
 type Live struct {
-	// Time is the newest updateTime taken in. Anything older is ignored.
+	// Time is the place in the log of the newest observation.
 	Time time.Time `json:"time,omitzero"`
-	// Changed is the updateTime of the last change to a map or to the resource's existence, and
-	// Noticed is when that change was learned of.
+	// Changed is the time of the last change to a map or to the resource's existence, and Noticed is
+	// when that change was learned of.
 	Changed time.Time `json:"changed,omitzero"`
 	Noticed time.Time `json:"noticed,omitzero"`
 	// Earlier is the Changed before this one. A call older than that did not cause this change.
 	Earlier time.Time `json:"earlier,omitzero"`
 	Deleted bool      `json:"deleted,omitzero"`
-	// Inferred means that a scan missed the resource; no event said that it was deleted.
+	// Inferred means that a scan or a state lacked the resource; no event said that it was deleted.
 	Inferred bool `json:"inferred,omitzero"`
 	// Maps lacks an entry for a map that is unknown.
 	Maps map[Field]Labels `json:"maps,omitempty"`
-	// Proven lists the maps whose path in the catalog is known to be right: they were confirmed, or seen non-empty.
-	Proven    []Field  `json:"proven,omitempty"`
-	Ancestors []string `json:"ancestors,omitempty"`
-	UID       string   `json:"uid,omitzero"`
 }
 
 // Slot returns what the cloud shows under a key, and whether that is known.
-func (l *Live) Slot(ref Ref) (Slot, bool) {
-	if l == nil {
+func (l *Live) Slot(ref Ref) (_ Slot, known bool) {
+	switch {
+	case l == nil:
 		return Slot{}, false
+	case ref == Existence:
+		return Slot{Present: !l.Deleted}, true
 	}
 	labels, known := l.Maps[ref.Field]
 	return labels.Slot(ref.Key), known
 }
 
-// Observe takes in what the cloud showed and reports whether the record changed. Order and repeats
-// do not matter, since the newest updateTime wins.
-func (r *Record) Observe(o Observation, now time.Time) bool {
-	r.markBodies(FieldAnnotations, o.Maps[FieldAnnotations])
-	current, prior := r.redactMaps(o.Maps), r.redactMaps(o.Prior)
-	first := r.Live == nil
-	if first {
-		r.Live = &Live{}
-	}
-	live := r.Live
-	proved := live.prove(o)
-	if !first && !live.yieldsTo(o, current, prior) {
-		return proved
-	}
+func (l *Live) isDeleted() bool { return l != nil && l.Deleted }
 
-	// A prior that differs means that the labels went elsewhere and came back. Recording this
-	// event's time keeps the one in between from winning if it arrives later.
-	// Likewise a second deletion means that the resource was back in between.
-	moved := first || o.Deleted || live.Deleted || !live.shows(current) || !live.shows(prior)
-	renamed := len(o.Ancestors) > 0 && !slices.Equal(o.Ancestors, live.Ancestors) || o.UID != "" && o.UID != live.UID
-	// An event that changes nothing and says so costs no write. Nor does one that shows nothing.
-	if !moved && !renamed && (len(prior) > 0 || len(current) == 0 || o.Time.Equal(live.Time)) {
-		return proved
+func (l *Live) isNewerThan(other *Live) bool {
+	if l == nil || other == nil {
+		return l != nil
 	}
-
-	r.Name, r.AssetType = o.Name, o.AssetType
-	live.Time, live.Deleted, live.Inferred = o.Time, o.Deleted, false
-	if len(o.Ancestors) > 0 {
-		live.Ancestors = o.Ancestors
-	}
-	if o.UID != "" {
-		live.UID = o.UID
-	}
-	switch {
-	case o.Deleted:
-		live.Maps = nil
-	case len(live.Maps) == 0:
-		live.Maps = current
-	default:
-		live.Maps = maps.Clone(live.Maps)
-		maps.Copy(live.Maps, current)
-	}
-	if moved {
-		live.Earlier, live.Changed, live.Noticed = live.Changed, o.Time, now
-		r.endAwaits(func(a *Await) bool { return !o.Time.Before(a.Written) })
-		r.eachKey(func(m *Map, name string, k *Key) {
-			// The cloud and the state agree again, so the plan that adopted something else is moot.
-			if shown, known := live.Slot(Ref{m.Field, name}); known && k.BeforePlan != nil && shown == k.BeforePlan.Want && shown == k.State {
-				k.reinstate()
-			}
-		})
-	}
-	return true
+	return l.Time.After(other.Time)
 }
 
-// Snapshot takes in what a scan saw at readTime. Expectations that have waited for the feed for
-// longer than its delay wait no more: the scan has answered for it.
-func (r *Record) Snapshot(o Observation, readTime time.Time, feedDelay time.Duration, now time.Time) {
-	if r.Live != nil && r.Live.Inferred && readTime.After(r.Live.Time) {
-		r.Live.Time = time.Time{} // seeing it beats having missed it
-	}
-	r.Observe(o, now)
-	r.endAwaits(func(a *Await) bool { return !readTime.Before(a.Since.Add(feedDelay)) })
-}
-
-// Missed records that a complete scan at readTime did not list the resource. Only a resource that
-// was observed before then can be concluded to be gone.
-func (r *Record) Missed(readTime time.Time, feedDelay time.Duration, now time.Time) {
-	if r.Live == nil || !r.Live.Time.Before(readTime) {
-		return
-	}
-	if !r.Live.Deleted {
-		r.Observe(Observation{Name: r.Name, AssetType: r.AssetType, Time: readTime, Deleted: true}, now)
-		r.Live.Inferred = true
-	}
-	r.endAwaits(func(a *Await) bool { return !readTime.Before(a.Since.Add(feedDelay)) })
-}
-
-func (l *Live) yieldsTo(o Observation, current, prior map[Field]Labels) bool {
-	switch {
-	case !o.Time.Equal(l.Time):
-		return o.Time.After(l.Time)
-	case o.Time.IsZero():
-		return true // two undated exports: the later read is all there is to go by
-	case o.Deleted || l.Deleted:
-		return o.Deleted && !l.Deleted
-	}
-	// At the same instant, an event wins if it follows on from what is stored or tells more.
-	return len(prior) > 0 && l.shows(prior) || len(current) > len(l.Maps)
-}
-
-// shows reports whether each of the given maps equals the stored one.
-func (l *Live) shows(given map[Field]Labels) bool {
+// has reports whether each of the given maps equals the live one.
+func (l *Live) has(given map[Field]Labels) bool {
 	for field, labels := range given {
-		if stored, known := l.Maps[field]; !known || !maps.Equal(stored, labels) {
+		if own, known := l.Maps[field]; !known || !maps.Equal(own, labels) {
 			return false
 		}
 	}
 	return true
 }
 
-func (l *Live) prove(o Observation) (news bool) {
-	for _, given := range []map[Field]Labels{o.Maps, o.Prior} {
-		for field, labels := range given {
-			confirmed := len(labels) > 0 || slices.Contains(o.Confirmed, field)
-			if confirmed && !slices.Contains(l.Proven, field) {
-				l.Proven, news = union(l.Proven, []Field{field}), true
+// differsFrom reports whether an observation shows a change. A second deletion does, since the
+// resource was back in between.
+func (l *Live) differsFrom(o *Observed) bool {
+	switch {
+	case l == nil, l.Deleted != o.Deleted:
+		return true
+	case o.Deleted:
+		return o.Source == FromFeed && !l.Inferred
+	}
+	return !l.has(o.Maps)
+}
+
+// with returns what the cloud shows after an observation that was made at a time.
+func (l *Live) with(o *Observed, at, noticed time.Time) *Live {
+	var next Live
+	if l != nil {
+		next = *l
+	}
+	if l.differsFrom(o) {
+		next.Earlier, next.Changed, next.Noticed = next.Changed, at, noticed
+	}
+	next.Deleted, next.Inferred = o.Deleted, o.Deleted && o.Source != FromFeed
+	switch {
+	case o.Deleted:
+		next.Maps = nil
+	case len(next.Maps) == 0:
+		next.Maps = o.Maps
+	default:
+		next.Maps = maps.Clone(next.Maps)
+		maps.Copy(next.Maps, o.Maps)
+	}
+	return &next
+}
+
+// observe folds one observation in.
+func (s *Snapshot) observe(e Evidence) {
+	before, o := s.Live, e.Observed
+	if before != nil && e.At.Before(before.Time) {
+		return // it came with a merged record, and is older than the base
+	}
+	s.Live = before.with(o, e.date(), e.Arrived)
+	s.Live.Time = e.At
+	if o.Deleted {
+		s.Handovers = nil // a resource that is made again has not been moved
+	}
+	if len(s.Claims) == 0 {
+		s.Mismatches = nil
+		return
+	}
+
+	s.observeKey(Existence, before, e)
+	if o.Deleted {
+		for ref := range s.Mismatches.all() {
+			if ref != Existence {
+				s.endMismatch(ref, before, e)
 			}
 		}
 	}
-	return news
-}
-
-// endAwaits ends the waits that are over, and the wait for a resource that is back.
-func (r *Record) endAwaits(over func(*Await) bool) {
-	for _, c := range r.Claims {
-		if c.Await != nil && (!r.Live.Deleted || over(c.Await)) {
-			c.Await = nil
+	for field, labels := range o.Maps {
+		for _, key := range s.keysOf(field, labels, before) {
+			s.observeKey(Ref{field, key}, before, e)
 		}
 	}
-	r.eachKey(func(_ *Map, _ string, k *Key) {
-		if k.Await != nil && over(k.Await) {
-			k.Await = nil
-		}
+	slices.SortStableFunc(s.Undone, func(a, b UndoneEdit) int {
+		return cmp.Or(a.To.Compare(b.To), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Key, b.Key))
 	})
+	s.Undone = s.Undone[max(0, len(s.Undone)-maxUndone):]
+	s.dropMootAdoptions()
 }
 
-// ProjectNumber returns the number of the resource's project, or "" if the cloud has not shown it.
-func (r *Record) ProjectNumber() string {
-	if r.Live != nil && len(r.Live.Ancestors) > 0 {
-		if number, ok := strings.CutPrefix(r.Live.Ancestors[0], "projects/"); ok {
-			return number
+// keysOf returns the keys that an observation of one map may have changed.
+func (s *Snapshot) keysOf(field Field, labels Labels, before *Live) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(labels)), maps.Keys(s.Mismatches[field]))
+	if _, known := before.Slot(Ref{Field: field}); known {
+		keys = slices.AppendSeq(keys, maps.Keys(before.Maps[field]))
+	} else {
+		for _, c := range s.Claims {
+			if m := c.Map(field); m != nil {
+				keys = slices.AppendSeq(keys, maps.Keys(m.Keys))
+			}
 		}
 	}
-	return ""
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// observeKey works out what an observation means for one key.
+func (s *Snapshot) observeKey(ref Ref, before *Live, e Evidence) {
+	old := s.Mismatches.Of(ref)
+	was, wasKnown := before.Slot(ref)
+	now, _ := s.Live.Slot(ref)
+	deletedAgain := ref == Existence && e.Observed.Deleted && before.differsFrom(e.Observed)
+	changed := !wasKnown || was != now || deletedAgain
+
+	switch expected := s.isExpected(ref, now); {
+	case !changed && old.Cause == "":
+	case expected && (changed || old.awaitsFeed()):
+		s.endMismatch(ref, before, e)
+	case old.Cause == StateIsNewer && e.predates(old):
+		// An observation cannot contradict an expectation that is newer than it.
+	case changed:
+		s.endMismatch(ref, before, e)
+		m := Mismatch{Cause: Edited, Since: e.date(), From: e.date(), After: s.Live.Earlier, Noticed: e.Arrived}
+		if e.Observed.InRun {
+			m.Cause = DuringRun
+		}
+		if old.Cause != "" && old.Cause != StateIsNewer {
+			m.Since = old.Since
+		}
+		s.Mismatches.Set(ref, m)
+	case old.Cause == StateIsNewer:
+		old.Cause, old.Noticed, old.Written = StillUnchanged, e.Arrived, time.Time{}
+		if e.Observed.InRun { // which may have set the old value again
+			old.Cause = DuringRun
+		}
+		s.Mismatches.Set(ref, old)
+	default:
+		old.OnlyInState = false
+		s.Mismatches.Set(ref, old)
+	}
+}
+
+func (s *Snapshot) endMismatch(ref Ref, before *Live, e Evidence) {
+	if old := s.Mismatches.Of(ref); old.isEdit() && e.Observed.InRun {
+		actual, _ := before.Slot(ref)
+		s.Undone = append(s.Undone, UndoneEdit{Drift{ref, actual, old.From}, e.date()})
+	}
+	s.Mismatches.remove(ref)
 }

@@ -19,6 +19,7 @@ func event(at int, prior, current string) ownership.Observation {
 		o.Maps = map[ownership.Field]ownership.Labels{labels: parse(current)}
 	}
 	if prior != gone {
+		o.PriorTime = minute(at - 1)
 		o.Prior = map[ownership.Field]ownership.Labels{labels: parse(prior)}
 	}
 	return o
@@ -67,7 +68,7 @@ func TestWhichEventsChangeARecord(t *testing.T) {
 	}{
 		{"one that left the labels alone", event(6, "env=prod", "env=prod"), false, "env=prod"},
 		{"one without data", unreadable, false, "env=prod"},
-		{"an older one", event(4, "env=prod", gone), false, "env=prod"},
+		{"an older one, which is history", event(4, "env=prod", gone), true, "env=prod"},
 		{"one that came back from elsewhere", event(6, "env=dev", "env=prod"), true, "env=prod"},
 		{"one of the same instant that follows on", event(5, "env=prod", "env=dev"), true, "env=dev"},
 		{"one of the same instant that led here", event(5, "env=test", "env=dev"), false, "env=prod"},
@@ -86,13 +87,26 @@ func TestWhichEventsChangeARecord(t *testing.T) {
 func TestAScanThatMissesAResource(t *testing.T) {
 	r, created := &ownership.Record{}, event(5, gone, "env=prod")
 	r.Observe(created, minute(5))
-	if r.Missed(minute(4), 0, minute(6)); !shows(r, "env=prod") {
-		t.Error("a scan from before the resource existed deleted it")
+	const lag = ownership.InventoryLag
+	if r.Missed(minute(4).Add(lag), minute(6).Add(lag)); !shows(r, "env=prod") {
+		t.Error("a scan whose inventory may be older than the resource deleted it")
 	}
-	if r.Missed(minute(7), 0, minute(7)); !shows(r, gone) {
+	if r.Missed(minute(7).Add(lag), minute(7).Add(lag)); !shows(r, gone) {
 		t.Error("a later scan did not delete it")
 	}
-	if r.Snapshot(created, minute(8), 0, minute(8)); !shows(r, "env=prod") {
+	if r.Scanned(created, minute(8).Add(lag), minute(8).Add(lag)); !shows(r, "env=prod") {
 		t.Error("a scan that saw it again did not bring it back")
+	}
+}
+
+func TestADateInTheFutureFreezesNothing(t *testing.T) {
+	r, future := &ownership.Record{}, event(0, gone, "env=dev")
+	future.Time = minute(0).AddDate(50, 0, 0)
+	r.Observe(event(1, gone, "env=prod"), minute(1))
+	if r.Observe(future, minute(2)); !shows(r, "env=dev") {
+		t.Error("it was not taken as of its arrival")
+	}
+	if r.Observe(event(3, "env=dev", "env=prod"), minute(3)); !shows(r, "env=prod") {
+		t.Error("a later event was ignored")
 	}
 }

@@ -16,8 +16,9 @@ type Observation struct {
 	// Maps has an entry, possibly empty, for each map that could be read. A missing entry is
 	// unknown: the asset was deleted, truncated or without data.
 	Maps map[Field]Labels
-	// Prior is the maps of priorAsset, or nil without one. It is a hint, not history.
-	Prior map[Field]Labels
+	// Prior is the maps of priorAsset, or nil without one, and PriorTime its updateTime, if it has one.
+	Prior     map[Field]Labels
+	PriorTime time.Time
 	// Confirmed lists the empty maps whose path is known to be right, from the asset's schema or
 	// from a map beside them.
 	Confirmed []Field

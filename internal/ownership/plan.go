@@ -17,61 +17,90 @@ type Proposal struct {
 	Beside []Slot `json:"beside,omitempty"`
 }
 
-// Propose takes in what a stack's plan says of the resource. It replaces the stack's earlier
-// proposals, so no declarations withdraw them.
+// plan folds in a plan, which replaces the stack's earlier proposals.
 //
 // A plan is intent: where it differs from the state, it settles what the code says.
-func (r *Record) Propose(decls []Declaration, ev Evidence) {
-	ev.Plan = true
-	if len(decls) == 0 || slices.ContainsFunc(decls, proposes) {
-		r.withdraw(func(c *Claim) bool { return c.Stack == ev.Stack })
+func (rd reading) plan() {
+	s, f := rd.snapshot, rd.file
+	onlyRefreshes := func(d Declaration) bool { return d.Action == Keep && len(d.Maps) == 0 }
+	if len(f.Declarations) == 0 || slices.ContainsFunc(f.Declarations, func(d Declaration) bool { return !onlyRefreshes(d) }) {
+		s.withdrawPlans(func(c *Claim) bool { return c.Stack == f.Stack })
 	}
-	paired, _ := r.pair(decls, ev.Stack)
-	for i, d := range decls {
-		c := paired[i]
-		if c == nil && d.IsEmptyInline() {
-			continue
-		} else if c == nil {
-			c = r.claimFromPlan(d, ev)
-		}
-		if d.Action == Delete {
-			c.Leaving = true
-		}
-		for _, declared := range d.Maps {
-			if rd := r.open(c, declared, ev); !rd.predates(d.Stored) {
-				rd.plan(d, declared)
-			}
-		}
-		if c.Planned || c.Leaving || slices.ContainsFunc(c.Maps, (*Map).hasProposal) {
-			c.PlanExpires = ev.Now.Add(planLifetime)
+	paired, unlisted := rd.pair()
+	if len(paired) == 0 {
+		s.Released = without(s.Released, f.Stack)
+	}
+	for _, c := range unlisted {
+		if c.Dropped && f.Complete {
+			rd.release(c)
 		}
 	}
-	slices.SortStableFunc(r.Claims, compareClaims)
+	for i, d := range f.Declarations {
+		if paired[i] != nil || !d.IsEmptyInline() {
+			rd.planHas(paired[i], d)
+		}
+	}
 }
 
-// proposes is false for a refresh-only plan, which says nothing about the code.
-func proposes(d Declaration) bool { return d.Action != Keep || len(d.Maps) > 0 }
+func (rd reading) planHas(c *Claim, d Declaration) {
+	if c == nil {
+		c = rd.claimFromPlan(d)
+	}
+	c.Leaving = c.Leaving || d.Action == Delete
+	if len(d.Maps) > 0 {
+		c.Basis = c.Basis.confirmedBy(OnPlan)
+	}
+	if rd.file.Kind == Baseline && d.Action == Create && !d.Inline {
+		rd.baselineCreates(c, d)
+	}
+	for _, declared := range d.Maps {
+		if mr := rd.open(c, d, declared); !declared.Unknown && !mr.isStale() {
+			mr.planMap()
+		}
+	}
+	if c.Planned || c.Leaving || slices.ContainsFunc(c.Maps, (*Map).hasProposal) {
+		c.PlanExpires = rd.arrived.Add(planLifetime)
+	}
+}
 
 // claimFromPlan starts a claim from the state that the plan was made against.
-func (r *Record) claimFromPlan(d Declaration, ev Evidence) *Claim {
-	c := r.admit(d, ev)
-	c.Planned = d.Action == Import || len(d.Stored) == 0
-	ev.First, ev.Applied = true, false
+func (rd reading) claimFromPlan(d Declaration) *Claim {
+	c := rd.newClaim(d)
+	c.Planned, c.Basis = d.Action == Import || len(d.Stored) == 0, OnFirstState
+	asState := rd
+	asState.file = &File{Kind: State, Stack: rd.file.Stack, Tool: rd.file.Tool, Ignores: rd.file.Ignores, First: true}
 	for _, stored := range d.Stored {
-		rd := r.open(c, stored, ev)
-		rd.fresh = true
-		rd.state(d, stored)
+		mr := asState.open(c, d, stored)
+		if c.Tool != Pulumi && rd.file.Ignores == nil {
+			mr.m.Ignore = stored.Ignore
+		}
+		mr.stateMap()
 	}
 	return c
 }
 
-// predates reports whether a plan was made against a state that the stack has since replaced.
-func (rd reading) predates(stored []Declared) bool {
-	for _, d := range stored {
-		for name, entry := range d.Keys {
-			k, was := rd.m.Key(name), rd.sent(name, entry, true)
-			replaced := slices.ContainsFunc(k.Replaced, func(old Replaced) bool { return old.Slot == was })
-			if d.Field == rd.m.Field && replaced && was != k.State {
+// baselineCreates handles a resource that applied code would create again, so someone has deleted it.
+func (rd reading) baselineCreates(c *Claim, d Declaration) {
+	foundGone := len(d.Stored) > 0
+	c.Planned, c.Dropped = false, !foundGone
+	// One that the cloud has, and only the state lacks, is not gone.
+	if live := rd.snapshot.Live; foundGone || live == nil || live.Deleted {
+		rd.observe(Existence, Slot{}, nil)
+	}
+}
+
+// isStale reports whether the plan was made against a state that the stack has lately replaced.
+func (rd mapReading) isStale() bool {
+	for _, stored := range rd.decl.Stored {
+		if stored.Field != rd.m.Field {
+			continue
+		}
+		for name := range stored.Keys {
+			k, planWasMadeOn := rd.m.Key(name), stored.sent(name)
+			replaced := slices.ContainsFunc(k.Replaced, func(old Replaced) bool {
+				return old.Slot == planWasMadeOn && rd.arrived.Sub(old.At) <= replacedFor
+			})
+			if replaced && planWasMadeOn != k.State {
 				return true
 			}
 		}
@@ -79,69 +108,93 @@ func (rd reading) predates(stored []Declared) bool {
 	return false
 }
 
-func (rd reading) plan(decl Declaration, d Declared) {
-	if d.Unknown {
-		return
+func (rd mapReading) planMap() {
+	mirrored := rd.declared.Traits.OnlyIfSet && !rd.m.ownsAny()
+	for _, name := range names(rd.m.Keys, rd.declared.Keys) {
+		rd.planKey(name, mirrored)
 	}
-	m := rd.m
-	before := rd.record.redactLabels(m.Field, d.Seen)
-	enforcesNothing := d.Traits.OnlyIfSet && !m.ownsAny()
-	for _, name := range names(m.Keys, d.Keys) {
-		entry, declared := d.Keys[name]
-		k := m.Key(name)
-		want, saw := rd.sent(name, entry, declared), before.Slot(name)
-		leftAlone := before != nil && want == saw
-		live, liveKnown := rd.record.Live.Slot(rd.ref(name))
+	rd.m.tidy()
+}
 
-		switch {
-		case entry.Unknown, entry.Unsent && saw.Present:
-			// The plan does not say, or it leaves in place whatever the cloud has.
-		case k.BeforePlan != nil && want == k.BeforePlan.Want && (declared || before != nil):
-			m.edit(name).reinstate()
-		case want == k.Expected:
-			key := m.edit(name)
-			if key.Inherited = false; before != nil && !leftAlone {
-				key.Restored, key.BeforePlan = key.Restored || want.Present && !saw.Present, nil
-			}
-		case !declared && before == nil && rd.Tool == Pulumi && k.Owner != User:
-			// A preview shows the resource's inputs, and provider defaults are not among them.
-		case leftAlone && !k.Expected.Present && (enforcesNothing || suppressed(decl, d, name)):
-			// The provider only mirrors this key.
-		case leftAlone && (!liveKnown || live == saw):
-			// It saw the drifted value and lets it be: the code ignores or has adopted it.
-			rd.adopt(name, want, entry.Owner)
-		case !declared && !d.Traits.Authoritative && !k.State.Present:
-			// The tool never owned it, so it will not remove it either.
-			rd.expect(name, Slot{}, "")
-		default:
-			p := &Proposal{Want: want, Owner: entry.Owner}
-			if !k.Expected.Present {
-				p.Beside = []Slot{saw}
-				if liveKnown && live != saw {
-					p.Beside = append(p.Beside, live)
-				}
-			}
-			m.edit(name).Proposal = p
+// planKey decides what a plan settles of one key. mirrored means that the map has so far only copied the cloud.
+func (rd mapReading) planKey(name string, mirrored bool) {
+	m, d, k := rd.m, rd.declared, rd.m.Key(name)
+	entry, declared := d.Keys[name]
+	want, saw, sawMap := d.sent(name), d.Seen.Slot(name), d.Seen != nil
+	live, liveKnown := rd.snapshot.Live.Slot(rd.ref(name))
+
+	leavesAlone := sawMap && want == saw
+	sawWhatIsLive := !liveKnown || live == saw
+	// A preview shows the resource's inputs, and provider defaults are not among them.
+	notInPreview := !declared && !sawMap && rd.file.Tool == Pulumi && k.Owner != User
+	undoesAdoption := k.BeforePlan != nil && want == k.BeforePlan.Want && (declared || sawMap)
+	onlyMirrors := leavesAlone && !k.Expected.Present && (mirrored || rd.isMirrored(name))
+	neverOwned := !declared && !d.Traits.Authoritative && !k.State.Present
+
+	switch {
+	case entry.Unknown, entry.Unsent && saw.Present:
+		return // the plan does not say, or it leaves in place whatever the cloud has
+	case undoesAdoption:
+		m.edit(name).undoAdoption()
+	case want == k.Expected:
+		key := m.edit(name)
+		key.Inherited, key.Basis = false, key.Basis.confirmedBy(OnPlan)
+		if sawMap && !leavesAlone {
+			key.Restored, key.BeforePlan = key.Restored || !saw.Present, nil
 		}
+	case notInPreview, onlyMirrors:
+		return
+	case rd.file.Kind == Baseline:
+		rd.expect(name, want, entry.Owner)
+		m.edit(name).Restored = want.Present && sawMap && !saw.Present
+	case leavesAlone && sawWhatIsLive:
+		rd.adopt(name, want, entry.Owner) // the code ignores the drifted value, or has adopted it
+	case neverOwned:
+		rd.expect(name, Slot{}, "") // so the tool will not remove it either
+	default:
+		p := &Proposal{Want: want, Owner: entry.Owner}
+		if !k.Expected.Present {
+			p.Beside = []Slot{saw}
+			if !sawWhatIsLive {
+				p.Beside = append(p.Beside, live)
+			}
+		}
+		m.edit(name).Proposal = p
 	}
-	m.tidy()
+
+	if wouldChange := sawMap && !leavesAlone && !neverOwned; wouldChange && rd.file.Kind == Baseline {
+		rd.observe(rd.ref(name), saw, d.Seen)
+	}
 }
 
 // adopt expects a live value that a plan has left alone.
-func (rd reading) adopt(name string, want Slot, owner Owner) {
+func (rd mapReading) adopt(name string, want Slot, owner Owner) {
 	was := rd.m.Key(name)
-	beforePlan := was.BeforePlan
-	// A key that is new to an additive map, as after an import, displaces nothing.
-	if beforePlan == nil && (was.Expected.Present || rd.m.Enforces()) {
-		beforePlan = &Expectation{was.Expected, was.Owner}
+	before := was.BeforePlan
+	// A key that is new to an additive map, as after an import, had no expectation before.
+	if hadOne := was.Expected.Present || rd.m.Enforces(); before == nil && hadOne {
+		before = &Expectation{was.Expected, was.Owner}
 	}
 	rd.expect(name, want, owner)
-	rd.m.edit(name).BeforePlan = beforePlan
+	rd.m.edit(name).BeforePlan = before
 }
 
-// reinstate undoes an adoption.
-func (k *Key) reinstate() {
-	k.Expected, k.Owner, k.BeforePlan, k.Await = k.BeforePlan.Want, k.BeforePlan.Owner, nil, nil
+func (k *Key) undoAdoption() {
+	k.Expected, k.Owner, k.BeforePlan = k.BeforePlan.Want, k.BeforePlan.Owner, nil
+}
+
+// dropMootAdoptions expects the old value again where both the cloud and the state have it.
+func (s *Snapshot) dropMootAdoptions() {
+	s.eachKey(func(m *Map, name string, k *Key) {
+		if k.BeforePlan == nil {
+			return
+		}
+		ref := Ref{m.Field, name}
+		if live, known := s.Live.Slot(ref); known && live == k.BeforePlan.Want && live == k.State {
+			k.undoAdoption()
+			s.Mismatches.remove(ref)
+		}
+	})
 }
 
 func (m *Map) hasProposal() bool {
@@ -153,14 +206,14 @@ func (m *Map) hasProposal() bool {
 	return false
 }
 
-// withdraw drops what plans have proposed for the chosen claims.
-func (r *Record) withdraw(chosen func(*Claim) bool) {
-	r.Claims = slices.DeleteFunc(r.Claims, func(c *Claim) bool {
+// withdrawPlans drops what plans have proposed for the chosen claims.
+func (s *Snapshot) withdrawPlans(chosen func(*Claim) bool) {
+	s.Claims = slices.DeleteFunc(s.Claims, func(c *Claim) bool {
 		if !chosen(c) {
 			return false
 		}
 		// A planned deletion that the cloud has seen was applied, even if no state has said so.
-		over := c.Planned || c.Leaving && r.Live != nil && r.Live.Deleted
+		wasDeleted := c.Leaving && s.Live.isDeleted()
 		c.Leaving, c.PlanExpires = false, time.Time{}
 		for _, m := range c.Maps {
 			for _, k := range m.Keys {
@@ -168,6 +221,6 @@ func (r *Record) withdraw(chosen func(*Claim) bool) {
 			}
 			m.tidy()
 		}
-		return over
+		return c.Planned || wasDeleted
 	})
 }

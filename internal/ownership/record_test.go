@@ -47,15 +47,24 @@ func change(action ownership.Action, before, after string) ownership.Declaration
 // stack acts on a record.
 type stack struct {
 	*ownership.Record
-	ownership.Evidence
+	name    string
+	applied bool
+	open    []ownership.Drift
 }
 
-func newStack(r *ownership.Record, name string) *stack {
-	return &stack{r, ownership.Evidence{Stack: name, Tool: ownership.Terraform, Now: minute(0)}}
+func newStack(r *ownership.Record, name string) *stack { return &stack{Record: r, name: name} }
+
+func (s *stack) writes(blocks ...ownership.Declaration) {
+	f := ownership.File{Kind: ownership.State, Stack: s.name, Tool: ownership.Terraform, Declarations: blocks, Open: s.open}
+	if s.applied {
+		f.Kind = ownership.AppliedState
+	}
+	s.Learn(f, minute(0))
 }
 
-func (s *stack) writes(blocks ...ownership.Declaration) { s.Declare(blocks, s.Evidence) }
-func (s *stack) plans(changes ...ownership.Declaration) { s.Propose(changes, s.Evidence) }
+func (s *stack) plans(changes ...ownership.Declaration) {
+	s.Learn(ownership.File{Kind: ownership.Plan, Stack: s.name, Tool: ownership.Terraform, Declarations: changes, Complete: true}, minute(0))
+}
 
 // expectClaims asserts each claim as "STACK ADDRESS: KEY=EXPECTED→PROPOSED ...".
 func expectClaims(t *testing.T, r *ownership.Record, want ...string) {
@@ -108,11 +117,11 @@ func TestKnownDriftInAStateMovesNoExpectation(t *testing.T) {
 	billing := newStack(r, "billing")
 	billing.writes(block("old", "env=prod team=core"))
 
-	billing.Drift = []ownership.Drift{{Ref: ownership.Ref{Field: labels, Key: "env"}, Actual: ownership.Holding("dev")}}
+	billing.open = []ownership.Drift{{Ref: ownership.Ref{Field: labels, Key: "env"}, Actual: ownership.Holding("dev")}}
 	billing.writes(block("renamed", "env=dev team=data"))
 	expectClaims(t, r, "billing renamed: env=prod team=data")
 
-	billing.Applied = true
+	billing.applied = true
 	billing.writes(block("renamed", "env=dev team=data"))
 	expectClaims(t, r, "billing renamed: env=dev team=data")
 }
@@ -145,8 +154,8 @@ func TestAProposalLastsUntilItIsConfirmedReplacedOrAWeekOld(t *testing.T) {
 		"a state predates it": {func(s *stack) { s.writes(block("a", "env=prod")) }, "env=prod→dev"},
 		"a plan replaces it":  {func(s *stack) { s.plans(change(ownership.Keep, "env=prod", "env=test")) }, "env=prod→test"},
 		"a refresh-only plan": {func(s *stack) { s.plans(ownership.Declaration{Address: "a", Action: ownership.Keep}) }, "env=prod→dev"},
-		"almost a week":       {func(s *stack) { s.Expire(s.Now.Add(week - time.Second)) }, "env=prod→dev"},
-		"a week":              {func(s *stack) { s.Expire(s.Now.Add(week)) }, "env=prod"},
+		"almost a week":       {func(s *stack) { s.ExpirePlans(minute(0).Add(week - time.Second)) }, "env=prod→dev"},
+		"a week":              {func(s *stack) { s.ExpirePlans(minute(0).Add(week)) }, "env=prod"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			billing := newStack(&ownership.Record{}, "billing")
@@ -168,7 +177,7 @@ func TestAClaimThatOnlyAPlanMadeOutlastsAnOlderState(t *testing.T) {
 	expectClaims(t, r)
 }
 
-func TestAMarkSealsAllThatWasStoredBeforeIt(t *testing.T) {
+func TestAMarkRedactsAllThatWasStoredBeforeIt(t *testing.T) {
 	r := &ownership.Record{}
 	billing := newStack(r, "billing")
 	billing.writes(block("a", "env=prod token=secret-replaced"))
@@ -187,6 +196,6 @@ func TestAMarkSealsAllThatWasStoredBeforeIt(t *testing.T) {
 		t.Errorf("the record holds a sensitive value: %s", text)
 	}
 	if live.Maps[labels]["token"] != "secret-live" {
-		t.Error("sealing changed the caller's map")
+		t.Error("redacting changed the caller's map")
 	}
 }

@@ -1,10 +1,16 @@
 package ownership
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
+
+// lastApplied is where kubectl keeps a copy of the whole object, a Secret's data included.
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // Redact returns the slot in the form in which this record keeps the key.
 func (r *Record) Redact(ref Ref, s Slot) Slot {
-	if r.Sensitive[ref.Field].Match(ref.Key) {
+	if ref != Existence && r.Sensitive[ref.Field].Match(ref.Key) {
 		return s.Redacted()
 	}
 	return s
@@ -12,6 +18,9 @@ func (r *Record) Redact(ref Ref, s Slot) Slot {
 
 // markSensitive also redacts what was stored before the mark arrived.
 func (r *Record) markSensitive(field Field, keys Patterns) {
+	if len(keys) == 0 {
+		return
+	}
 	merged := union(r.Sensitive[field], keys)
 	if slices.Equal(merged, r.Sensitive[field]) {
 		return
@@ -23,9 +32,6 @@ func (r *Record) markSensitive(field Field, keys Patterns) {
 	r.redactAll()
 }
 
-// lastApplied is where kubectl keeps a copy of the whole object, a Secret's data included.
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-
 // markBodies redacts an annotation that holds a resource's body, which is never to be stored.
 func (r *Record) markBodies(field Field, labels Labels) {
 	if _, ok := labels[lastApplied]; ok {
@@ -34,19 +40,35 @@ func (r *Record) markBodies(field Field, labels Labels) {
 }
 
 func (r *Record) redactAll() {
-	for i := range r.Handovers {
-		b := &r.Handovers[i]
-		b.Want, b.Actual = r.Redact(b.Ref, b.Want), r.Redact(b.Ref, b.Actual)
+	for i, e := range r.Log {
+		if e.Observed != nil {
+			e.Observed.Maps = r.redactMaps(e.Observed.Maps)
+		}
+		if e.File != nil {
+			r.Log[i].File = new(r.redactFile(*e.File))
+		}
 	}
-	if r.Live != nil {
-		r.Live.Maps = r.redactMaps(r.Live.Maps)
+	r.redactBase()
+	r.Fold()
+}
+
+func (r *Record) redactBase() {
+	base := &r.Base
+	for i, h := range base.Handovers {
+		base.Handovers[i].Want, base.Handovers[i].Actual = r.Redact(h.Ref, h.Want), r.Redact(h.Ref, h.Actual)
 	}
-	for _, c := range r.Claims {
+	for i, e := range base.Undone {
+		base.Undone[i].Actual = r.Redact(e.Ref, e.Actual)
+	}
+	if base.Live != nil {
+		base.Live.Maps = r.redactMaps(base.Live.Maps)
+	}
+	for _, c := range base.Claims {
 		for _, m := range c.Maps {
 			m.Seen = r.redactLabels(m.Field, m.Seen)
 		}
 	}
-	r.eachKey(func(m *Map, name string, k *Key) {
+	base.eachKey(func(m *Map, name string, k *Key) {
 		if !r.Sensitive[m.Field].Match(name) {
 			return
 		}
@@ -66,7 +88,31 @@ func (r *Record) redactAll() {
 	})
 }
 
-// redactLabels copies before it redacts, since the map may belong to the caller.
+// The functions below copy before they redact, since their argument may belong to the caller.
+
+func (r *Record) redactFile(f File) File {
+	if len(r.Sensitive) == 0 {
+		return f
+	}
+	f.Open = slices.Clone(f.Open)
+	for i, d := range f.Open {
+		f.Open[i].Actual = r.Redact(d.Ref, d.Actual)
+	}
+	f.Declarations = slices.Clone(f.Declarations)
+	for i := range f.Declarations {
+		d := &f.Declarations[i]
+		d.Maps, d.Stored, d.Intended = slices.Clone(d.Maps), slices.Clone(d.Stored), slices.Clone(d.Intended)
+	}
+	f.eachMap(func(m *Declared) {
+		m.Seen, m.Keys = r.redactLabels(m.Field, m.Seen), maps.Clone(m.Keys)
+		for key, entry := range m.Keys {
+			entry.Value = r.Redact(Ref{m.Field, key}, Holding(entry.Value)).Value
+			m.Keys[key] = entry
+		}
+	})
+	return f
+}
+
 func (r *Record) redactLabels(field Field, labels Labels) Labels {
 	if len(r.Sensitive[field]) == 0 || len(labels) == 0 {
 		return labels
@@ -78,25 +124,13 @@ func (r *Record) redactLabels(field Field, labels Labels) Labels {
 	return redacted
 }
 
-func (r *Record) redactMaps(maps map[Field]Labels) map[Field]Labels {
-	if len(r.Sensitive) == 0 || maps == nil {
-		return maps
+func (r *Record) redactMaps(given map[Field]Labels) map[Field]Labels {
+	if len(r.Sensitive) == 0 || given == nil {
+		return given
 	}
-	redacted := make(map[Field]Labels, len(maps))
-	for field, labels := range maps {
+	redacted := make(map[Field]Labels, len(given))
+	for field, labels := range given {
 		redacted[field] = r.redactLabels(field, labels)
 	}
 	return redacted
-}
-
-// HasRedacted reports whether any live value is sensitive.
-func (l *Live) HasRedacted() bool {
-	for _, labels := range l.Maps {
-		for _, v := range labels {
-			if v.IsRedacted() {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -1,131 +1,226 @@
 package ownership
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
-// Declare takes in what a stack's state says of the resource. No declarations mean that the state
-// no longer has it, which releases the stack's claims and no other's.
+// state folds in a state.
 //
 // A state is not intent, since a refresh copies drift into it. Only what changed since the stack's
-// previous state is news, and news that repeats a known drift changes no expectation.
-func (r *Record) Declare(decls []Declaration, ev Evidence) {
-	paired, rest := r.pair(decls, ev.Stack)
-	for _, c := range rest {
-		r.keepHandovers(c, ev)
+// previous state is news, and news that repeats an edit changes no expectation.
+func (rd reading) state() {
+	s := rd.snapshot
+	paired, unlisted := rd.pair()
+	if len(paired) > 0 || rd.file.Kind == AppliedState {
+		s.Released = without(s.Released, rd.file.Stack)
 	}
-	r.Claims = slices.DeleteFunc(r.Claims, func(c *Claim) bool { return !c.Planned && slices.Contains(rest, c) })
-	for i, d := range decls {
-		c, fresh := paired[i], paired[i] == nil
-		if fresh && d.IsEmptyInline() {
-			continue
-		} else if fresh {
-			c = r.admit(d, ev)
-		}
-		if (fresh || c.Planned) && r.Live != nil && r.Live.Deleted {
-			c.Await = r.awaiting(ev)
-		}
-		c.describe(d)
-		c.Planned, c.Imported = false, d.Imported
-		if ev.Tool == OpenTofu || ev.Tool == Pulumi || c.Tool == Pulumi {
-			c.Tool = ev.Tool // a file that looks like Terraform's does not unsay OpenTofu
-		}
-		c.Maps = slices.DeleteFunc(c.Maps, func(m *Map) bool { // those of a repeated block that is gone
-			return !slices.ContainsFunc(d.Maps, func(declared Declared) bool { return declared.Field == m.Field })
-		})
-		for _, declared := range d.Maps {
-			newMap := c.Map(declared.Field) == nil
-			rd := r.open(c, declared, ev)
-			rd.fresh = newMap
-			rd.state(d, declared)
-			if fresh && !ev.Applied {
-				rd.inherit()
-			}
+	for _, c := range unlisted {
+		rd.stateLacks(c)
+	}
+	for i, d := range rd.file.Declarations {
+		if paired[i] != nil || !d.IsEmptyInline() {
+			rd.stateHas(paired[i], d)
 		}
 	}
-	slices.SortStableFunc(r.Claims, compareClaims)
-	if len(r.Handovers) > 0 {
-		r.applyHandovers(ev)
+	rd.applyHandovers()
+}
+
+func without(stacks []string, stack string) []string {
+	if stacks = slices.DeleteFunc(slices.Clone(stacks), func(s string) bool { return s == stack }); len(stacks) == 0 {
+		return nil
+	}
+	return stacks
+}
+
+// stateLacks decides between the two reasons for which a state drops a resource: the code has let it
+// go, or a refresh has found it deleted.
+func (rd reading) stateLacks(c *Claim) {
+	s, kind := rd.snapshot, rd.file.Kind
+	switch {
+	case c.Planned:
+	case kind == AppliedState, c.Leaving, c.Inline:
+		rd.release(c)
+	case c.Dropped:
+	case kind == RefreshedState:
+		c.Dropped = true
+		rd.observe(Existence, Slot{}, nil)
+	case rd.repeatsEdit(Existence, Slot{}):
+		c.Dropped = true
+	default:
+		rd.noteIfUnsure(Existence, Slot{})
+		s.Released = union(s.Released, []string{c.Stack})
+		rd.release(c)
 	}
 }
 
-func (rd reading) state(decl Declaration, d Declared) {
-	m := rd.m
+func (rd reading) release(c *Claim) {
+	rd.keepHandovers(c)
+	rd.snapshot.Claims = slices.DeleteFunc(rd.snapshot.Claims, func(other *Claim) bool { return other == c })
+}
+
+// stateHas reads a declaration into the claim that it continues, or into a new one if c is nil.
+func (rd reading) stateHas(c *Claim, d Declaration) {
+	s, f, isNew := rd.snapshot, rd.file, c == nil
+	if isNew {
+		c = rd.newClaim(d)
+	}
+	if created := isNew || c.Planned || c.Dropped; created && s.Live.isDeleted() {
+		if exists := (Slot{Present: true}); s.Mismatches.Of(Existence).OnlyInState {
+			rd.observe(Existence, exists, nil)
+		} else {
+			rd.awaitFeed(Existence, exists)
+		}
+	}
+	c.describe(d)
+	c.Planned, c.Dropped, c.Imported, c.Basis = false, false, d.Imported, c.Basis.confirmedBy(rd.basis())
+	// OpenTofu's files may look like Terraform's, so such a file does not change the tool back.
+	if f.Tool != Terraform || c.Tool == Pulumi {
+		c.Tool = f.Tool
+	}
+	c.Maps = slices.DeleteFunc(c.Maps, func(m *Map) bool { // those of a repeated block that is gone
+		return !slices.ContainsFunc(d.Maps, func(declared Declared) bool { return declared.Field == m.Field })
+	})
+	for _, declared := range d.Maps {
+		mr := rd.open(c, d, declared)
+		mr.stateMap()
+		if isNew && f.Kind != AppliedState {
+			mr.inherit()
+		}
+	}
+}
+
+func (rd mapReading) stateMap() {
+	m, d := rd.m, rd.declared
 	m.Traits = d.Traits
 	if !d.Unknown {
-		enforcesNothing := d.Traits.OnlyIfSet && !m.Unknown && !m.ownsAny()
+		mirrored := !m.Unknown && m.onlyMirrors()
 		for _, name := range names(m.Keys, d.Keys) {
-			entry, declared := d.Keys[name]
-			switch expected := m.Key(name).Expected.Present; {
-			case entry.Unknown && !expected:
+			switch entry, owned := d.Keys[name], m.Key(name).Expected.Present; {
+			case entry.Unknown && !owned:
 				k := m.edit(name)
 				k.Opaque, k.Owner = true, entry.Owner
-			case !entry.Unknown && (expected || !suppressed(decl, d, name)):
-				rd.stateKey(name, entry, declared, d, enforcesNothing)
+			case entry.Unknown:
+			case owned, !rd.isMirrored(name):
+				rd.stateKey(name, mirrored)
 			}
 		}
 		m.Unknown = false
 	}
-	rd.see(d)
+	rd.stateSaw()
 	m.tidy()
 }
 
-// stateKey applies one key of a state. enforcesNothing means that the map has been enforcing nothing.
-func (rd reading) stateKey(name string, entry Entry, declared bool, d Declared, enforcesNothing bool) {
-	k := rd.m.edit(name)
+// stateKey decides whether what a state says of one key is the code's word. mirrored means that the
+// map has so far only copied the cloud.
+func (rd mapReading) stateKey(name string, mirrored bool) {
+	k, ref, kind := rd.m.edit(name), rd.ref(name), rd.file.Kind
 	was := *k
-	// With the live map encrypted, only the open removal shows that this "" is a refresh's.
-	if declared && entry.Value == "" && d.Seen == nil && !d.Traits.Authoritative && !rd.Applied {
-		entry.Unsent = entry.Unsent || was.Unsent || was.Expected.Present && rd.repeatsDrift(name, Slot{})
+	entry, declared := rd.declared.Keys[name]
+	says := rd.declared.sent(name)
+	if rd.hidesRemoval(name, was) {
+		entry.Unsent, says = true, Slot{}
 	}
-	says := rd.sent(name, entry, declared)
 	k.State, k.Unsent, k.Opaque = says, entry.Unsent, false
 
-	news := says != was.State
-	proposed := was.Proposal != nil && was.Proposal.Want == says
+	isNews := says != was.State
+	firstSeen := rd.m.Unknown || was.Opaque
+	confirmsPlan := was.Proposal != nil && was.Proposal.Want == says
 	// A refresh never adds a key to an additive map, so a new one there is the code's.
-	newlyOwned := !d.Traits.Authoritative && says.Present && !was.Expected.Present && !was.Unsent
+	newlyOwned := !rd.m.Traits.Authoritative && says.Present && !was.Expected.Present && !was.Unsent
 	// A refresh leaves a removed key behind as "". Only an apply takes that away too.
-	dropped := was.Unsent && !declared && len(d.Seen) > 0
+	noLongerOwned := was.Unsent && !declared && len(rd.declared.Seen) > 0
 
-	var intent bool
+	var isIntent bool
 	switch {
-	case was.BeforePlan != nil && !news && !rd.Applied:
-		// The same state again says nothing of whether the plan was applied.
-	case says == was.Expected, dropped:
-		intent = true
-	case rd.Applied:
-		// A map that enforces nothing mirrors the cloud even after an apply.
-		intent = !enforcesNothing || news && !rd.repeatsDrift(name, says)
-	case entry.Unsent:
-		intent = false // removed outside, or declared empty and never sent: neither is a release
-	case news:
-		intent = proposed || newlyOwned || !rd.repeatsDrift(name, says)
+	case kind == AppliedState && mirrored: // even an apply only copies such a map
+		isIntent = says == was.Expected || noLongerOwned || isNews && !rd.repeatsEdit(ref, says)
+	case kind == AppliedState:
+		intended := rd.intended(name, Expectation{says, entry.Owner})
+		rd.expect(name, intended.Want, intended.Owner)
+	case kind == RefreshedState && !firstSeen:
+	case was.BeforePlan != nil && !isNews: // the same state again says nothing of whether the plan was applied
+	case says == was.Expected, noLongerOwned:
+		isIntent = true
+	case entry.Unsent: // removed outside, or declared empty and never sent: neither is a release
+	case isNews:
+		if isIntent = confirmsPlan || newlyOwned || !rd.repeatsEdit(ref, says); isIntent {
+			rd.noteIfUnsure(ref, says)
+		}
 	}
-	if intent {
+	if isIntent {
 		rd.expect(name, says, entry.Owner)
 	}
 }
 
-// see records the live map as the state has it.
-func (rd reading) see(d Declared) {
-	m := rd.m
-	seen := rd.record.redactLabels(m.Field, d.Seen)
-	if seen == nil {
-		// The live map is encrypted. If it changed, the tool has looked again and saw what we see.
-		if live := rd.record.Live; live != nil && m.SeenMark != "" && d.SeenMark != m.SeenMark {
-			m.Seen = maps.Clone(live.Maps[m.Field])
+// hidesRemoval reports whether a "" is what a refresh leaves of a removed key, in a state whose live
+// map is encrypted. Only a known removal can show that.
+func (rd mapReading) hidesRemoval(name string, was Key) bool {
+	d := rd.declared
+	cannotTell := d.Seen == nil && !d.Traits.Authoritative && rd.file.Kind != AppliedState
+	wasRemoved := was.Unsent || was.Expected.Present && rd.repeatsEdit(rd.ref(name), Slot{})
+	return cannotTell && d.sent(name).IsEmpty() && wasRemoved
+}
+
+// intended returns what an apply meant a key to be. If it applied a saved plan, that is the plan's
+// word, since the state also takes in edits that were made after planning.
+func (rd mapReading) intended(name string, inState Expectation) Expectation {
+	for _, planned := range rd.decl.Intended {
+		entry, declared := planned.Keys[name]
+		switch {
+		case planned.Field != rd.m.Field, planned.Unknown, entry.Unknown, entry.Unsent:
+		case declared, planned.Traits.Authoritative:
+			return Expectation{planned.sent(name), entry.Owner}
 		}
-		m.SeenMark = d.SeenMark
+	}
+	return inState
+}
+
+// noteIfUnsure marks news that repeats a change which was not taken for an edit only because of what
+// is known so far of the stack's runs.
+func (rd reading) noteIfUnsure(ref Ref, says Slot) {
+	s, f := rd.snapshot, rd.file
+	m := s.Mismatches.Of(ref)
+	live, _ := s.Live.Slot(ref)
+	repeatsChange := live == says && (m.isEdit() || m.Cause == DuringRun)
+	notThisRuns := f.RunStart.IsZero() || m.From.Before(f.RunStart)
+	if repeatsChange && notThisRuns && !f.Written.IsZero() {
+		s.Unsure = union(s.Unsure, []string{f.Stack})
+	}
+}
+
+// stateSaw takes in the live map as the state's tool read it.
+func (rd mapReading) stateSaw() {
+	m, d, live := rd.m, rd.declared, rd.snapshot.Live
+	earlier, earlierMark := m.Seen, m.SeenMark
+	m.SeenMark = d.SeenMark
+	if d.Seen == nil {
+		// The map is encrypted. If its ciphertext changed, the tool has read it again and saw what is live.
+		if readAgain := earlierMark != "" && d.SeenMark != earlierMark; readAgain && live != nil {
+			m.Seen = live.Maps[m.Field]
+		}
 		return
 	}
-	if !m.Enforces() {
-		for _, name := range names(m.Seen, seen) {
-			if !m.Key(name).Expected.Present && m.Seen.Slot(name) != seen.Slot(name) {
-				rd.await(name, seen.Slot(name))
-			}
+	m.Seen = d.Seen
+	if earlier == nil && m.Enforces() && live != nil {
+		earlier = live.Maps[m.Field] // so that a key which the first state lacks counts too
+	}
+	for _, name := range names(earlier, d.Seen) {
+		if earlier.Slot(name) != d.Seen.Slot(name) && !(rd.isNew && m.Traits.Hides(name)) {
+			rd.newlyShows(name)
 		}
 	}
-	m.Seen, m.SeenMark = seen, d.SeenMark
+}
+
+// newlyShows deals with a key that the state's tool has read with another value than before.
+func (rd mapReading) newlyShows(name string) {
+	s, ref, value := rd.snapshot, rd.ref(name), rd.declared.Seen.Slot(name)
+	live, known := s.Live.Slot(ref)
+	isDated, owned := !rd.file.Written.IsZero(), rd.m.Key(name).Expected.Present
+	// Other states may hold what a saved plan read long before, so they do not overrule the feed.
+	isObservation := rd.file.Kind == RefreshedState && !rd.isNew || isDated && s.Mismatches.Of(ref).OnlyInState
+	switch {
+	case isObservation:
+		rd.observe(ref, value, rd.declared.Seen)
+	case !known, live == value:
+	case !owned && !rd.m.Enforces(), isDated && s.isExpected(ref, value):
+		rd.awaitFeed(ref, value)
+	}
 }

@@ -1,5 +1,3 @@
-// Package ownership models who owns each key of a cloud resource's label maps, and how a state,
-// a plan or an observation changes that. It is pure: no I/O and no clock.
 package ownership
 
 import (
@@ -96,6 +94,15 @@ func (s Slot) Redacted() Slot {
 		s.Value = s.Value.Redacted()
 	}
 	return s
+}
+
+// IsEmpty reports whether the key is present with the value "".
+func (s Slot) IsEmpty() bool {
+	empty := Holding("")
+	if s.Value.IsRedacted() {
+		return s == empty.Redacted()
+	}
+	return s == empty
 }
 
 // Text returns what may be shown of the slot, or nil for an absent key.

@@ -53,7 +53,8 @@ func (s *Service) Explain(ctx context.Context, name string, choice records.KeyCh
 	if r.Live != nil {
 		e.Observed, e.Deleted = r.Live.Changed, r.Live.Deleted
 	}
-	for _, f := range resource.Keys {
+	for _, v := range resource.Keys {
+		f := engine.Finding{Verdict: v}
 		if !choice.Has(f.Ref) {
 			continue
 		}
@@ -89,7 +90,7 @@ func (s *Service) addNotes(ctx context.Context, k *KeyExplained, r *records.Reco
 		note("held as pending; it is judged again at %s", formatTime(f.Until))
 	}
 	for _, m := range c.Mutes {
-		if covers := m.Until.After(c.Now) && m.Match.Matches(c.Subject(&r.Record, f)); covers && f.Status == engine.Muted {
+		if covers := m.Until.After(c.Now) && m.Match.Matches(c.Subject(&r.Record, f.Verdict)); covers && f.Status == engine.Muted {
 			note("muted until %s by mute %s: %s", formatTime(m.Until), m.ID, m.Reason)
 		}
 	}

@@ -34,7 +34,7 @@ func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
 	report := &HealthReport{LastTick: beat.Tick, LastEvent: beat.Event, Policy: cfg.Policy}
 	for _, name := range outbox.Destinations(cfg.Policy) {
 		count := s.Outbox.Backlog
-		// What CI has left for a default destination that the deployment does without is no backlog.
+		// CI queues items for default destinations that the deployment may not use. Count those only if they are failing.
 		if slices.Contains(beat.Unused, name) {
 			count = s.Outbox.FailingBacklog
 		}

@@ -50,7 +50,7 @@ func (s *Service) listStacks(ctx context.Context, p *policy.Policy) (list []esta
 	for _, st := range all {
 		c, cause := st.Coverage, st.StaleCause(p, now)
 		list = append(list, estate.Stack{
-			Name: p.Alias(st.Name), Synced: st.Synced, Stale: cause != "", Cause: cause, Locked: st.Activity(p, "").LockedUntil.After(now),
+			Name: p.Alias(st.Name), Synced: st.Synced, Stale: cause != "", Cause: cause, Locked: st.Activity(p, "", now).LockedUntil.After(now),
 			Resources: c.Resources, Unsupported: c.Unsupported, Unwatched: c.Unwatched, Unmatched: c.Unmatched, UnmatchedCount: c.UnmatchedCount,
 		})
 	}

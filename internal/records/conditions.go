@@ -15,7 +15,7 @@ import (
 func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (none engine.Conditions, _ error) {
 	var names, numbers []string
 	for _, r := range edited {
-		names = append(names, r.Stacks()...)
+		names = append(names, r.StacksInvolved()...)
 		if needsID := len(r.Claims) > 0 && s.CachedProjectID(r) == ""; needsID && r.ProjectNumber() != "" {
 			numbers = append(numbers, r.ProjectNumber())
 		}
@@ -57,7 +57,7 @@ func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (
 		if err != nil {
 			return none, err
 		}
-		c.Stacks[name] = st.Activity(c.Policy, ch.SyncToken)
+		c.Stacks[name] = st.Activity(c.Policy, ch.SyncToken, c.Now)
 		if st.Location != nil {
 			pollable = append(pollable, st)
 		}

@@ -13,7 +13,7 @@ import (
 // Observe takes in what the feed showed of one asset, and returns its record. If that is what the
 // record has already, it costs one read.
 func (s *Service) Observe(ctx context.Context, o ownership.Observation) (store.Ref, error) {
-	// The first guess costs no read. A record under it is the right one, or about to be moved whole.
+	// Try the cached project ID first, to save a read. A record found under a project number will be moved later.
 	key := catalog.Identity(o.Name, s.projects.Cached(catalog.Project(o.Name)))
 	ref := Ref(key)
 	found, err := s.db.Get(ctx, ref)
@@ -45,15 +45,8 @@ func (s *Service) Observe(ctx context.Context, o ownership.Observation) (store.R
 	return ref, err
 }
 
-// alreadyHas reports whether an observation would leave a record as it is, as most do. The live maps
-// are enough to tell, unless some value is sensitive.
+// alreadyHas reports whether an observation would leave a record as it is, as most do.
 func (s *Service) alreadyHas(doc store.Doc, o ownership.Observation) bool {
-	var r ownership.Record
-	if !docs.Peek(doc, "live", &r.Live) {
-		return false
-	}
-	if r.Live.HasRedacted() && docs.Decode(doc, &r) != nil {
-		return false
-	}
-	return !r.Observe(o, s.clock.Now())
+	var r Record
+	return doc.Version != 0 && docs.Decode(doc, &r) == nil && !r.Observe(o, s.clock.Now())
 }

@@ -5,7 +5,6 @@ package records
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -35,8 +34,8 @@ type Record struct {
 	Notifications alert.NotificationLog `json:"memory,omitzero"`
 
 	doc store.Doc
-	// also is committed with the record.
-	also []store.Write
+	// mergedDeletes removes the records that were merged into this one, as it is committed.
+	mergedDeletes []store.Write
 	// attributed lists the findings whose actor has just become known.
 	attributed []engine.Finding
 }
@@ -44,18 +43,15 @@ type Record struct {
 // Ref returns the document of the record that has this identity.
 func Ref(key string) store.Ref { return docs.Ref(docs.Records, key) }
 
-// UnmarshalJSONFrom corrects what an earlier catalog left: a former type name, and claims on keys
-// that only a machine writes.
+// UnmarshalJSONFrom also folds the log, and corrects a former type name.
 func (r *Record) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	type fields Record // without this method
-	err := json.UnmarshalDecode(dec, (*fields)(r))
-	r.AssetType = catalog.CurrentName(r.AssetType)
-	for _, c := range r.Claims {
-		for _, m := range c.Maps {
-			maps.DeleteFunc(m.Keys, func(key string, _ *ownership.Key) bool { return catalog.MachineOnly(key) })
-		}
+	if err := json.UnmarshalDecode(dec, (*fields)(r)); err != nil {
+		return err
 	}
-	return err
+	r.AssetType = catalog.CurrentName(r.AssetType)
+	r.Fold()
+	return nil
 }
 
 func decode(doc store.Doc) (*Record, error) {
@@ -76,7 +72,7 @@ func (r *Record) Changed() bool { return !r.Exists() || !bytes.Equal(docs.Encode
 func (r *Record) AddCall(call ownership.Call, now time.Time) { r.attributed = r.Attribute(call, now) }
 
 func (r *Record) isEmpty() bool {
-	return r.Live == nil && len(r.Claims)+len(r.Calls) == 0 && r.Sequence == 0
+	return r.Live == nil && len(r.Claims)+len(r.Calls)+len(r.Released) == 0 && r.Sequence == 0
 }
 
 func (r *Record) isInCloud() bool { return r.Live != nil && !r.Live.Deleted }
@@ -90,7 +86,7 @@ func (r *Record) write(now time.Time) (store.Write, bool) {
 	if len(r.Claims) == 0 && !r.isInCloud() {
 		w.Expires = now.Add(tombstoneLife)
 	}
-	return w, len(r.also) > 0 || !bytes.Equal(w.Body, r.doc.Body)
+	return w, len(r.mergedDeletes) > 0 || !bytes.Equal(w.Body, r.doc.Body)
 }
 
 // merge takes in another record of the same resource, which is deleted as this one is committed.
@@ -100,5 +96,5 @@ func (r *Record) merge(other *Record) {
 	r.Notifications.Merge(other.Notifications)
 	const maxFormerIDs = 4
 	r.FormerIDs = append(r.FormerIDs[max(0, len(r.FormerIDs)-maxFormerIDs):], other.doc.ID)
-	r.also = append(r.also, store.Write{Op: store.Delete, Doc: other.doc})
+	r.mergedDeletes = append(r.mergedDeletes, store.Write{Op: store.Delete, Doc: other.doc})
 }

@@ -13,12 +13,14 @@ const TagOpen = "open"
 // TagClaimedBy marks the records that a stack claims.
 func TagClaimedBy(stack string) string { return docs.Tag("stack", stack) }
 
-// TagPlannedBy marks the records for which a stack has an unapplied plan.
-func TagPlannedBy(stack string) string { return docs.Tag("planned", stack) }
+// TagUnsettledBy marks the records that a stack's full plan or apply would settle by omitting them: those
+// with an unapplied plan, and those that its state has dropped.
+func TagUnsettledBy(stack string) string { return docs.Tag("planned", stack) }
 
 // TagInScope marks the records in a project, a folder or an organization.
 func TagInScope(scope string) string { return docs.Tag("in", scope) }
 
+// tagPendingOn marks the records to judge again when more is known of a stack's runs.
 func tagPendingOn(stack string) string { return docs.Tag("pending", stack) }
 
 // tags lists each way in which the record can be found without reading all records.
@@ -39,11 +41,15 @@ func (r *Record) tags() []string {
 	} else if project != "" {
 		tags = append(tags, TagInScope("projects/"+project))
 	}
-	if r.Live != nil {
-		add("uid", r.Live.UID)
-		for _, ancestor := range r.Live.Ancestors {
-			tags = append(tags, TagInScope(ancestor))
-		}
+	add("uid", r.UID)
+	for _, ancestor := range r.Ancestors {
+		tags = append(tags, TagInScope(ancestor))
+	}
+	for _, stack := range r.Released {
+		tags = append(tags, TagUnsettledBy(stack))
+	}
+	for _, stack := range r.Unsure {
+		tags = append(tags, tagPendingOn(stack))
 	}
 	for _, c := range r.Claims {
 		add("name", c.Address)
@@ -52,8 +58,8 @@ func (r *Record) tags() []string {
 		if len(r.Pending) > 0 {
 			tags = append(tags, tagPendingOn(c.Stack))
 		}
-		if !c.PlanExpires.IsZero() {
-			tags = append(tags, TagPlannedBy(c.Stack))
+		if c.Dropped || !c.PlanExpires.IsZero() {
+			tags = append(tags, TagUnsettledBy(c.Stack))
 		}
 	}
 	return distinct(tags)

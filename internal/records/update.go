@@ -170,7 +170,7 @@ func (s *Service) judge(tx *outbox.Transaction, r *Record, c engine.Conditions) 
 	if !changed {
 		return out, false
 	}
-	tx.Writes = append(append(tx.Writes, w), r.also...)
+	tx.Writes = append(append(tx.Writes, w), r.mergedDeletes...)
 	for _, ended := range out.Ended {
 		tx.Writes = append(tx.Writes, historyWrite(r, ended, c))
 	}

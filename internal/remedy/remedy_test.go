@@ -81,7 +81,7 @@ func TestFor(t *testing.T) {
 	}{
 		{
 			"changed",
-			engine.Finding{Ref: env, Kind: engine.Changed, Expected: holding("prod"), NextApply: engine.WillSet, Address: `google_storage_bucket.b["x"]`},
+			engine.Finding{Verdict: engine.Verdict{Ref: env, Kind: engine.Changed, Expected: holding("prod"), NextApply: engine.WillSet, Address: `google_storage_bucket.b["x"]`}},
 			remedy.Commands{
 				Apply:  `terraform apply -target='google_storage_bucket.b["x"]'`,
 				Gcloud: "gcloud storage buckets update gs://invoices --update-labels=env=prod",
@@ -90,22 +90,22 @@ func TestFor(t *testing.T) {
 		},
 		{
 			"an apply would leave it",
-			engine.Finding{Ref: env, Kind: engine.Added, NextApply: engine.WillLeave, Address: "a.b"},
+			engine.Finding{Verdict: engine.Verdict{Ref: env, Kind: engine.Added, NextApply: engine.WillLeave, Address: "a.b"}},
 			remedy.Commands{Gcloud: "gcloud storage buckets update gs://invoices --remove-labels=env", Accept: accept + " env --reason '…'"},
 		},
 		{
 			"conflict",
-			engine.Finding{Ref: env, Kind: engine.Conflict, Expected: holding("prod"), NextApply: engine.WillSet, Address: "a.b"},
+			engine.Finding{Verdict: engine.Verdict{Ref: env, Kind: engine.Conflict, Expected: holding("prod"), NextApply: engine.WillSet, Address: "a.b"}},
 			remedy.Commands{Accept: accept + " env --reason '…'"},
 		},
 		{
 			"deleted",
-			engine.Finding{Kind: engine.Deleted, NextApply: engine.WillCreate, Tool: ownership.Pulumi, Address: "urn:pulumi:p::s::a$b::c"},
+			engine.Finding{Verdict: engine.Verdict{Kind: engine.Deleted, NextApply: engine.WillCreate, Tool: ownership.Pulumi, Address: "urn:pulumi:p::s::a$b::c"}},
 			remedy.Commands{Apply: "pulumi up --refresh --target 'urn:pulumi:p::s::a$b::c'", Accept: accept + " --reason '…'"},
 		},
 		{
 			"a key that looks like a flag",
-			engine.Finding{Ref: ownership.Ref{Field: ownership.FieldAnnotations, Key: "-x"}, Kind: engine.Added, NextApply: engine.WillRemove, Tool: ownership.OpenTofu, Address: "a.b"},
+			engine.Finding{Verdict: engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldAnnotations, Key: "-x"}, Kind: engine.Added, NextApply: engine.WillRemove, Tool: ownership.OpenTofu, Address: "a.b"}},
 			remedy.Commands{Apply: "tofu apply -target=a.b", Accept: "drift-sentinel accept --field annotations --reason '…' -- " + bucket + " -x"},
 		},
 	} {

@@ -102,7 +102,7 @@ func dataOf(e *estate.Estate) data {
 		}
 		r, f := &d.Resources[index[i.Resource]], i.Finding
 		r.History = append(r.History, interval{
-			verdict: d.Reasons.verdict(f), From: minute(f.From), Lasted: formatDuration(i.To.Sub(f.From)), Who: who(f.Actors), Resolved: i.Resolved,
+			verdict: d.Reasons.verdict(f.Verdict), From: minute(f.From), Lasted: formatDuration(i.To.Sub(f.From)), Who: who(f.Actors), Resolved: i.Resolved,
 		})
 	}
 	return d
@@ -120,7 +120,7 @@ func (rs reasons) resource(r estate.Resource) resource {
 	}
 	for _, f := range r.Findings {
 		shown := finding{
-			verdict: rs.verdict(f), Standing: standing(f), Stack: byStack.of(f), Address: f.Address,
+			verdict: rs.verdict(f.Verdict), Standing: standing(f), Stack: byStack.of(f), Address: f.Address,
 			Actor: byActor.of(f), Who: who(f.Actors), Since: minuteIfKnown(began(f)), Until: minuteIfKnown(f.Until), Next: nextApply(f),
 		}
 		if f.Status != engine.Pending { // it may well be an apply at work, which a fix would undo
@@ -134,9 +134,9 @@ func (rs reasons) resource(r estate.Resource) resource {
 	return out
 }
 
-func (rs reasons) verdict(f engine.Finding) verdict {
+func (rs reasons) verdict(f engine.Verdict) verdict {
 	rs[f.Reason] = f.Reason.Sentence()
-	return verdict{Key: byKey.of(f), Owner: f.Owner, Kind: f.Kind, Expected: slotOf(f.Expected), Actual: slotOf(f.Actual), Reason: f.Reason}
+	return verdict{Key: keyName(f.Ref), Owner: f.Owner, Kind: f.Kind, Expected: slotOf(f.Expected), Actual: slotOf(f.Actual), Reason: f.Reason}
 }
 
 func minuteIfKnown(t time.Time) string {

@@ -24,11 +24,11 @@ func holding(text string) ownership.Slot { return ownership.Holding(ownership.Va
 
 // drift is a label that has been wrong for age.
 func drift(key string, expected, actual ownership.Slot, age time.Duration) engine.Finding {
-	f := engine.Finding{
+	f := engine.Finding{Status: engine.Open, Since: now.Add(-age), From: now.Add(-age), Verdict: engine.Verdict{
 		Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.Changed, Expected: expected, Actual: actual,
-		Owner: ownership.User, Severity: engine.Drift, Status: engine.Open, Reason: engine.Differs, NextApply: engine.WillSet,
-		Stack: "billing", Address: "google_storage_bucket.main", Since: now.Add(-age), From: now.Add(-age),
-	}
+		Owner: ownership.User, Severity: engine.Drift, Reason: engine.Differs, NextApply: engine.WillSet,
+		Stack: "billing", Address: "google_storage_bucket.main",
+	}}
 	switch {
 	case !actual.Present:
 		f.Kind = engine.Removed
@@ -43,14 +43,14 @@ func with(f engine.Finding, status engine.Status, severity engine.Severity) engi
 	return f
 }
 
-func fine(key string, owner ownership.Owner, expected, actual ownership.Slot, why engine.Reason) engine.Finding {
-	return engine.Finding{Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Owner: owner, Expected: expected, Actual: actual, Reason: why}
+func fine(key string, owner ownership.Owner, expected, actual ownership.Slot, why engine.Reason) engine.Verdict {
+	return engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Owner: owner, Expected: expected, Actual: actual, Reason: why}
 }
 
 func bucket(name string, findings ...engine.Finding) estate.Resource {
 	return estate.Resource{
 		Name: "//storage.googleapis.com/" + name, AssetType: "storage.googleapis.com/Bucket", Project: "shop",
-		Coverage: estate.Watched, Stacks: []string{"billing"}, Findings: findings, Keys: slices.Clone(findings),
+		Coverage: estate.Watched, Stacks: []string{"billing"}, Findings: findings, Keys: verdictsOf(findings),
 	}
 }
 
@@ -89,7 +89,7 @@ func company() *estate.Estate {
 		stack, kind, noun := stacks[skewed(len(stacks))], types[dice.IntN(len(types))], nouns[dice.IntN(len(nouns))]
 		r := estate.Resource{AssetType: kind.asset, Project: stack + "-prod", Coverage: estate.Watched, Stacks: []string{stack}}
 		r.Name = fmt.Sprintf(kind.name, r.Project, fmt.Sprintf("%s-%s-%d", stack, noun, i))
-		r.Keys = []engine.Finding{
+		r.Keys = []engine.Verdict{
 			fine("cost-center", ownership.Platform, holding("cc-4100"), holding("cc-4100"), engine.Agrees),
 			fine("env", ownership.User, holding("prod"), holding("prod"), engine.Agrees),
 			fine("team", ownership.User, holding(stack), holding(stack), engine.Agrees),
@@ -112,19 +112,19 @@ func company() *estate.Estate {
 		}
 		switch f, roll := openFinding(age), dice.IntN(200); {
 		case roll < 9:
-			r.Findings, r.Keys[k] = append(r.Findings, f), f
+			r.Findings, r.Keys[k] = append(r.Findings, f), f.Verdict
 		case roll < 10:
 			f.Status, f.Reason = engine.Pending, engine.StackLocked
-			r.Findings, r.Keys[k] = append(r.Findings, f), f
+			r.Findings, r.Keys[k] = append(r.Findings, f), f.Verdict
 		case roll < 11:
 			f.Status, f.Until = engine.Muted, now.Add(3*day)
-			r.Findings, r.Keys[k] = append(r.Findings, f), f
+			r.Findings, r.Keys[k] = append(r.Findings, f), f.Verdict
 		case roll < 14:
 			f.Key, f.Kind, f.Expected, f.Actual = "ticket", engine.Added, absent, holding("ops-311")
 			f.Owner, f.Severity, f.Reason, f.NextApply = ownership.Foreign, engine.Info, engine.ForeignKey, engine.WillLeave
-			r.Findings, r.Keys = append(r.Findings, f), append(r.Keys, f)
+			r.Findings, r.Keys = append(r.Findings, f), append(r.Keys, f.Verdict)
 		case roll < 15:
-			r.Coverage, r.Keys = estate.Unmatched, []engine.Finding{fine("env", ownership.User, holding("prod"), absent, engine.NotObserved)}
+			r.Coverage, r.Keys = estate.Unmatched, []engine.Verdict{fine("env", ownership.User, holding("prod"), absent, engine.NotObserved)}
 		case roll < 24:
 			r.Coverage, r.Stacks, r.Keys = estate.Unclaimed, nil, nil
 			claimed[stack]--
@@ -141,4 +141,11 @@ func company() *estate.Estate {
 	e.Stacks[5].Unmatched = []iac.Unmatched{{Address: "kubernetes_namespace.search", Reason: "its cluster is not known"}}
 	e.Stacks[5].UnmatchedCount = 3
 	return e
+}
+
+func verdictsOf(findings []engine.Finding) (verdicts []engine.Verdict) {
+	for _, f := range findings {
+		verdicts = append(verdicts, f.Verdict)
+	}
+	return verdicts
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -149,8 +148,7 @@ func (s *Service) observe(ctx context.Context, ch records.Change, assets []owner
 		listed := byID[r.Ref().ID]
 		for _, o := range listed.assets {
 			r.Key, r.Handle = listed.key, cmp.Or(o.Handle, r.Handle)
-			// The state has had since the change to explain it, however late the change is heard of.
-			r.Snapshot(o, readTime, engine.FeedDelay(o.AssetType, s.Settings.Grace()), engine.Earliest(o.Time, s.Clock.Now()))
+			r.Scanned(o, readTime, s.Clock.Now())
 		}
 		return r.Changed(), nil
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -34,7 +33,7 @@ func (s *Service) findMissing(ctx context.Context, p *Progress, counts *records.
 		if !wouldBeListed || mayHaveBeenListed {
 			return false, nil
 		}
-		r.Missed(p.Query.ReadTime, engine.FeedDelay(r.AssetType, s.Settings.Grace()), s.Clock.Now())
+		r.Missed(p.Query.ReadTime, s.Clock.Now())
 		return r.Exists() && r.Changed(), nil
 	}}
 	done, err := s.Records.UpdateNext(ctx, ch, records.TagInScope(p.Scopes[0]), &p.After)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/scan"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 )
@@ -70,6 +71,7 @@ func TestAScanConcludesNothingAboutARefusedType(t *testing.T) {
 	r, server := rig.WithInventory(t)
 	r.Manage("lost")
 	r.Edit("lost", "team", "billing")
+	r.Pass(ownership.InventoryLag)
 	server.RefuseTypes(bucketType)
 	scanTypes(r)
 	r.WantFindings("")

@@ -137,7 +137,7 @@ func (s *Service) Continue(ctx context.Context, job jobs.Job, deadline time.Time
 		return nil
 	}
 	p, err := s.run(ctx, job, deadline, counts)
-	if !errors.Is(err, feed.ErrDenied) && !errors.Is(err, feed.ErrPageExpired) {
+	if isPermanent := errors.Is(err, feed.ErrDenied) || errors.Is(err, feed.ErrPageExpired); !isPermanent {
 		return jobs.IgnoreTaken(err)
 	}
 	s.Log.ErrorContext(ctx, "scan failed", "scope", p.Query.Scope, "cause", err.Error())

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 )
 
@@ -18,6 +19,7 @@ func TestTicksCarryAScanOnAndItsFindingsAreOneSummary(t *testing.T) {
 	r, server := rig.WithInventory(t)
 	r.Manage(append(rig.Buckets(10), "lost", "unseen")...)
 	r.Edit("lost", "team", "billing")
+	r.Pass(ownership.InventoryLag)
 	for _, name := range rig.Buckets(10) {
 		r.List(server, name, "data")
 	}

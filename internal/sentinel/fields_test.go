@@ -32,13 +32,25 @@ type job struct {
 	Worker  string           `json:"worker"`
 }
 
-// record is records.Record without the method that corrects it as it is read.
-type record records.Record
+// fields is records.Record without its method for decoding.
+type fields records.Record
+
+// A record and a stack have the members of every format.
+type (
+	record struct {
+		fields
+		records.Format1
+	}
+	stack struct {
+		stacks.Stack
+		stacks.Format1
+	}
+)
 
 // storedTypes lists what each collection may hold.
 var storedTypes = map[store.Kind][]any{
 	docs.Records: {record{}}, docs.History: {engine.Interval{}},
-	docs.Stacks: {stacks.Stack{}}, docs.Fences: {stacks.Sync{}}, docs.Ignores: {stacks.BlockIgnores{}},
+	docs.Stacks: {stack{}}, docs.Fences: {stacks.Sync{}}, docs.Ignores: {stacks.BlockIgnores{}},
 	docs.Projects: {ownership.ProjectAlias{}},
 	docs.Settings: {settings.Settings{}, health.Heartbeat{}, health.Failure{}, health.Refusal{}, outbox.Probe{}, time.Time{}},
 	docs.Outbox:   {alert.Item{}}, docs.Channels: {outbox.Channel{}}, docs.Receipts: {alert.Receipt{}}, docs.Batches: {outbox.Batch{}},
@@ -48,7 +60,9 @@ var storedTypes = map[store.Kind][]any{
 // fieldSet holds stored fields as "package.Type.Field".
 type fieldSet map[string]bool
 
-func isStored(f reflect.StructField) bool { return f.IsExported() && f.Tag.Get("json") != "-" }
+func isStored(f reflect.StructField) bool {
+	return (f.IsExported() || f.Anonymous) && f.Tag.Get("json") != "-"
+}
 
 // addDeclared adds every stored field that a value of the type can have.
 func (s fieldSet) addDeclared(t reflect.Type) {

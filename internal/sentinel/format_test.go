@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,8 +17,11 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 )
 
@@ -85,7 +89,7 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	r.Must(errors.Join(err, json.Unmarshal(text, &released)))
 	status, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden")); diff != "" {
+	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden"), cmpopts.IgnoreFields(engine.View{}, "Basis")); diff != "" {
 		t.Errorf("status (-as released +now):\n%s", diff)
 	}
 
@@ -100,7 +104,46 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	if diff := cmp.Diff([]string{"crashed opened 1", "half-synced opened 1", "muted opened 1", "under-hold opened 1", "under-lock opened 1"}, heard); diff != "" {
 		t.Errorf("notices (-want +got):\n%s", diff)
 	}
+	jobs, err := r.Meter.Find(t.Context(), store.Query{Kind: docs.Jobs, Limit: 10})
+	if r.Must(err); len(jobs) != 2 {
+		t.Errorf("%d jobs are left, want only the two scans, for which the rig has no inventory", len(jobs))
+	}
+	// The open findings are as they were, now that their records have been judged in the present format.
+	status, err = r.Query.Status(t.Context(), false)
+	r.Must(err)
+	for _, was := range released.Findings {
+		same := func(f engine.View) bool { return cmp.Equal(was, f, cmpopts.IgnoreFields(engine.View{}, "Basis")) }
+		if was.Status == engine.Open && !slices.ContainsFunc(status.Findings, same) {
+			t.Errorf("the finding on %s %s has changed", was.Resource, was.Key)
+		}
+	}
 	if len(r.Hook.Notices) != 9 {
 		t.Errorf("the webhook has %d notices, want the 8 that it had refused and the test", len(r.Hook.Notices))
+	}
+}
+
+// In the sample, an apply under a lock has set team to "web", and the feed has yet to show it.
+func TestAnEventFromBeforeTheUpgradeRaisesNothing(t *testing.T) {
+	r := openSample(t, "testdata/format-1-full.jsonl", rig.Start.Add(2*time.Hour+10*time.Minute))
+	e, err := r.Query.Explain(t.Context(), "awaited", records.KeyChoice{})
+	r.Must(err)
+	r.Must(r.Sentinel.Process(t.Context(), feed.Message{Data: fmt.Appendf(nil, `{"asset": {"name": "//storage.googleapis.com/awaited",
+		"assetType": "storage.googleapis.com/Bucket", "updateTime": %q, "resource": {"data": {"labels": {"cost-center": "cc-1", "team": "earlier"}}}}}`,
+		e.Observed.Add(time.Second).Format(time.RFC3339Nano))}))
+	if !strings.Contains(r.Findings(), "awaited team pending") {
+		t.Errorf("findings: %s", r.Findings())
+	}
+}
+
+func TestTheSampleOfFormat2OpensWhole(t *testing.T) {
+	r := openSample(t, "testdata/format-2.jsonl", rig.Start.Add(2*time.Hour+15*time.Minute))
+	before, err := r.Query.Status(t.Context(), true)
+	r.Must(err)
+	// Judging each record from its stored log gives the findings that were stored with it.
+	r.Must(r.Admin.Rejudge(t.Context()))
+	after, err := r.Query.Status(t.Context(), true)
+	r.Must(err)
+	if diff := cmp.Diff(before.Findings, after.Findings, cmpopts.IgnoreFields(engine.View{}, "Until")); diff != "" || len(after.Findings) < 30 {
+		t.Errorf("%d findings (-stored +judged again):\n%s", len(after.Findings), diff)
 	}
 }

@@ -61,7 +61,8 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 	s := newSampler(t)
 	for _, step := range []func(){
 		// Conditions that last.
-		s.deploy, s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.conflicts,
+		s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
+		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
 		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
 		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType,
@@ -121,6 +122,85 @@ func (s *sampler) dump() {
 }
 
 // The steps.
+
+// foldedEvidence leaves records whose log has been folded into their base: by its age, once the policy
+// has them judged again, and by its length.
+func (s *sampler) foldedEvidence() {
+	const age = 9 * 24 * time.Hour
+	s.Pass(-age)
+	vm := block("google_compute_instance", "inline", object{
+		"id": "projects/example-prod/zones/us-east1-b/instances/aged", "name": "aged",
+		"boot_disk": []object{{"initialize_params": []object{{"labels": rig.Declared()}}}},
+	})
+	s.exec("aged", ownership.UnknownRun, stacksync.Request{}, append(bucketBlocks("dropped", "ahead"), vm)...)
+	s.Edit("ahead", "team", "billing")
+	s.exec("aged", ownership.UnknownRun, stacksync.Request{}, bucketBlock("dropped", rig.Declared()), bucketBlock("ahead", withTeam("web")), vm)
+	s.Edit("dropped", "team", "billing")
+	s.exec("aged", ownership.RefreshRun, stacksync.Request{}, bucketBlock("ahead", withTeam("web")), vm)
+	for range 130 {
+		hold := s.Sync.Hold("aged", ownership.UnknownRun)
+		s.Pass(time.Second)
+		s.Must(errors.Join(hold.Renew(s.Context()), hold.Release(s.Context(), true)))
+	}
+	s.advanceTo(rig.Start.Add(-time.Hour))
+
+	s.exec("busy", ownership.UnknownRun, stacksync.Request{}, bucketBlocks("undone", "handed-over")...)
+	s.Must(s.Sync.Hold("refreshing", ownership.RefreshRun).Renew(s.Context()))
+	s.drift("undone", "handed-over")
+	s.Pass(time.Minute)
+	hold := s.Sync.Hold("busy", ownership.UnknownRun)
+	s.Must(hold.Renew(s.Context()))
+	s.Edit("undone", "team", "billing")
+	s.Must(hold.Release(s.Context(), false))
+	s.exec("busy", ownership.UnknownRun, stacksync.Request{}, bucketBlocks("undone")...)
+	for i := range 50 {
+		s.Edit("undone", "goog-counter", fmt.Sprint(i))
+		s.Edit("handed-over", "goog-counter", fmt.Sprint(i))
+	}
+	s.advanceTo(rig.Start.Add(-10 * time.Minute))
+}
+
+// exec syncs a state as that of a run under a hold.
+func (s *sampler) exec(stack string, kind ownership.RunKind, req stacksync.Request, blocks ...object) {
+	s.Helper()
+	s.Pass(time.Minute)
+	hold := s.Sync.Hold(stack, kind)
+	hold.StartsFromSyncedState()
+	s.Must(hold.Renew(s.Context()))
+	req.Stack, req.Written = stack, s.Now()
+	s.sync(req, s.stateOf(stack, blocks...))
+	s.Must(hold.Release(s.Context(), false))
+	s.Pass(time.Minute)
+}
+
+// savedPlan applies a plan after an edit that it did not see.
+func (s *sampler) savedPlan() {
+	plan, err := reader.Read(strings.NewReader(s.text(object{
+		"format_version": "1.2", "resource_changes": []object{planned("saved-plan", "update", rig.Declared(), rig.Declared())},
+	})))
+	s.Must(err)
+	state, err := reader.Read(strings.NewReader(s.text(s.stateOf("saved", bucketBlock("saved-plan", withTeam("data"))))))
+	s.Must(err)
+	state.AddIntent(plan)
+	_, err = s.Sync.Sync(s.Context(), stacksync.Request{Stack: "saved", Document: state, Applied: true, Written: s.Now(), Planned: s.Now()})
+	s.Must(err)
+}
+
+// skippedState has a state overwritten before it is read, under a lock that is heard of afterwards.
+func (s *sampler) skippedState() {
+	s.writeState("skipped", bucketBlocks("skipped")...)
+	s.states.Write("skipped/default.tflock", "{}")
+	s.states.Write("skipped/default.tfstate", s.text(s.stateOf("skipped")))
+	s.writeState("skipped", bucketBlocks("skipped")...)
+	s.Must(s.Sentinel.Process(s.Context(), s.states.Remove("skipped/default.tflock")))
+}
+
+func (s *sampler) undatedEvent() {
+	asset := s.asset("//storage.googleapis.com/undated", bucketAsset, "projects/1", object{"labels": rig.Declared()})
+	asset["updateTime"] = s.Now().AddDate(1, 0, 0)
+	replay := s.Sentinel.Replay()
+	s.Must(errors.Join(replay.Process(s.Context(), feed.Message{Data: []byte(s.text(object{"asset": asset}))}), replay.Settle(s.Context())))
+}
 
 func (s *sampler) deploy() {
 	s.Must(s.Admin.DeployPolicy(s.Context(), samplePolicy))
@@ -258,7 +338,7 @@ func (s *sampler) pulumi() {
 	resource := func(name string, own any) object {
 		return object{
 			"urn": "urn:pulumi:prod::shop::gcp:storage/bucket:Bucket::" + name, "type": "gcp:storage/bucket:Bucket", "custom": true, "id": name,
-			"inputs":  object{"name": name, "labels": own},
+			"inputs": object{"name": name, "labels": own}, "ignoreChanges": []string{"labels.ignored"},
 			"outputs": object{"name": name, "labels": own, "pulumiLabels": secret, "effectiveLabels": secret},
 		}
 	}
@@ -319,7 +399,9 @@ func (s *sampler) unreadableState() {
 
 func (s *sampler) wholeScan() {
 	s.declare(bucketBlocks("missed")...)
-	s.send(object{"asset": s.asset("//storage.googleapis.com/missed", bucketAsset, "projects/2", object{"labels": rig.Declared()})})
+	missed := s.asset("//storage.googleapis.com/missed", bucketAsset, "projects/2", object{"labels": rig.Declared()})
+	missed["updateTime"] = s.Now().Add(-ownership.InventoryLag)
+	s.send(object{"asset": missed})
 	_, err := s.Scan.Run(s.Context(), feed.Query{Scope: "projects/2"})
 	s.Must(err)
 }
@@ -410,7 +492,7 @@ func (s *sampler) lockAndHold() {
 	s.Edit("under-lock", "team", "data")
 
 	s.syncState("held", bucketBlocks("under-hold")...)
-	s.Must(s.Sync.Hold("held").Renew(s.Context()))
+	s.Must(s.Sync.Hold("held", ownership.UnknownRun).Renew(s.Context()))
 	s.Edit("under-hold", "team", "data")
 }
 

@@ -7,19 +7,31 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
 
-// maxRuns bounds each of a stack's lists of locks and holds.
-const maxRuns = 32
+// maxRuns bounds each of a stack's lists of runs.
+const maxRuns = 128
 
-// expiry is when a lock or a hold stops counting.
-func expiry(run engine.Span, p *policy.Policy) time.Time {
+// Run is a lock or a hold.
+type Run struct {
+	ownership.Run
+	// From is the generation of the state that a lock was seen to begin from.
+	From int64 `json:"from,omitzero"`
+	// StartWasRead means that the state which the run began from has been synced.
+	StartWasRead bool `json:"start_was_read,omitzero"`
+	// Failed marks a hold whose command failed or never finished.
+	Failed bool `json:"failed,omitzero"`
+}
+
+// expiry is when an open lock or hold stops counting.
+func expiry(run Run, p *policy.Policy) time.Time {
 	return engine.Earliest(run.End, run.Start.Add(p.LockTTL.Std()))
 }
 
-func lastExpiry(runs []engine.Span, p *policy.Policy) (last time.Time) {
+func lastExpiry(runs []Run, p *policy.Policy) (last time.Time) {
 	for _, run := range runs {
 		last = engine.Latest(last, expiry(run, p))
 	}
@@ -31,89 +43,121 @@ func (st *Stack) IsLocked(p *policy.Policy, now time.Time) bool {
 	return lastExpiry(st.Locks, p).After(now)
 }
 
-// Activity tells the engine what the stack is doing. The sync that has the token does not wait for itself.
-func (st *Stack) Activity(p *policy.Policy, token string) engine.Activity {
-	a := engine.Activity{
-		Signal:      st.Location != nil && st.Fault == nil,
-		LockedUntil: engine.Latest(lastExpiry(st.Locks, p), lastExpiry(st.Holds, p)),
-		Past:        st.Past,
+// runs returns the past and the open runs. An open one ends when it would expire.
+func (st *Stack) runs(p *policy.Policy) []Run {
+	all := slices.Concat(st.Past, st.Locks, st.Holds)
+	for i := len(st.Past); i < len(all); i++ {
+		all[i].End = expiry(all[i], p)
 	}
-	if st.States.End.After(st.States.Start) {
-		a.Past = append(slices.Clip(a.Past), st.States)
+	return all
+}
+
+// Activity tells the engine what the stack is doing. The sync that has the token does not wait for itself.
+func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.Activity {
+	a := engine.Activity{
+		SeesLocks:   st.Location != nil && st.Fault == nil,
+		LockedUntil: engine.Latest(lastExpiry(st.Locks, p), lastExpiry(st.Holds, p)),
+		Runs:        ownership.Runs{List: st.impliedRuns(p), KnownSince: st.RunsKnownSince},
+	}
+	for _, run := range st.runs(p) {
+		// A stale lock explains nothing, or it would hide drift for longer than lock_ttl.
+		if isStale := indexOf(st.Locks, run.ID) >= 0 && !run.End.After(now); !isStale {
+			a.Runs.List = append(a.Runs.List, run.Run)
+		}
 	}
 	own := st.IsSyncingAs(token)
 	if st.Sync != nil && !own {
 		a.UnreadUntil = st.Sync.Since.Add(UnreadLimit)
 	}
 	readingNewest := own && st.Sync.Generation == st.Newest.Generation
-	if st.isBehind() && !readingNewest {
-		a.UnreadUntil = engine.Latest(a.UnreadUntil, st.Behind.Add(UnreadLimit))
+	if st.hasUnreadState() && !readingNewest {
+		a.UnreadUntil = engine.Latest(a.UnreadUntil, st.UnreadSince.Add(UnreadLimit))
 	}
 	return a
 }
 
-// LockSpan returns the run that a lock stands for. start is used if the lock has no time of its own.
-func LockSpan(lock statefile.Object, start time.Time) engine.Span {
-	return engine.Span{ID: strconv.FormatInt(lock.Generation, 10), Start: cmp.Or(lock.Created, start).UTC()}
+// LockRun returns the run that a lock stands for. start is used if the lock has no time of its own.
+func LockRun(lock statefile.Object, start time.Time) Run {
+	return Run{Run: ownership.Run{ID: strconv.FormatInt(lock.Generation, 10), Start: cmp.Or(lock.Created, start).UTC()}}
 }
 
-// See takes in what the stack's source holds now.
-func (st *Stack) See(snapshot statefile.Snapshot, now time.Time) {
-	var locks []engine.Span
+func indexOf(runs []Run, id string) int {
+	return slices.IndexFunc(runs, func(run Run) bool { return run.ID == id })
+}
+
+// ApplySnapshot takes in what the stack's source holds now.
+func (st *Stack) ApplySnapshot(snapshot statefile.Snapshot, now time.Time) {
+	var locks []Run
 	for _, lock := range snapshot.Locks {
-		locks = append(locks, LockSpan(lock, now))
+		run := LockRun(lock.Object, now)
+		if i := indexOf(st.Locks, run.ID); i >= 0 {
+			run = st.Locks[i]
+		}
+		if lock.OnlyReads {
+			run.Kind = ownership.RefreshRun
+		}
+		if state := snapshot.State; state.Generation != 0 && state.Created.Before(run.Start) {
+			run.From, run.StartWasRead = state.Generation, state.Generation == st.LastState.Generation
+		}
+		locks = append(locks, run)
 	}
 	for _, lock := range st.Locks {
-		if !slices.ContainsFunc(locks, func(l engine.Span) bool { return l.ID == lock.ID }) {
+		if indexOf(locks, lock.ID) < 0 {
 			lock.End = now
-			st.AddPastRun(lock)
+			st.addPastRun(lock)
 		}
 	}
 	st.Locks = locks[:min(len(locks), maxRuns)]
 	// Generations need not rise. The stack was read before the source, so the snapshot is the newer.
 	if state := snapshot.State; state.Generation != 0 && state.Generation != st.Newest.Generation {
-		st.Newest, st.Behind = state, cmp.Or(st.Behind, now)
+		st.appendVersion(versionOf(state))
+		st.Newest, st.UnreadSince = state, cmp.Or(st.UnreadSince, now)
 	}
 }
 
-// AddPastRun keeps a lock or hold that has ended. Its end is only ever learned late, so of two
-// reports the earlier counts.
-func (st *Stack) AddPastRun(run engine.Span) {
-	if i := slices.IndexFunc(st.Past, func(old engine.Span) bool { return old.ID == run.ID }); i >= 0 {
+// AddEndedLock keeps a lock that a notification has told of, unless it is still held.
+func (st *Stack) AddEndedLock(lock Run) {
+	if indexOf(st.Locks, lock.ID) < 0 && lock.Start.After(st.RunsKnownSince) {
+		st.addPastRun(lock)
+	}
+}
+
+// addPastRun keeps a run that has ended. Its end is only ever learned late, so of two reports the
+// earlier counts.
+func (st *Stack) addPastRun(run Run) {
+	if i := indexOf(st.Past, run.ID); i >= 0 {
 		st.Past[i].End = engine.Earliest(st.Past[i].End, run.End)
 		return
 	}
 	st.Past = append(st.Past, run)
-	slices.SortStableFunc(st.Past, func(a, b engine.Span) int { return a.Start.Compare(b.Start) })
+	slices.SortStableFunc(st.Past, func(a, b Run) int { return a.End.Compare(b.End) })
 	if len(st.Past) > maxRuns {
-		// Joining the oldest two can only make a late event wait; dropping one could raise an alarm.
-		st.Past[1].Start, st.Past[1].End = st.Past[0].Start, engine.Latest(st.Past[0].End, st.Past[1].End)
-		st.Past = st.Past[1:]
+		st.RunsKnownSince, st.Past = engine.Latest(st.RunsKnownSince, st.Past[0].End), st.Past[1:]
 	}
 }
 
 // RenewHold adds a hold, or replaces the one that has its ID.
-func (st *Stack) RenewHold(hold engine.Span) {
-	same := func(run engine.Span) bool { return run.ID == hold.ID }
+func (st *Stack) RenewHold(hold Run) {
+	same := func(run Run) bool { return run.ID == hold.ID }
 	st.Past, st.Holds = slices.DeleteFunc(st.Past, same), slices.DeleteFunc(st.Holds, same)
 	st.Holds = append(st.Holds[max(0, len(st.Holds)-maxRuns):], hold)
 }
 
 // ReleaseHold ends one hold.
-func (st *Stack) ReleaseHold(id string, now time.Time) {
-	st.endHolds(now, func(hold engine.Span) bool { return hold.ID == id })
+func (st *Stack) ReleaseHold(id string, failed bool, now time.Time) {
+	st.endHolds(now, failed, func(hold Run) bool { return hold.ID == id })
 }
 
 // EndExpiredHolds ends the holds that were not renewed in time.
 func (st *Stack) EndExpiredHolds(p *policy.Policy, now time.Time) {
-	st.endHolds(now, func(hold engine.Span) bool { return !expiry(hold, p).After(now) })
+	st.endHolds(now, true, func(hold Run) bool { return !expiry(hold, p).After(now) })
 }
 
-func (st *Stack) endHolds(now time.Time, chosen func(engine.Span) bool) {
+func (st *Stack) endHolds(now time.Time, failed bool, chosen func(Run) bool) {
 	for _, hold := range st.Holds {
 		if chosen(hold) {
-			hold.End = now
-			st.AddPastRun(hold)
+			hold.End, hold.Failed = now, failed
+			st.addPastRun(hold)
 		}
 	}
 	st.Holds = slices.DeleteFunc(st.Holds, chosen)

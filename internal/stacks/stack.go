@@ -33,24 +33,27 @@ type Stack struct {
 	// Synced is when a state was last read to its end, and Sync is the one being read now.
 	Synced time.Time `json:"synced,omitzero"`
 	Sync   *Sync     `json:"sync,omitzero"`
-	// Members is a digest of which records the stack claims, or empty if that is in doubt.
-	Members  string   `json:"members,omitzero"`
-	Coverage Coverage `json:"coverage,omitzero"`
-	HasCode  bool     `json:"has_code,omitzero"`
+	// ClaimsDigest is a digest of which records the stack claims, or empty if that is in doubt.
+	ClaimsDigest string   `json:"members,omitzero"`
+	Coverage     Coverage `json:"coverage,omitzero"`
+	HasCode      bool     `json:"has_code,omitzero"`
 
-	// Location is set for a stack in a bucket. Newest is its state as last seen there, and Behind
+	// Location is set for a stack in a bucket. Newest is its state as last seen there, and UnreadSince
 	// the time since which that has been waiting to be read. Refused means that access was denied.
-	Location *statefile.Location `json:"location,omitzero"`
-	Newest   statefile.Object    `json:"newest,omitzero"`
-	Refused  bool                `json:"refused,omitzero"`
-	Behind   time.Time           `json:"behind,omitzero"`
+	Location    *statefile.Location `json:"location,omitzero"`
+	Newest      statefile.Object    `json:"newest,omitzero"`
+	Refused     bool                `json:"refused,omitzero"`
+	UnreadSince time.Time           `json:"behind,omitzero"`
 
-	// States runs from the first state's writing to the last one's. Any change within it may be an
-	// apply's whose lock and state were both gone before they could be seen.
-	States engine.Span   `json:"states,omitzero"`
-	Locks  []engine.Span `json:"locks,omitempty"` // present ones, which have no End
-	Holds  []engine.Span `json:"holds,omitempty"` // whose End is that of their lease
-	Past   []engine.Span `json:"past,omitempty"`
+	// LastState is the last state that was read to its end.
+	LastState StateVersion `json:"last_state,omitzero"`
+	// Versions lists the states that were read or only noticed, oldest first.
+	Versions []StateVersion `json:"versions,omitempty"`
+	Locks    []Run          `json:"locks,omitempty"` // present ones, which have no End
+	Holds    []Run          `json:"holds,omitempty"` // whose End is that of their lease
+	Past     []Run          `json:"past,omitempty"`  // in order of End
+	// RunsKnownSince is the end of the newest run that Past or Versions no longer has room for.
+	RunsKnownSince time.Time `json:"runs_known_since,omitzero"`
 
 	Fault         *engine.StackHealth   `json:"fault,omitzero"`
 	Sequence      int64                 `json:"sequence,omitzero"`
@@ -108,7 +111,7 @@ func (st *Stack) nextPoll(p *policy.Policy, now time.Time) time.Time {
 		return time.Time{}
 	case st.Sync != nil:
 		return st.Sync.Lease
-	case st.isBehind():
+	case st.hasUnreadState():
 		return now
 	case st.IsLocked(p, now), st.Refused:
 		return now.Add(lockedPoll)
@@ -116,8 +119,8 @@ func (st *Stack) nextPoll(p *policy.Policy, now time.Time) time.Time {
 	return now.Add(idlePoll)
 }
 
-// isBehind reports whether the source has a state that is still to be read.
-func (st *Stack) isBehind() bool { return !st.Behind.IsZero() }
+// hasUnreadState reports whether the source has a state that is still to be read.
+func (st *Stack) hasUnreadState() bool { return !st.UnreadSince.IsZero() }
 
 // StaleCause says why the stack's records may be out of date, or "".
 func (st *Stack) StaleCause(p *policy.Policy, now time.Time) string {
@@ -126,7 +129,7 @@ func (st *Stack) StaleCause(p *policy.Policy, now time.Time) string {
 		return strings.TrimSuffix("its state is "+st.Fault.State+": "+st.Fault.Cause, ": ")
 	case st.Sync != nil && !now.Before(st.Sync.Lease):
 		return "its last sync has not finished; sync it again"
-	case st.isBehind() && now.Sub(st.Behind) > UnreadLimit:
+	case st.hasUnreadState() && now.Sub(st.UnreadSince) > UnreadLimit:
 		return "its bucket has a newer state that has not been read; sync it again"
 	case len(st.Locks) > 0 && now.After(lastExpiry(st.Locks, p)):
 		return "its lock is stale, and no longer holds findings back; unlock the state if no apply is running"

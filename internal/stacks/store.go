@@ -83,14 +83,14 @@ func (s *Store) PollActivity(ctx context.Context, st *Stack, p *policy.Policy, t
 	snapshot, err := s.Poll(ctx, *st.Location)
 	if err != nil {
 		s.log.WarnContext(ctx, "cannot ask the bucket about a lock, so the grace period applies", "stack", st.Name, "cause", err)
-		activity := st.Activity(p, token)
-		activity.Signal = false
+		activity := st.Activity(p, token, s.clock.Now())
+		activity.SeesLocks = false
 		return activity
 	}
-	st.See(snapshot, s.clock.Now())
+	st.ApplySnapshot(snapshot, s.clock.Now())
 	if st.changed() {
 		// This only hastens the tick's reading of the state, so a conflict does not matter.
 		_ = s.db.Commit(ctx, st.Writes(p, s.clock.Now())...)
 	}
-	return st.Activity(p, token)
+	return st.Activity(p, token, s.clock.Now())
 }

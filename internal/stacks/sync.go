@@ -57,7 +57,7 @@ func (st *Stack) NeedsSync(now time.Time) bool {
 		return false
 	}
 	if st.Sync == nil {
-		return st.isBehind() || st.Refused
+		return st.hasUnreadState() || st.Refused
 	}
 	ofAnOlderState := st.Sync.Generation != 0 && st.Sync.Generation != st.Newest.Generation
 	return ofAnOlderState || !now.Before(st.Sync.Lease)

@@ -56,7 +56,7 @@ func TestAHoldLastsWhileItIsRenewedUpToALimit(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			r := rig.New(t)
 			r.Manage("b0")
-			hold := r.Sync.Hold("billing")
+			hold := r.Sync.Hold("billing", ownership.UnknownRun)
 			r.Must(hold.Renew(t.Context()))
 			r.Edit("b0", "team", "data")
 			for range renewals - 1 {
@@ -145,6 +145,24 @@ func TestARefreshThatIsReadAfterTheFixIsStillNotIntent(t *testing.T) {
 	r.Wait(time.Hour, time.Minute)
 	r.WantFindings("")
 	r.Topic.Want(engine.Opened, engine.Closed)
+}
+
+func TestOnlyALockThatNamesARefreshNeedsNoFeed(t *testing.T) {
+	for lock, want := range map[string]string{
+		`{"Operation": "OperationTypeRefresh"}`: "b0 team open",
+		`{"Operation": "OperationTypeApply"}`:   "b0 team pending",
+		`not JSON`:                              "b0 team pending",
+	} {
+		t.Run(lock, func(t *testing.T) {
+			r, b := rig.WithBucket(t)
+			r.Pass(time.Hour)
+			r.Must(r.Sentinel.Process(t.Context(), b.Write(rig.LockObject, lock)))
+			edited := rig.Labels{"cost-center": "cc-1", "team": "data"}
+			r.Must(r.Sentinel.Process(t.Context(), b.Write(rig.StateObject, r.State(edited, "b0"))))
+			r.Must(r.Sentinel.Process(t.Context(), b.Remove(rig.LockObject)))
+			r.WantFindings(want)
+		})
+	}
 }
 
 func TestAStateThatCannotBeReadKeepsItsClaims(t *testing.T) {

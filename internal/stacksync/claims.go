@@ -26,7 +26,7 @@ type claim struct {
 	decls []ownership.Declaration
 }
 
-func (y *syncer) sortClaims(ctx context.Context) (*claims, error) {
+func (y *syncer) groupClaims(ctx context.Context) (*claims, error) {
 	declarations, identities := y.request.Document.Resources, y.service.Records.Identities()
 	c := &claims{byID: make(map[string]*claim, len(declarations))}
 	for _, d := range declarations {

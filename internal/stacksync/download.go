@@ -45,7 +45,7 @@ func (s *Service) downloadAndSync(ctx context.Context, req Request, p *policy.Po
 	case err != nil:
 		return nil, s.reportUnreadable(ctx, req.Stack, p, object, err)
 	}
-	req.object = object
+	req.object, req.Written = object, object.Created.UTC()
 	return s.Sync(ctx, req)
 }
 
@@ -53,11 +53,11 @@ func (s *Service) downloadAndSync(ctx context.Context, req Request, p *policy.Po
 func (s *Service) reportUnreadable(ctx context.Context, name string, p *policy.Policy, object statefile.Object, cause error) error {
 	refused := errors.Is(cause, statefile.ErrRefused)
 	if refused && !s.IsServer {
-		return cause // it refuses this operator, which says nothing of the function
+		return cause // the operator lacks access; the function may have it
 	}
 	_, err := s.editStack(ctx, name, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
 		if st.Newest.Generation == object.Generation {
-			st.Behind, st.Refused = time.Time{}, refused
+			st.UnreadSince, st.Refused = time.Time{}, refused
 			st.EndSync()
 			s.setHealth(tx, p, st, engine.Unreadable, cause.Error())
 		}

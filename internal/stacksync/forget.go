@@ -29,7 +29,7 @@ func (s *Service) Forget(ctx context.Context, nameOrAlias string) (*ForgetReport
 			return fmt.Errorf(`no stack is named %q; "stacks" lists them`, nameOrAlias)
 		}
 		st.EndSync()
-		st.Members = ""
+		st.ClaimsDigest = ""
 		return nil
 	})
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -16,27 +16,32 @@ const HoldLease = 10 * time.Minute
 type Hold struct {
 	service *Service
 	stack   string
-	span    engine.Span
+	run     stacks.Run
 }
 
-// Hold returns a hold that takes effect with its first Renew.
-func (s *Service) Hold(stack string) *Hold {
-	return &Hold{service: s, stack: stack, span: engine.Span{ID: docs.NewToken(), Start: s.Clock.Now()}}
+// Hold returns a hold for a run of some kind. It takes effect with its first Renew.
+func (s *Service) Hold(stack string, kind ownership.RunKind) *Hold {
+	run := ownership.Run{ID: docs.NewToken(), Start: s.Clock.Now(), Kind: kind, Hold: true}
+	return &Hold{service: s, stack: stack, run: stacks.Run{Run: run}}
 }
+
+// StartsFromSyncedState says, before the first Renew, that the stack's present state has just been synced.
+func (h *Hold) StartsFromSyncedState() { h.run.StartWasRead = true }
 
 // Renew makes the hold last for another HoldLease.
 func (h *Hold) Renew(ctx context.Context) error {
 	_, err := h.change(ctx, func(st *stacks.Stack) {
-		span := h.span
-		span.End = h.service.Clock.Now().Add(HoldLease)
-		st.RenewHold(span)
+		run := h.run
+		run.End = h.service.Clock.Now().Add(HoldLease)
+		st.RenewHold(run)
 	})
 	return err
 }
 
-// Release ends the hold, and judges what it has kept pending.
-func (h *Hold) Release(ctx context.Context) error {
-	st, err := h.change(ctx, func(st *stacks.Stack) { st.ReleaseHold(h.span.ID, h.service.Clock.Now()) })
+// Release ends the hold, and judges what it has kept pending. failed says that the run may have left
+// changes in the cloud which no synced state has.
+func (h *Hold) Release(ctx context.Context, failed bool) error {
+	st, err := h.change(ctx, func(st *stacks.Stack) { st.ReleaseHold(h.run.ID, failed, h.service.Clock.Now()) })
 	if err != nil {
 		return err
 	}

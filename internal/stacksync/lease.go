@@ -31,6 +31,9 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 	var before stacks.Stack
 	req, token := y.request, cmp.Or(y.request.token, docs.NewToken())
 	y.change.SyncToken = token
+	y.version = stacks.StateVersion{
+		Time: cmp.Or(req.Written, y.service.Clock.Now()), Undated: req.Written.IsZero(), Serial: req.Document.Serial, Generation: req.object.Generation,
+	}
 	_, err := y.service.editStack(ctx, req.Stack, y.policy, func(st *stacks.Stack, tx *outbox.Transaction) error {
 		before = *st
 		if err := y.checkStateFollows(st); err != nil {
@@ -43,18 +46,12 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 		case !own:
 			st.StartSync(stacks.Sync{Token: token, Since: now, Generation: req.object.Generation, Lease: now.Add(commandLease)})
 		}
-		st.Members = ""
+		st.ClaimsDigest = ""
 		st.AllowWrites()
 		if req.Document.Lineage != "" {
 			st.Lineage, st.Serial = req.Document.Lineage, req.Document.Serial
 		}
-		if written := req.object.Created.UTC(); !written.IsZero() {
-			// A first state that came with a lock may be ahead of everything that the feed has shown.
-			if st.States.Start.IsZero() && len(st.Locks)+len(st.Past) > 0 {
-				st.States.Start = time.Unix(0, 0).UTC()
-			}
-			st.States = engine.Span{Start: cmp.Or(st.States.Start, written), End: written}
-		}
+		st.BeginState(y.version)
 		if st.Synced.IsZero() {
 			y.change.Batch = "first sync of " + y.report.Stack
 			tx.Writes = append(tx.Writes, outbox.OpenBatch(y.change.Batch, now))
@@ -71,14 +68,15 @@ func (y *syncer) finish(ctx context.Context) error {
 			return records.ErrSuperseded
 		}
 		st.EndSync()
-		st.Synced, st.Members = y.service.Clock.Now(), y.claims.digest()
+		st.FinishState(y.version)
+		st.Synced, st.ClaimsDigest = y.service.Clock.Now(), y.claims.digest()
 		unmatched := y.report.Unmatched
 		st.Coverage = stacks.Coverage{
 			Resources: y.report.Watched, Unsupported: y.report.Unsupported, Unwatched: y.report.Unwatched,
 			Unmatched: unmatched[:min(len(unmatched), maxUnmatched)], UnmatchedCount: len(unmatched),
 		}
 		if generation := y.request.object.Generation; generation != 0 && generation == st.Newest.Generation {
-			st.Behind, st.Refused = time.Time{}, false
+			st.UnreadSince, st.Refused = time.Time{}, false
 			y.service.setHealth(tx, y.policy, st, engine.Healthy, "")
 		}
 		return nil

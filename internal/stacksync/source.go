@@ -20,8 +20,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// ObjectChanged takes a bucket's notification as a hint, and asks the source what it holds. So their
-// order, repeats and losses do not matter.
+// ObjectChanged takes a bucket's notification as a hint, and asks the source what it holds. So the
+// order, repeats and losses of notifications do not matter.
 func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) error {
 	at, role := statefile.Locate(change.Bucket, change.Name)
 	req := Request{Stack: at.Stack}
@@ -30,13 +30,14 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 		return fmt.Errorf("%w: the object is no state or lock", feed.ErrIrrelevant)
 	case s.Source == nil:
 		return stacks.ErrNoSource
-	case role == statefile.Lock && change.Gone:
-		end := cmp.Or(change.Time, s.Clock.Now()).UTC()
-		ended := stacks.LockSpan(change.Object, end.Add(-s.Settings.Grace()))
-		ended.End = end
-		return s.pollUnattended(ctx, req, at, &ended)
+	case role == statefile.Lock:
+		lock := stacks.LockRun(change.Object, cmp.Or(change.Time, s.Clock.Now()).Add(-s.Settings.Grace()))
+		if lock.End = s.Clock.Now(); change.Gone {
+			lock.End = cmp.Or(change.Time, lock.End).UTC()
+		}
+		return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { st.AddEndedLock(lock) })
 	}
-	return s.pollUnattended(ctx, req, at, nil)
+	return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { st.AddOverwrittenState(change.Object) })
 }
 
 // Locations lists the stacks under a source's URL.
@@ -90,17 +91,18 @@ func (s *Service) pollOne(ctx context.Context, due *stacks.Stack, p *policy.Poli
 
 // pollUnattended is poll for a notification or a tick. An unreadable state has had its health notice,
 // and is no reason to have the message delivered again.
-func (s *Service) pollUnattended(ctx context.Context, req Request, at statefile.Location, endedLock *engine.Span) error {
+func (s *Service) pollUnattended(ctx context.Context, req Request, at statefile.Location, notified func(*stacks.Stack)) error {
 	req.Source, req.unattended = at.URL(), true
-	_, err := s.poll(ctx, req, at, endedLock)
+	_, err := s.poll(ctx, req, at, notified)
 	if _, unreadable := errors.AsType[*unreadableError](err); unreadable || errors.Is(err, records.ErrSuperseded) {
 		return nil
 	}
 	return err
 }
 
-// poll records the source's locks, syncs its state if that is new, and judges what has waited.
-func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, endedLock *engine.Span) (*Report, error) {
+// poll records the source's locks, syncs its state if that is new, and judges what has waited. notified
+// adds what a notification has told of, which may have come and gone unseen. It may be nil.
+func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, notified func(*stacks.Stack)) (*Report, error) {
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -109,9 +111,6 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 	p, token := cfg.Policy, docs.NewToken()
 	st, err := s.editStack(ctx, req.Stack, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
 		st.Location, refused = &at, nil
-		if endedLock != nil {
-			st.AddPastRun(*endedLock)
-		}
 		snapshot, err := s.Stacks.Poll(ctx, at)
 		if errors.Is(err, statefile.ErrRefused) {
 			refused = err
@@ -120,11 +119,14 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 			return err
 		}
 		now := s.Clock.Now()
-		st.See(snapshot, now)
+		st.ApplySnapshot(snapshot, now)
+		if notified != nil {
+			notified(st)
+		}
 		stateIsGone := snapshot.State.Generation == 0 && st.Newest.Generation != 0
 		// Pulumi moves its state aside while it writes, under a lock.
 		if stateIsGone && !st.IsLocked(p, now) {
-			st.Newest, st.Behind = statefile.Object{}, time.Time{}
+			st.Newest, st.UnreadSince = statefile.Object{}, time.Time{}
 			st.EndSync()
 			s.setHealth(tx, p, st, engine.Missing, "")
 		}

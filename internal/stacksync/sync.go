@@ -6,8 +6,10 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -26,6 +28,11 @@ type Request struct {
 	Ignores ownership.Ignores
 	// Applied says that the state is that of a full, successful apply.
 	Applied bool
+	// Baseline says that the plan is of code that is already applied, so all that it would change is drift.
+	Baseline bool
+	// Written is when the state was written, if that is known, and Planned when the saved plan that led
+	// to it was made.
+	Written, Planned time.Time
 	// Force accepts an older serial, another lineage, or a lineage that has another name.
 	Force bool
 
@@ -39,7 +46,7 @@ type Request struct {
 type Report struct {
 	Stack  string `json:"stack"`
 	Source string `json:"source"`
-	Kind   string `json:"kind"` // "state", "plan" or "code"
+	Kind   string `json:"kind"` // "state", "plan", "baseline" or "code"
 	// Watched counts the cloud resources that the file claims, Written the records that changed,
 	// and Released the resources that the stack claims no longer.
 	Watched     int             `json:"watched"`
@@ -60,13 +67,14 @@ type Report struct {
 
 // syncer is one call of Sync.
 type syncer struct {
-	service  *Service
-	request  Request
-	policy   *policy.Policy
-	claims   *claims
-	evidence ownership.Evidence
-	change   records.Change
-	report   Report
+	service *Service
+	request Request
+	policy  *policy.Policy
+	claims  *claims
+	file    ownership.File // without declarations
+	version stacks.StateVersion
+	change  records.Change
+	report  Report
 }
 
 // Sync learns what a stack owns. It writes only the records that change, so running it again
@@ -84,6 +92,10 @@ func (s *Service) Sync(ctx context.Context, req Request) (*Report, error) {
 		y.report.Kind, err = "code", y.syncCode(ctx)
 	case doc.Plan && req.Applied:
 		err = errors.New("it is a plan, and only a state can be applied; sync the state after the apply")
+	case req.Baseline && !doc.Plan:
+		err = iac.ErrNoBaseline
+	case req.Baseline:
+		y.report.Kind, err = "baseline", y.syncBaseline(ctx)
 	case doc.Plan:
 		y.report.Kind, err = "plan", y.syncPlan(ctx)
 	default:
@@ -110,8 +122,13 @@ func (y *syncer) syncState(ctx context.Context) error {
 		return err
 	}
 	// Only now, with the whole state read, can a resource's absence from it mean anything.
-	if y.claims.digest() != before.Members {
+	if y.claims.digest() != before.ClaimsDigest {
 		if y.report.Released, err = y.updateUnlisted(ctx, records.TagClaimedBy(y.request.Stack)); err != nil {
+			return err
+		}
+	}
+	if y.file.Kind == ownership.AppliedState {
+		if _, err := y.updateUnlisted(ctx, records.TagUnsettledBy(y.request.Stack)); err != nil {
 			return err
 		}
 	}
@@ -126,7 +143,7 @@ func (y *syncer) syncState(ctx context.Context) error {
 
 func (y *syncer) syncPlan(ctx context.Context) error {
 	st, err := y.service.changeStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack) {
-		st.Members = "" // a plan can add claims
+		st.ClaimsDigest = "" // a plan can add claims
 	})
 	if err != nil {
 		return err
@@ -142,8 +159,21 @@ func (y *syncer) syncPlan(ctx context.Context) error {
 	if err := y.updateListed(ctx); err != nil || !y.request.Document.Complete {
 		return err
 	}
-	_, err = y.updateUnlisted(ctx, records.TagPlannedBy(y.request.Stack))
+	_, err = y.updateUnlisted(ctx, records.TagUnsettledBy(y.request.Stack))
 	return err
+}
+
+// syncBaseline is syncPlan, with all that it opens announced as one summary.
+func (y *syncer) syncBaseline(ctx context.Context) error {
+	y.change.Batch = "baseline of " + y.report.Stack
+	_, err := y.service.editStack(ctx, y.request.Stack, y.policy, func(_ *stacks.Stack, tx *outbox.Transaction) error {
+		tx.Writes = append(tx.Writes, outbox.OpenBatch(y.change.Batch, y.service.Clock.Now()))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(y.syncPlan(ctx), y.service.Outbox.SendBatch(ctx, y.change.Batch, y.policy))
 }
 
 // syncCode applies freshly read ignore_changes to the stack's records.
@@ -153,7 +183,7 @@ func (y *syncer) syncCode(ctx context.Context) error {
 	}
 	ch := y.change
 	ch.Edit = func(r *records.Record) (bool, error) {
-		r.Ignore(y.request.Stack, y.request.Ignores)
+		r.Learn(ownership.File{Kind: ownership.Code, Stack: y.request.Stack, Ignores: y.request.Ignores}, y.service.Clock.Now())
 		return r.Changed(), nil
 	}
 	return y.service.Records.UpdateTagged(ctx, ch, records.TagClaimedBy(y.request.Stack))
@@ -166,16 +196,23 @@ func (y *syncer) saveIgnores(ctx context.Context) error {
 	return y.service.Stacks.ReplaceIgnores(ctx, y.request.Stack, y.request.Ignores)
 }
 
-// prepare works out which records the file is about, and the evidence to weigh it by.
+// prepare works out which records the file is about, and what kind of file it is.
 func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) {
 	req, doc := y.request, y.request.Document
-	y.evidence = doc.Evidence(req.Stack, y.service.Clock.Now())
-	y.evidence.Written, y.evidence.First = req.object.Created.UTC(), before.Synced.IsZero()
-	y.evidence.Applied, y.evidence.Ignores = req.Applied && !doc.Interrupted, req.Ignores
+	y.file = doc.File(req.Stack)
+	y.file.First, y.file.Ignores, y.file.Written, y.file.Planned = before.Synced.IsZero(), req.Ignores, req.Written, req.Planned
+	switch {
+	case req.Baseline:
+		y.file.Kind, y.file.Planned = ownership.Baseline, doc.Time
+	case req.Applied && !doc.Interrupted:
+		y.file.Kind = ownership.AppliedState
+	case !req.Written.IsZero() && before.IsKnownRefresh(y.version, y.policy):
+		y.file.Kind = ownership.RefreshedState
+	}
 	if req.Ignores != nil {
 		err = y.saveIgnores(ctx)
 	} else if before.HasCode {
-		y.evidence.Ignores, err = y.service.Stacks.Ignores(ctx, req.Stack)
+		y.file.Ignores, err = y.service.Stacks.Ignores(ctx, req.Stack)
 	}
 	if err != nil {
 		return err
@@ -185,13 +222,13 @@ func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) 
 			return err
 		}
 	}
-	if y.claims, err = y.sortClaims(ctx); err != nil {
+	if y.claims, err = y.groupClaims(ctx); err != nil {
 		return err
 	}
 	y.report.Watched, y.report.Renames = y.claims.watched(), doc.Renames
 	y.report.Unsupported, y.report.Unwatched = doc.Unsupported, doc.Unwatched
 	y.report.Unmatched = slices.Concat(doc.Unmatched, y.claims.unmatched)
-	y.report.Encrypted, y.report.Stateless = doc.Encrypted(), doc.Plan && y.evidence.First
+	y.report.Encrypted, y.report.Stateless = doc.Encrypted(), doc.Plan && y.file.First
 	return nil
 }
 
@@ -202,9 +239,11 @@ func (y *syncer) updateListed(ctx context.Context) error {
 	ch.Edit = func(r *records.Record) (bool, error) {
 		claim := y.claims.byID[r.Ref().ID]
 		r.Key = claim.key
-		r.Learn(claim.decls, y.evidence)
+		file := y.file
+		file.Declarations = claim.decls
+		r.Learn(file, y.service.Clock.Now())
 		for _, c := range r.Claims {
-			bareImport := c.Stack == y.request.Stack && c.Imported && !c.OwnsAny()
+			bareImport := c.Stack == y.request.Stack && c.IsBareImport()
 			if bareImport && !y.request.Document.Plan {
 				mu.Lock()
 				y.report.Imported = append(y.report.Imported, c.Address)
@@ -233,7 +272,7 @@ func (y *syncer) updateUnlisted(ctx context.Context, tag string) (int, error) {
 		if !r.Exists() || slices.ContainsFunc(r.FormerIDs, y.claims.has) {
 			return false, nil
 		}
-		r.Learn(nil, y.evidence)
+		r.Learn(y.file, y.service.Clock.Now())
 		return r.Changed(), nil
 	}
 	err := y.service.Records.UpdateTagged(ctx, ch, tag)

@@ -6,12 +6,21 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Snapshot is what a source holds of one stack at one moment.
 type Snapshot struct {
-	Locks []Object
+	Locks []HeldLock
 	State Object
+}
+
+// HeldLock is a lock that is present.
+type HeldLock struct {
+	Object
+	// OnlyReads means that the lock names an operation that changes nothing in the cloud.
+	OnlyReads bool
 }
 
 // Objects reads Cloud Storage.
@@ -52,13 +61,29 @@ func (b Bucket) Poll(ctx context.Context, at Location) (snapshot Snapshot, _ err
 			switch where, role := Locate(at.Bucket, object.Name); {
 			case object.Generation == 0 || where.Stack != at.Stack:
 			case role == Lock:
-				snapshot.Locks = append(snapshot.Locks, object)
+				snapshot.Locks = append(snapshot.Locks, HeldLock{object, !at.Pulumi() && b.onlyReads(ctx, object)})
 			case snapshot.State.Generation == 0 || object.Created.After(snapshot.State.Created):
 				snapshot.State = object
 			}
 		}
 	}
 	return snapshot, nil
+}
+
+// onlyReads looks at the operation in a Terraform lock. A lock can rule an apply out but never in, since
+// "apply -refresh-only" names itself an apply. One that cannot be read rules nothing out.
+func (b Bucket) onlyReads(ctx context.Context, lock Object) bool {
+	body, err := b.Objects.Open(ctx, lock)
+	if err != nil {
+		return false
+	}
+	defer body.Close()
+	const maxLock = 64 << 10
+	var info struct{ Operation string }
+	if err := json.UnmarshalRead(io.LimitReader(body, maxLock), &info); err != nil {
+		return false
+	}
+	return info.Operation == "OperationTypeRefresh" || info.Operation == "OperationTypePlan"
 }
 
 func (b Bucket) find(ctx context.Context, at Location, name string) ([]Object, error) {

@@ -108,6 +108,7 @@ func (f *File) Document(version string) (*iac.Document, error) {
 	}
 	doc := f.builder.Document()
 	doc.Lineage, doc.Serial, doc.Complete = f.lineage, f.serial, f.plan.isComplete()
+	doc.RefreshOnly = f.plan.isRefreshOnly()
 	if t, err := time.Parse(time.RFC3339, f.timestamp); err == nil {
 		doc.Time = t
 	}

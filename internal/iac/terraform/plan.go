@@ -13,6 +13,7 @@ import (
 type plan struct {
 	found    bool
 	errored  bool
+	hasCode  bool
 	complete *bool // OpenTofu and Terraform before 1.8 do not say
 
 	planned, drifted []resourceChange
@@ -49,6 +50,7 @@ func (p *plan) readMember(s *jsonwalk.Stream, name string) {
 			}
 		}
 	case "configuration":
+		p.hasCode = true
 		p.config.read(s)
 	case "variables":
 		p.config.readVariables(s)
@@ -207,7 +209,7 @@ func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) 
 // isComplete trusts the plan's "complete" member. A plan without one must list all that the code
 // and the state have.
 func (p *plan) isComplete() bool {
-	if p.errored || len(p.planned) == 0 {
+	if !p.found || p.errored || p.isRefreshOnly() {
 		return false
 	}
 	if p.complete != nil {
@@ -223,4 +225,11 @@ func (p *plan) isComplete() bool {
 		}
 	}
 	return len(p.config.blocks) > 0 && !slices.ContainsFunc(p.prior, func(in *instance) bool { return !listed[in.Address] })
+}
+
+// isRefreshOnly reports whether the plan lists no resource, although its stack may have some.
+func (p *plan) isRefreshOnly() bool {
+	stackIsEmpty := p.hasCode && len(p.config.blocks)+len(p.prior)+len(p.drifted) == 0
+	listsNothing := p.found && len(p.planned) == 0
+	return listsNothing && !p.errored && !stackIsEmpty
 }

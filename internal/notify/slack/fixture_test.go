@@ -23,11 +23,11 @@ var (
 func holding(text string) ownership.Slot { return ownership.Holding(ownership.ValueOf(text)) }
 
 func changed(key string, actual ownership.Slot) engine.Finding {
-	f := engine.Finding{
+	f := engine.Finding{Status: engine.Open, Verdict: engine.Verdict{
 		Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.Changed, Expected: holding("prod"), Actual: actual,
-		Owner: ownership.User, Severity: engine.Drift, Status: engine.Open, Reason: engine.Differs, NextApply: engine.WillSet,
+		Owner: ownership.User, Severity: engine.Drift, Reason: engine.Differs, NextApply: engine.WillSet,
 		Stack: "billing", Address: "google_storage_bucket.invoices", Tool: ownership.Terraform,
-	}
+	}}
 	if !actual.Present {
 		f.Kind = engine.Removed
 	}

@@ -133,8 +133,12 @@ func actor(a ownership.Actor) line {
 
 func nextApply(f engine.Finding) line {
 	will := f.Forecast()
-	if f.Absorbed {
-		will += " (a refresh has absorbed the change, so the state no longer shows it as drift)"
+	switch {
+	case !f.Absorbed:
+	case f.Kind == engine.Deleted:
+		will += ". A refresh has taken it out of the state. If the code no longer has it either, sync a full plan to resolve this"
+	default:
+		will += ". The state now holds the drifted value too. If the code has adopted that value, sync a plan to resolve this"
 	}
 	return entry("Next apply", regular(will))
 }

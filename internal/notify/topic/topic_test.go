@@ -56,7 +56,7 @@ func create(t *testing.T, server *pstest.Server) {
 func opened(resource string) engine.Wire {
 	return engine.Notice{
 		Type: engine.Opened, Sequence: 3, Resource: resource, AssetType: "storage.googleapis.com/Bucket", Project: "shop",
-		Findings: []engine.Finding{{Severity: engine.Info, Stack: "billing"}, {Severity: engine.Drift, Stack: "other"}},
+		Findings: []engine.Finding{{Verdict: engine.Verdict{Severity: engine.Info, Stack: "billing"}}, {Verdict: engine.Verdict{Severity: engine.Drift, Stack: "other"}}},
 	}.Wire()
 }
 

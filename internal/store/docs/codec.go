@@ -1,10 +1,8 @@
 package docs
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,7 +11,7 @@ import (
 )
 
 // Format is the version of the documents that this release writes. It reads that and any earlier one.
-const Format = 1
+const Format = 2
 
 // ErrNewerFormat means that a later release wrote a document. It is left as it is.
 var ErrNewerFormat = errors.New("it was written by a newer release; upgrade drift-sentinel")
@@ -31,8 +29,26 @@ func Encode(v any) []byte {
 	return body
 }
 
+// Migrator is a stored type whose form has changed between formats.
+type Migrator interface {
+	// Migrate completes a value that was decoded from a document of an earlier format. The document
+	// itself changes when it is next written.
+	Migrate(doc store.Doc) error
+}
+
 // Decode fills v from a document, and leaves it alone if the document does not exist.
 func Decode(d store.Doc, v any) error {
+	if err := DecodeAsIs(d, v); err != nil {
+		return err
+	}
+	if m, ok := v.(Migrator); ok && d.Version != 0 && d.Format < Format {
+		return m.Migrate(d)
+	}
+	return nil
+}
+
+// DecodeAsIs is Decode without the migration.
+func DecodeAsIs(d store.Doc, v any) error {
 	switch {
 	case d.Version == 0:
 		return nil
@@ -44,25 +60,3 @@ func Decode(d store.Doc, v any) error {
 	}
 	return nil
 }
-
-// Peek decodes one top-level member of a document into v, and reads no further. It reports false
-// if that cannot be done, and leaves the reason for Decode to give.
-func Peek(d store.Doc, member string, v any) bool {
-	dec := decoders.Get().(*jsontext.Decoder) //nolint:errcheck // the pool holds nothing else
-	defer decoders.Put(dec)
-	dec.Reset(bytes.NewBuffer(d.Body), codec)
-	if _, err := dec.ReadToken(); err != nil || d.Format > Format {
-		return false
-	}
-	for {
-		name, err := dec.ReadToken()
-		if err == nil && name.String() == member {
-			return json.UnmarshalDecode(dec, v) == nil
-		}
-		if err != nil || dec.SkipValue() != nil {
-			return false
-		}
-	}
-}
-
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}

@@ -71,9 +71,8 @@ func (a *audience) hear(n engine.Wire) {
 		switch {
 		case f.Status == engine.Resolved || f.Severity != engine.Drift:
 			delete(a.open, s)
-		case !w.mayAlarm(s, actual):
-			w.fail("an alarm says that %v is %s, and nobody did that by hand", s, actual)
 		case a.open[s].actual != actual:
+			w.checkAlarm(s, actual, n.Time)
 			a.open[s] = announced{actual, n.Time}
 		}
 	}

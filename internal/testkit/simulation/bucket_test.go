@@ -24,6 +24,11 @@ type bucket struct {
 	world       *world
 	state, lock statefile.Object
 	content     string
+	// operation is what the lock says that it is for. The notifications of a silent lock are lost.
+	operation string
+	silent    bool
+	// unanswered is when a question about its objects last failed.
+	unanswered time.Time
 }
 
 func (b *bucket) object(name string) statefile.Object {
@@ -31,6 +36,9 @@ func (b *bucket) object(name string) statefile.Object {
 }
 
 func (b *bucket) notify(event string, o statefile.Object, overwrittenBy int64) {
+	if b.silent && o.Name == lockName {
+		return
+	}
 	attributes := map[string]string{
 		"eventType": event, "bucketId": o.Bucket, "objectId": o.Name, "objectGeneration": strconv.FormatInt(o.Generation, 10),
 		"eventTime": b.world.now.Format(time.RFC3339Nano), "payloadFormat": "JSON_API_V1",
@@ -40,7 +48,11 @@ func (b *bucket) notify(event string, o statefile.Object, overwrittenBy int64) {
 	}
 	data := fmt.Appendf(nil, `{"kind": "storage#object", "bucket": %q, "name": %q, "generation": "%d", "timeCreated": %q}`,
 		o.Bucket, o.Name, o.Generation, o.Created.Format(time.RFC3339Nano))
-	b.world.publish(event+" "+o.Name, feed.Message{Data: data, Attributes: attributes}, func() {})
+	b.world.publish(event+" "+o.Name, feed.Message{Data: data, Attributes: attributes}, func() {
+		if beforeItsState := b.state.Created.Before(o.Created); o == b.lock && beforeItsState {
+			b.world.run.lockWasSeen = true
+		}
+	})
 }
 
 func (b *bucket) write(content string) {
@@ -63,12 +75,16 @@ func (b *bucket) setLock(held bool) {
 }
 
 func (b *bucket) Stat(_ context.Context, _, name string) (statefile.Object, error) {
-	return answer(b.world, func() (statefile.Object, error) {
+	o, err := answer(b.world, func() (statefile.Object, error) {
 		if name == lockName {
 			return b.lock, nil
 		}
 		return b.state, nil
 	})
+	if err != nil {
+		b.unanswered = b.world.now
+	}
+	return o, err
 }
 
 func (b *bucket) List(context.Context, string, string) ([]statefile.Object, error) {
@@ -77,6 +93,9 @@ func (b *bucket) List(context.Context, string, string) ([]statefile.Object, erro
 
 func (b *bucket) Open(_ context.Context, o statefile.Object) (io.ReadCloser, error) {
 	return answer(b.world, func() (io.ReadCloser, error) {
+		if o == b.lock {
+			return io.NopCloser(strings.NewReader(fmt.Sprintf(`{"Operation": %q}`, b.operation))), nil
+		}
 		if o.Generation != b.state.Generation {
 			return nil, statefile.ErrGone
 		}

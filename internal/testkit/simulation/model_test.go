@@ -2,17 +2,11 @@ package simulation
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
@@ -33,9 +27,15 @@ type resource struct {
 	name        string
 	code, cloud labels
 	owned, seen labels // the state's labels and effective_labels
-	// unheard counts the feed's messages that the sentinel has yet to take, and edited is when each key was last changed.
-	unheard int
-	edited  map[string]time.Time
+	// created is true once an apply has created it.
+	created bool
+	// unheard has the time of each change that the sentinel has yet to hear of.
+	unheard []time.Time
+	// heardLate is when it last heard of a change that was older than lateFeed.
+	heardLate time.Time
+	// published is what the feed last said, and when that was so. changed is when the cloud last changed.
+	published            labels
+	publishedAt, changed time.Time
 }
 
 // model is what really happened. It shares no logic with the product.
@@ -44,24 +44,28 @@ type model struct {
 	authoritative bool
 	resources     []*resource
 	serial        int
-	applying      bool
+	lastState     string
+	lastFailure   time.Time
+	run           run  // the one under way, if any
+	lastRunFailed bool // the last that could change the cloud
 	calm          bool // no more failures
-	byHand        map[subject][]string
-	// excused holds what no state can settle: an edit during an apply, or a refresh that beat the feed.
-	excused map[subject]bool
-}
-
-func (m *model) isExcused(s subject) bool { return m.excused[s] || m.excused[subject{s.resource, ""}] }
-
-func (m *model) mayAlarm(s subject, actual string) bool {
-	return slices.Contains(m.byHand[s], actual) || m.isExcused(s)
+	// unreadCopies is the drift in the states that the sentinel has yet to read.
+	unreadCopies   []subject
+	startIsUnknown bool
+	edits          []*edit
+	changes        []*appliedChange
+	// unwritten has, for each change that a failed run left out of the state, when it was made.
+	unwritten map[subject]time.Time
+	// limited has the keys whose history the evidence cannot tell, and why.
+	limited map[subject]limit
+	counted map[subject]bool // as a false alarm
 }
 
 // drift returns the keys that differ from the code, with their values in the cloud.
 func (m *model) drift(r *resource) labels {
 	wrong := labels{}
 	switch {
-	case r.owned == nil:
+	case !r.created:
 	case r.cloud == nil:
 		wrong[""] = absent
 	default:
@@ -142,58 +146,4 @@ func (m *model) plan() string {
 	}
 	return fmt.Sprintf(`{"format_version": "1.2", "planned_values": {}, "complete": true, "resource_drift": [%s], "resource_changes": [%s]}`,
 		strings.Join(drift, ","), strings.Join(changes, ","))
-}
-
-// checkAnnounced runs after a quiet time, when what is announced must be what is wrong.
-func (w *world) checkAnnounced() {
-	w.log("check")
-	for _, r := range w.resources {
-		wrong := w.drift(r)
-		for _, key := range append([]string{""}, keys...) {
-			s := subject{r.name, key}
-			switch heard := w.audience.open[s].actual; {
-			case w.isExcused(s):
-			case wrong[key] != "" && heard != wrong[key]:
-				w.fail("lasting drift is not announced: %v is %s, and the topic has %q", s, wrong[key], heard)
-			case heard != wrong[key]:
-				w.fail("%v is announced as %s, and is not resolved", s, heard)
-			case heard != "":
-				w.counts.Announced++
-			}
-		}
-	}
-}
-
-// checkPlanned runs after a plan, which must bring even excused drift to light.
-func (w *world) checkPlanned() {
-	var status *query.Status
-	w.command("status", func(ctx context.Context) (err error) {
-		status, err = w.cli.Query.Status(ctx, true)
-		return err
-	})
-	for _, r := range w.resources {
-		for key := range w.drift(r) {
-			if !slices.ContainsFunc(status.Findings, func(f engine.View) bool { return catalog.ShortName(f.Resource) == r.name && f.Key == key }) {
-				w.fail("a plan does not show the drift of %s %q even as pending", r.name, key)
-			}
-			if s := (subject{r.name, key}); w.isExcused(s) && w.audience.open[s].actual == "" {
-				w.counts.Excused++
-			}
-		}
-	}
-}
-
-// checkAllResolved runs after the last apply.
-func (w *world) checkAllResolved() {
-	for s, heard := range w.audience.open {
-		w.fail("%v was announced as %s, and the topic never hears of its resolution", s, heard.actual)
-	}
-	for s, open := range w.audience.told {
-		if open {
-			w.fail("the chat never hears of the resolution of %v", s)
-		}
-	}
-	if unsent, _ := w.store.Find(context.Background(), store.Query{Kind: "outbox", Limit: 1}); len(unsent) > 0 {
-		w.fail("an item is never sent: %s", unsent[0].Body)
-	}
 }

@@ -21,6 +21,9 @@ var (
 	onlySeed  = flag.Uint64("seed", 0, "run only this history, and log each step of it")
 )
 
+// maxFailures ends a run early.
+const maxFailures = 20
+
 func TestHistories(t *testing.T) {
 	if *onlySeed != 0 {
 		if _, err := play(*onlySeed, randomFaults, t.Logf); err != nil {
@@ -34,7 +37,7 @@ func TestHistories(t *testing.T) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for seed := range uint64(*histories) {
-		if failures.Load() >= 5 {
+		if failures.Load() >= maxFailures {
 			break
 		}
 		group.Go(func() error {
@@ -50,9 +53,14 @@ func TestHistories(t *testing.T) {
 		})
 	}
 	_ = group.Wait()
-	t.Logf("%d histories: %+v", *histories, total)
-	// Histories in which nothing happens, or everything is excused, would prove nothing.
-	if !t.Failed() && (total.Announced <= total.Excused || min(total.Applies, total.Failures, total.Overlaps, total.Excused) == 0) {
+	t.Logf("%d histories: %d runs, %d edits, %d failed calls, %d lasting drifts announced", *histories, total.Runs, total.Edits, total.Failures, total.Announced)
+	missed := 0
+	for l, name := range limitNames {
+		t.Logf("%-45s %6d missed, %6d false alarms", name, total.Missed[l], total.FalseAlarms[l])
+		missed += total.Missed[l]
+	}
+	// Histories in which nothing happens, or everything is beyond a limit, would prove nothing.
+	if tame := min(total.Runs, total.Failures, total.Overlaps, missed) == 0 || total.Announced <= 5*missed; tame && !t.Failed() {
 		t.Errorf("the histories are too tame: %+v", total)
 	}
 }
@@ -87,8 +95,9 @@ func TestAFailureAtEveryCall(t *testing.T) {
 // Each case builds the product with one rule broken, and expects the histories to notice.
 func TestCatchesBrokenRules(t *testing.T) {
 	for _, tc := range []struct{ rule, file, right, wrong, want string }{
-		{"state is not intent", "../../ownership/state.go", "!rd.repeatsDrift(name, says)\n\t}", "true\n\t}", "drift is not announced"},
-		{"an apply is not drift", "../../engine/wait.go", "hold(StackLocked, j.Stacks[c.Stack].LockedUntil)", "", "nobody did that by hand"},
+		{"state is not intent", "../../ownership/state.go", "newlyOwned || !rd.repeatsEdit(ref, says)", "newlyOwned || true", "drift is not announced"},
+		{"event time decides", "../../ownership/reading.go", "s.editsAt(f.RunStart)...", "[]Drift{}...", "drift is not announced"},
+		{"an apply is not drift", "../../engine/wait.go", "w.add(StackLocked, c.Stacks[claim.Stack].LockedUntil)", "", "nobody did that by hand"},
 		{"commit, then send in order", "../../outbox/publish.go", "p.blocked[streams[i]] = doc.Version != 0", "_ = i", "out of order"},
 	} {
 		t.Run(tc.rule, func(t *testing.T) {

@@ -22,22 +22,28 @@ import (
 
 const (
 	grace = 5 * time.Minute
-	// A message takes up to maxDelay, and meets no more failures once it is maxAge old. The promise
-	// holds for a feed that trails by less than the grace period.
+	// Pub/Sub takes up to maxDelay over a message, which meets no more failures once it is maxAge old.
 	maxDelay = 3 * time.Minute
 	maxAge   = 4 * time.Minute
-	// quiet is long enough for every wait and every backoff to end.
-	quiet = 20 * time.Minute
+	// maxFeedDelay is how far a slow feed trails the cloud, before Pub/Sub has the message.
+	maxFeedDelay = 8 * time.Hour
+	// longestWait is the 7 hours for which a finding may be pending, and an hourly tick and a backoff more.
+	longestWait = 9 * time.Hour
 )
 
 type counts struct {
-	Applies, Edits, Announced, Excused, Calls, Failures, Overlaps int
+	Runs, Edits, Calls, Failures, Overlaps int
+	// Announced counts the lasting drifts that the checks found announced.
+	Announced int
+	// Missed counts those that they did not, and FalseAlarms the keys that had one, by the limit at fault.
+	Missed, FalseAlarms [limits]int
 }
 
 func (c *counts) add(o counts) {
-	*c = counts{
-		c.Applies + o.Applies, c.Edits + o.Edits, c.Announced + o.Announced, c.Excused + o.Excused,
-		c.Calls + o.Calls, c.Failures + o.Failures, c.Overlaps + o.Overlaps,
+	c.Runs, c.Edits, c.Calls, c.Announced = c.Runs+o.Runs, c.Edits+o.Edits, c.Calls+o.Calls, c.Announced+o.Announced
+	c.Failures, c.Overlaps = c.Failures+o.Failures, c.Overlaps+o.Overlaps
+	for l := range limits {
+		c.Missed[l], c.FalseAlarms[l] = c.Missed[l]+o.Missed[l], c.FalseAlarms[l]+o.FalseAlarms[l]
 	}
 }
 
@@ -73,6 +79,7 @@ type world struct {
 	instances [2]app.UseCases
 	cli       app.UseCases
 	backend   backend
+	feed      feedKind
 	model
 	bucket   bucket
 	audience audience
@@ -88,6 +95,7 @@ type attempt struct {
 func newWorld(seed uint64, faults func(*world) fault, logf func(string, ...any)) *world {
 	w := &world{rand: mathrand.New(mathrand.NewPCG(seed, 0)), now: time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC), faults: faults, logf: logf}
 	w.backend, w.authoritative = backend(seed%uint64(backends)), w.chance(3)
+	w.feed = feedKind(seed / uint64(backends) % uint64(feedKinds))
 	w.bucket.world, w.audience = w, newAudience(w)
 	options := app.Options{Store: flakyStore{&w.store, w}, Grace: settings.Grace{Period: grace}, Clock: w, Workers: 1, Bucket: &w.bucket}
 	w.cli = app.Wire(options)
@@ -116,7 +124,7 @@ func pick[T any](w *world, from ...T) T { return from[w.rand.IntN(len(from))] }
 
 func (w *world) log(format string, args ...any) {
 	if w.logf != nil {
-		w.logf(w.now.Format("15:04:05.000 ")+format, args...)
+		w.logf(w.now.Format("02 15:04:05.000 ")+format, args...)
 	}
 }
 
@@ -179,9 +187,9 @@ func (w *world) publish(name string, m feed.Message, taken func()) {
 	}
 }
 
-// tickUntil ticks every minute, sometimes on both instances at once.
-func (w *world) tickUntil(end time.Time, every time.Duration) {
-	for at := w.now.Add(every); at.Before(end); at = at.Add(every) {
+// tickAt ticks at the given times, sometimes on both instances at once.
+func (w *world) tickAt(times []time.Time) {
+	for _, at := range times {
 		for _, instance := range w.instances[:1+w.rand.IntN(8)/7] {
 			w.schedule(at, function, func() {
 				if _, err := instance.Sentinel.Tick(context.Background(), outbox.FlushOptions{}); err != nil && !errors.Is(err, errInjected) {

@@ -44,7 +44,7 @@ func NewCloud() *Cloud {
 	api.HandleFunc("POST /storage/v1/b", c.insert)
 	api.HandleFunc("GET /storage/v1/b/{bucket}", c.onBucket(func(bucket, _ object) object { return bucket }))
 	api.HandleFunc("PATCH /storage/v1/b/{bucket}", c.onBucket(merge))
-	api.HandleFunc("DELETE /storage/v1/b/{bucket}", c.onBucket(func(_, _ object) object { return nil }))
+	api.HandleFunc("DELETE /storage/v1/b/{bucket}", c.onBucket(remove))
 	// The provider looks inside a bucket before it deletes it, and asks for the project when it imports one.
 	api.HandleFunc("GET /storage/v1/b/{bucket}/{contents}", answer(http.StatusOK, object{}))
 	api.HandleFunc("GET /compute/", answer(http.StatusOK, object{"name": ProjectID}))
@@ -88,8 +88,17 @@ func (c *Cloud) SetLabel(bucket, key, value string) error { return c.patchLabel(
 // RemoveLabel removes a label behind Terraform's back.
 func (c *Cloud) RemoveLabel(bucket, key string) error { return c.patchLabel(bucket, key, nil) }
 
+// Delete deletes a bucket behind Terraform's back.
+func (c *Cloud) Delete(bucket string) error { return c.editByHand(bucket, nil, remove) }
+
+func remove(_, _ object) object { return nil }
+
 func (c *Cloud) patchLabel(name, key string, value any) error {
-	if _, found := c.edit(name, object{"labels": object{key: value}}, merge); !found {
+	return c.editByHand(name, object{"labels": object{key: value}}, merge)
+}
+
+func (c *Cloud) editByHand(name string, request object, method func(bucket, request object) object) error {
+	if _, found := c.edit(name, request, method); !found {
 		return fmt.Errorf("there is no bucket %q", name)
 	}
 	return nil

@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+)
+
+// Conditions is everything besides the record that a judgement depends on.
+type Conditions struct {
+	Now time.Time
+	// Grace is how long a state may trail the cloud. Zero judges at once, except under a lock.
+	Grace  time.Duration
+	Policy *policy.Policy
+	Mutes  []policy.Mute
+	// Stacks tells what the record's stacks are doing, and have done.
+	Stacks map[string]Activity
+	// ProjectID is the resource's project, when its name gives only the number or nothing.
+	ProjectID string
+	// Settle treats the timed waits as elapsed. A lock that is held still holds.
+	Settle bool
+	// Batch marks new findings as part of a first sync, a first scan or a baseline.
+	Batch string
+}
+
+// Activity is what is known of a stack's runs. The zero Activity is a stack whose runs cannot be seen.
+type Activity struct {
+	// SeesLocks is true when the stack's locks can be seen, so that no lock means no run.
+	SeesLocks bool
+	// LockedUntil is when its present lock or hold expires, and UnreadUntil when to stop waiting
+	// for a state that is known to be newer than the records.
+	LockedUntil, UnreadUntil time.Time
+	Runs                     ownership.Runs
+}
+
+func (c Conditions) runsOf(stack string) ownership.Runs { return c.Stacks[stack].Runs }
+
+// Subject describes a verdict to the policy's matchers.
+func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {
+	return policy.Subject{
+		Resource: r.Name, AssetType: r.AssetType, Ref: v.Ref, Owner: v.Owner, Severity: string(v.Severity), Ancestors: r.Ancestors,
+		Stacks:   []string{v.Stack, c.Policy.Unalias(v.Stack)},
+		Projects: []string{c.ProjectID, catalog.Project(r.Name), r.ProjectNumber()},
+		Label: func(key string) ownership.Slot {
+			return r.Expected(ownership.Ref{Field: ownership.FieldLabels, Key: key})
+		},
+	}
+}
+
+// judge is one record under one set of conditions.
+type judge struct {
+	record     *Record
+	conditions Conditions
+}
+
+func (j judge) effect(v Verdict) policy.Effect {
+	return j.conditions.Policy.Effect(j.conditions.Subject(j.record, v))
+}
+
+// mutedUntil returns when the last mute that matches a finding ends, or zero if none does.
+func (j judge) mutedUntil(f Finding) (until time.Time) {
+	c := j.conditions
+	for _, m := range c.Mutes {
+		if m.Until.After(c.Now) && m.Match.Matches(c.Subject(j.record, f.Verdict)) {
+			until = Latest(until, m.Until)
+		}
+	}
+	return until
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// finding gives a verdict its times and its actors, and decides whether it may open or must wait.
+func (j judge) finding(v Verdict) Finding {
+	open, pending := find(j.record.Findings, v.Ref), find(j.record.Pending, v.Ref)
+	if pending != nil && (pending.Reason == Unapplied) != (v.Reason == Unapplied) {
+		pending = nil // an unapplied change is no mismatch, so neither continues the other
+	}
+	f := j.dated(v, cmp.Or(open, pending), sameAs(v, open, pending))
+	f.Waiting = j.conditions.Now
+	stillWaiting := v.sameMismatch(pending) && (pending.Reason == AwaitingFeed) == (v.Reason == AwaitingFeed)
+	wasInGrace := pending != nil && pending.Reason == InGrace && pending.Expected == v.Expected
+	changedWithinGrace := wasInGrace && f.Noticed.Before(pending.Noticed.Add(j.conditions.Grace))
+	if stillWaiting || changedWithinGrace {
+		f.Waiting = pending.Waiting
+	}
+
+	switch {
+	case v.Reason == Unapplied:
+		f.Status = Pending
+	case v.sameMismatch(open):
+		f.Status = Open
+	case v.Reason == AwaitingFeed:
+		f.Status = Pending
+	default:
+		f.Status = Open
+		if why, until := j.wait(f); why != "" {
+			f.Status, f.Reason, f.Until = Pending, why, until
+		}
+	}
+	if f.Status == Open {
+		f.Waiting, f.Noticed = time.Time{}, time.Time{}
+	}
+	return f
+}
+
+// sameAs returns the first of the findings that has the verdict's mismatch, or nil.
+func sameAs(v Verdict, findings ...*Finding) *Finding {
+	if i := slices.IndexFunc(findings, v.sameMismatch); i >= 0 {
+		return findings[i]
+	}
+	return nil
+}
+
+// dated takes a finding's times from the evidence, so that a late message can correct them. earlier
+// is the key's finding so far, and same the one that has this very mismatch. Either may be nil.
+func (j judge) dated(v Verdict, earlier, same *Finding) Finding {
+	r, now := j.record, j.conditions.Now
+	f := Finding{Verdict: v, Batch: j.conditions.Batch}
+	mismatch := r.Mismatches.Of(v.Ref)
+	datedByEvidence := mismatch.Cause != "" && mismatch.Cause != ownership.StateIsNewer && v.Kind != Conflict
+	switch {
+	case same != nil && !datedByEvidence:
+		f.Since, f.From, f.After, f.Noticed = same.Since, same.From, same.After, same.Noticed
+	case mismatch.Cause != "":
+		f.Since, f.From, f.After, f.Noticed = mismatch.Since, mismatch.From, mismatch.After, mismatch.Noticed
+	case r.Live != nil: // the value is older than the claim
+		f.From, f.After, f.Noticed = r.Live.Changed, r.Live.Earlier, r.Live.Noticed
+		if f.Since = f.From; earlier != nil {
+			f.Since = earlier.Since
+		}
+	}
+
+	switch earlier = cmp.Or(same, earlier); {
+	case earlier != nil && (earlier.Kind == Conflict) == (v.Kind == Conflict):
+		f.NotBefore = earlier.NotBefore
+	case v.Kind == Conflict, v.Reason == Unapplied, j.wasAlreadySo(v):
+		f.NotBefore = now
+	}
+	f.Since, f.From = cmp.Or(Latest(f.Since, f.NotBefore), now), cmp.Or(Latest(f.From, f.NotBefore), now)
+
+	if same != nil {
+		f.Batch = same.Batch
+		if same.From.Equal(f.From) {
+			f.Actors = same.Actors
+		}
+	}
+	if len(f.Actors) == 0 {
+		f.Actors = r.suspects(f)
+	}
+	return f
+}
+
+// wasAlreadySo reports whether the key had this live value and this expectation before the newest
+// evidence. What makes a finding of it now is then the policy or the code, and no edit.
+func (j judge) wasAlreadySo(v Verdict) bool {
+	before, now := j.record.Earlier(), &j.record.Snapshot
+	was, known := before.Live.Slot(v.Ref)
+	is, _ := now.Live.Slot(v.Ref)
+	sameCause := before.Mismatches.Of(v.Ref).Cause == now.Mismatches.Of(v.Ref).Cause
+	sameValues := known && was == is && before.Expected(v.Ref) == now.Expected(v.Ref)
+	return sameValues && sameCause && slices.Equal(before.Stacks(), now.Stacks())
+}

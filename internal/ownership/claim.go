@@ -1,0 +1,195 @@
+package ownership
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Basis is what an expectation rests on.
+type Basis string
+
+// The bases. The first two are the code's own word. A state may have taken in drift.
+const (
+	OnPlan       Basis = "plan"
+	OnApply      Basis = "apply"
+	OnState      Basis = "state"
+	OnFirstState Basis = "first-state"
+)
+
+func (b Basis) isIntent() bool { return b == OnPlan || b == OnApply }
+
+// confirmedBy returns the basis of an expectation that later evidence agrees with.
+func (b Basis) confirmedBy(later Basis) Basis {
+	if strengthens := later.isIntent() && !b.isIntent(); strengthens || b == "" {
+		return later
+	}
+	return b
+}
+
+// Claim is one resource in one stack's code. Its address is a description, never an identity.
+type Claim struct {
+	Stack   string `json:"stack"`
+	Address string `json:"address"`
+	Block   string `json:"block,omitzero"`
+	// FormerBlock is the block's name before a rename, under which the code was last read.
+	FormerBlock string `json:"former_block,omitzero"`
+	Tool        Tool   `json:"tool"`
+	UID         string `json:"uid,omitzero"`
+	Imported    bool   `json:"imported,omitzero"`
+	Inline      bool   `json:"inline,omitzero"` // as in Declaration
+	Maps        []*Map `json:"maps,omitempty"`
+	// Basis is that of the resource's existence, and of the absence of the keys that it does not declare.
+	Basis Basis `json:"basis,omitzero"`
+	// Dropped means that a refresh found the resource deleted and took it out of the state.
+	Dropped bool `json:"dropped,omitzero"`
+
+	// Planned means that only a plan has made this claim, and Leaving that a plan would delete its resource.
+	Planned bool `json:"planned,omitzero"`
+	Leaving bool `json:"leaving,omitzero"`
+	// PlanExpires is when Planned, Leaving and the keys' proposals end.
+	PlanExpires time.Time `json:"plan_expires,omitzero"`
+}
+
+// Map is a claim on one of the resource's maps.
+type Map struct {
+	Field  Field           `json:"field"`
+	Traits Traits          `json:"traits,omitzero"`
+	Ignore Ignore          `json:"ignore,omitzero"`
+	Keys   map[string]*Key `json:"keys,omitempty"`
+	// Seen is the live map as the last state had it, or nil when no state has told.
+	Seen     Labels `json:"seen,omitzero"`
+	SeenMark string `json:"seen_mark,omitzero"`
+	// Unknown is true until some file tells which keys are owned.
+	Unknown bool `json:"unknown,omitzero"`
+}
+
+// Key is what one claim knows about one key. The key is owned while Expected is present.
+type Key struct {
+	Owner    Owner `json:"owner,omitzero"`
+	Expected Slot  `json:"expected,omitzero"`
+	Basis    Basis `json:"basis,omitzero"`
+	// State and Unsent are what the last state said. They differ from Expected after a refresh
+	// has copied drift into the state.
+	State  Slot `json:"state,omitzero"`
+	Unsent bool `json:"unsent,omitzero"`
+	// Restored means that a plan has shown the tool putting this key back after its removal.
+	Restored bool       `json:"restored,omitzero"`
+	Proposal *Proposal  `json:"proposal,omitzero"`
+	Replaced []Replaced `json:"replaced,omitempty"`
+	// BeforePlan is what was expected until a plan adopted the live value. That plan may never be
+	// applied, so it stays acceptable until a state or another plan says otherwise.
+	BeforePlan *Expectation `json:"displaced,omitzero"`
+	// Opaque means that the key is owned, and no state has shown its value.
+	Opaque bool `json:"opaque,omitzero"`
+	// Inherited means that Expected comes from the stack that had the resource before.
+	Inherited bool `json:"inherited,omitzero"`
+}
+
+// Expectation is what some code wants of a key.
+type Expectation struct {
+	Want  Slot  `json:"want,omitzero"`
+	Owner Owner `json:"owner,omitzero"`
+}
+
+// Replaced is a value that was expected until a state changed it. A late event may still show it.
+type Replaced struct {
+	Slot Slot      `json:"slot,omitzero"`
+	At   time.Time `json:"at"`
+}
+
+// How much is remembered of replaced values, for each key.
+const (
+	replacedFor = 24 * time.Hour
+	maxReplaced = 8
+)
+
+func (k *Key) forgetReplaced(now time.Time) {
+	recent := slices.Clone(k.Replaced[max(0, len(k.Replaced)-maxReplaced):])
+	k.Replaced = slices.DeleteFunc(recent, func(old Replaced) bool { return now.Sub(old.At) > replacedFor })
+}
+
+// Map returns the claim on a field, or nil.
+func (c *Claim) Map(field Field) *Map {
+	for _, m := range c.Maps {
+		if m.Field == field {
+			return m
+		}
+	}
+	return nil
+}
+
+// OwnsAny reports whether the claim expects any key at all.
+func (c *Claim) OwnsAny() bool { return slices.ContainsFunc(c.Maps, (*Map).ownsAny) }
+
+// IsBareImport reports whether the resource was imported, and nothing has told yet what its code declares.
+func (c *Claim) IsBareImport() bool { return c.Imported && !c.OwnsAny() }
+
+func (c *Claim) planHasExpired(now time.Time) bool {
+	return !c.PlanExpires.IsZero() && !now.Before(c.PlanExpires)
+}
+
+func (c *Claim) clone() *Claim {
+	copied := *c
+	copied.Maps = nil
+	for _, original := range c.Maps {
+		m := *original
+		m.Keys = nil
+		for name, k := range original.Keys {
+			*m.edit(name) = *k
+		}
+		copied.Maps = append(copied.Maps, &m)
+	}
+	return &copied
+}
+
+func compareClaims(a, b *Claim) int {
+	return cmp.Or(strings.Compare(a.Stack, b.Stack), strings.Compare(a.Address, b.Address))
+}
+
+// Key returns what is known about a key, which may be nothing. The result is for reading only.
+func (m *Map) Key(name string) Key {
+	if k := m.Keys[name]; k != nil {
+		return *k
+	}
+	return Key{}
+}
+
+// Enforces reports whether an apply would remove keys that the code does not declare.
+func (m *Map) Enforces() bool { return m.Traits.Authoritative && !m.Unknown && !m.onlyMirrors() }
+
+// onlyMirrors reports whether the provider copies the cloud into this map, because the code leaves it empty.
+func (m *Map) onlyMirrors() bool { return m.Traits.OnlyIfSet && !m.ownsAny() }
+
+func (m *Map) ownsAny() bool {
+	for _, k := range m.Keys {
+		if declared := k.Expected.Present && !k.Inherited; declared || k.Opaque {
+			return true
+		}
+	}
+	return false
+}
+
+// edit returns the key for writing. tidy drops it again if it ends up saying nothing.
+func (m *Map) edit(name string) *Key {
+	if m.Keys == nil {
+		m.Keys = map[string]*Key{}
+	}
+	if m.Keys[name] == nil {
+		m.Keys[name] = &Key{}
+	}
+	return m.Keys[name]
+}
+
+func (m *Map) tidy() {
+	maps.DeleteFunc(m.Keys, func(_ string, k *Key) bool {
+		inState := k.State.Present || k.Unsent || k.Opaque
+		inPlan := k.Proposal != nil || k.BeforePlan != nil
+		return !k.Expected.Present && !inState && !inPlan && len(k.Replaced) == 0
+	})
+	if len(m.Keys) == 0 {
+		m.Keys = nil
+	}
+}

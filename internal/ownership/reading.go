@@ -1,0 +1,246 @@
+package ownership
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// reading folds one file into a snapshot.
+type reading struct {
+	snapshot *Snapshot
+	file     *File
+	// date is when the file was written, or else when it arrived.
+	date    time.Time
+	arrived time.Time
+	// edits lists the values that the file must not be allowed to turn into expectations.
+	edits []Drift
+}
+
+func (s *Snapshot) read(e Evidence) {
+	f := e.File
+	rd := reading{snapshot: s, file: f, date: cmp.Or(f.Written, e.Arrived), arrived: e.Arrived, edits: f.Open}
+	// Against a state whose run was not seen, only a finding that was open counts as an edit.
+	if !f.RunStart.IsZero() {
+		madeByTheRun := func(d Drift) bool { return !d.From.Before(f.RunStart) }
+		rd.edits = append(slices.DeleteFunc(slices.Clone(f.Open), madeByTheRun), s.editsAt(f.RunStart)...)
+	}
+	switch {
+	case f.Kind == Code:
+		rd.code()
+	case f.IsPlan():
+		rd.plan()
+	default:
+		rd.state()
+	}
+	slices.SortStableFunc(s.Claims, compareClaims)
+	if len(s.Claims) == 0 {
+		s.Claims, s.Mismatches = nil, nil
+	}
+}
+
+func (rd reading) basis() Basis {
+	switch {
+	case rd.file.IsPlan():
+		return OnPlan
+	case rd.file.Kind == AppliedState:
+		return OnApply
+	case rd.file.First:
+		return OnFirstState
+	}
+	return OnState
+}
+
+// repeatsEdit reports whether a value is one that an edit put in the cloud.
+func (rd reading) repeatsEdit(ref Ref, value Slot) bool {
+	return slices.ContainsFunc(rd.edits, func(d Drift) bool { return d.Ref == ref && d.Actual == value })
+}
+
+// pair gives each declaration the claim that it continues, or nil, and returns the stack's claims
+// that are left over. Addresses only break ties, so a rename keeps its claim.
+func (rd reading) pair() (paired, rest []*Claim) {
+	for _, c := range rd.snapshot.Claims {
+		if c.Stack == rd.file.Stack {
+			rest = append(rest, c)
+		}
+	}
+	paired = make([]*Claim, len(rd.file.Declarations))
+	for i, d := range rd.file.Declarations {
+		if at := slices.IndexFunc(rest, func(c *Claim) bool { return c.Address == d.Address }); at >= 0 {
+			paired[i] = rest[at]
+			rest = slices.Delete(rest, at, at+1)
+		}
+	}
+	for i := range paired {
+		if paired[i] == nil && len(rest) > 0 {
+			paired[i], rest = rest[0], rest[1:]
+		}
+	}
+	return paired, rest
+}
+
+// newClaim adds a claim for a declaration that continues none.
+func (rd reading) newClaim(d Declaration) *Claim {
+	c := &Claim{Stack: rd.file.Stack, Tool: rd.file.Tool}
+	c.describe(d)
+	rd.snapshot.Claims = append(rd.snapshot.Claims, c)
+	return c
+}
+
+func (c *Claim) describe(d Declaration) {
+	if c.Block != d.Block {
+		c.FormerBlock = cmp.Or(c.FormerBlock, c.Block)
+	}
+	c.Address, c.Block = d.Address, d.Block
+	c.UID, c.Inline = cmp.Or(d.UID, c.UID), d.Inline
+}
+
+// code replaces what the stack's code is known to ignore.
+func (rd reading) code() {
+	for _, c := range rd.snapshot.Claims {
+		if c.Stack == rd.file.Stack && c.Tool != Pulumi {
+			for _, m := range c.Maps {
+				m.Ignore = rd.file.Ignores.Of(c.Block, m.Field)
+			}
+			c.FormerBlock = ""
+		}
+	}
+}
+
+// blockIn returns the claim's block in code that may have been read before a rename.
+func (c *Claim) blockIn(ignores Ignores) string {
+	if _, ok := ignores[c.Block]; ok || ignores[c.FormerBlock] == nil {
+		c.FormerBlock = ""
+		return c.Block
+	}
+	return c.FormerBlock
+}
+
+// mapReading folds one declared map into the claim on it.
+type mapReading struct {
+	reading
+	decl     Declaration
+	declared Declared
+	m        *Map
+	// isNew is true when the claim had no such map, and so nothing that an apply replaced.
+	isNew bool
+}
+
+// open starts the reading of a declared map, making the claim on it if there is none.
+func (rd reading) open(c *Claim, decl Declaration, d Declared) mapReading {
+	m := c.Map(d.Field)
+	isNew := m == nil
+	if isNew {
+		m = &Map{Field: d.Field, Traits: d.Traits, Unknown: true}
+		c.Maps = append(c.Maps, m)
+	}
+	switch ignores := rd.file.Ignores; {
+	case c.Tool != Pulumi && ignores != nil:
+		m.Ignore = ignores.Of(c.blockIn(ignores), d.Field)
+	case c.Tool == Pulumi, rd.file.IsPlan(): // a Terraform state tells nothing of what is ignored
+		m.Ignore = d.Ignore
+	}
+	return mapReading{rd, decl, d, m, isNew}
+}
+
+func (rd mapReading) ref(name string) Ref { return Ref{rd.m.Field, name} }
+
+// sent returns the slot that the map puts in the cloud under a key.
+func (d Declared) sent(name string) Slot {
+	if e, declared := d.Keys[name]; declared && !e.Unsent {
+		return Holding(e.Value)
+	}
+	return Slot{}
+}
+
+// isMirrored reports whether a key stands in a Google provider's authoritative map only because the
+// provider copies it there. Kubernetes' provider keeps a hidden key only when it is declared.
+func (rd mapReading) isMirrored(name string) bool {
+	traits := rd.declared.Traits
+	return traits.Authoritative && rd.decl.Object == nil && traits.Hides(name)
+}
+
+// expect makes a value the key's expectation.
+func (rd mapReading) expect(name string, want Slot, owner Owner) {
+	k := rd.m.edit(name)
+	if k.Proposal != nil && k.Proposal.Want == want {
+		k.Proposal = nil
+	}
+	if k.Expected != want {
+		if !rd.isNew {
+			k.Replaced = append(slices.Clip(k.Replaced), Replaced{Slot: k.Expected, At: rd.date})
+			k.forgetReplaced(rd.date)
+		}
+		k.Expected, k.Basis = want, ""
+		rd.awaitFeed(rd.ref(name), want)
+	}
+	k.Owner, k.Basis, k.BeforePlan, k.Inherited = owner, k.Basis.confirmedBy(rd.basis()), nil, false
+	if !want.Present {
+		k.Owner, k.Restored = "", false
+	}
+}
+
+// awaitFeed makes a key wait for the feed when the file is ahead of what the cloud has shown.
+func (rd reading) awaitFeed(ref Ref, value Slot) {
+	s, f := rd.snapshot, rd.file
+	live, known := s.Live.Slot(ref)
+	// Nothing says that a baseline, or a first state from a file, is any newer than the cloud.
+	describesThePast := f.Kind == Baseline || f.First && (f.Written.IsZero() || !known)
+	switch {
+	case known && live == value:
+		s.Mismatches.remove(ref)
+	case !describesThePast:
+		s.Mismatches.Set(ref, Mismatch{Cause: StateIsNewer, Since: rd.date, From: rd.date, Written: f.Written})
+	}
+}
+
+// observe takes a value that the file's tool read from the cloud as an observation. whole is the map
+// that it was read with.
+func (rd reading) observe(ref Ref, value Slot, whole Labels) {
+	s := rd.snapshot
+	live, known := s.Live.Slot(ref)
+	m := s.Mismatches.Of(ref)
+	read := cmp.Or(rd.file.Planned, rd.file.RunStart, rd.file.Written)
+	feedIsAsNew := (known || s.Live.isDeleted()) && !s.Live.Time.Before(read)
+	switch {
+	case known && live == value && m.Cause == "":
+		m = Mismatch{Since: s.Live.Changed, From: s.Live.Changed, After: s.Live.Earlier, Noticed: rd.arrived}
+	case known && live == value:
+	case feedIsAsNew:
+		return
+	default:
+		s.Live = s.Live.with(s.Live.showing(ref, value, whole), rd.date, rd.arrived)
+		since := rd.date
+		if m.isEdit() {
+			since = m.Since
+		}
+		m = Mismatch{Since: since, From: rd.date, After: s.Live.Earlier, Noticed: rd.arrived, OnlyInState: true}
+		if ref != Existence {
+			s.Mismatches.remove(Existence)
+		}
+	}
+	if m.Cause, m.Written = Refreshed, (time.Time{}); s.isExpected(ref, value) {
+		s.Mismatches.remove(ref)
+	} else {
+		s.Mismatches.Set(ref, m)
+	}
+}
+
+// showing returns an observation in which one key has a value. The others stay as the cloud showed
+// them, since a tool's view of a map may leave some out.
+func (l *Live) showing(ref Ref, value Slot, whole Labels) *Observed {
+	if ref == Existence {
+		return &Observed{Source: fromState, Deleted: !value.Present}
+	}
+	if _, known := l.Slot(ref); known {
+		whole = maps.Clone(l.Maps[ref.Field])
+		if delete(whole, ref.Key); value.Present {
+			if whole == nil {
+				whole = Labels{}
+			}
+			whole[ref.Key] = value.Value
+		}
+	}
+	return &Observed{Source: fromState, Maps: map[Field]Labels{ref.Field: whole}}
+}
