@@ -17,15 +17,16 @@ type wrapped struct {
 	*site
 	module *module
 	inbox  *inbox
+	server *server
 }
 
 func newWrapped(t *testing.T, program string) *wrapped {
 	t.Helper()
 	w := &wrapped{site: newSite(t), module: newModule(t, program)}
 	w.inbox = w.newInbox()
-	server := w.serve()
+	w.server = w.serve()
 	w.module.cloud.OnChange(func(c terraformtest.Change) {
-		if !server.push(c.Message()) {
+		if !w.server.push(c.Message()) {
 			t.Errorf("the change of %s was not acknowledged", c.Bucket)
 		}
 	})
@@ -186,6 +187,7 @@ func TestExecAsksPulumiForTheSameStack(t *testing.T) {
 stack export --show-secrets --non-interactive --stack live --cwd infra
 up --target urn:pulumi:live::shop::gcp:storage/bucket:Bucket::assets
 stack export --show-secrets --non-interactive
+stack export --show-secrets --non-interactive --stack live
 refresh --stack=live
 stack export --show-secrets --non-interactive --stack live
 `)

@@ -117,8 +117,14 @@ func (m *module) declare(invoices, exports labels) {
 
 func (m *module) run(args ...string) {
 	m.t.Helper()
-	_, err := m.Run(m.t.Context(), args...)
+	m.output(args...)
+}
+
+func (m *module) output(args ...string) []byte {
+	m.t.Helper()
+	out, err := m.Run(m.t.Context(), args...)
 	must(m.t, err)
+	return out
 }
 
 const slackChannel = "#drift"

@@ -37,9 +37,10 @@ func (s *site) newInventory() inventory {
 	return inventory{server}
 }
 
-// change changes a bucket, where nil is no bucket, and returns the feed's message.
+// change changes a bucket, where nil is no bucket, and returns the feed's message. It is dated yesterday,
+// since a scan concludes nothing about a more recent change.
 func (in inventory) change(name string, before, after labels) []byte {
-	c := terraformtest.Change{Bucket: name, Time: time.Now(), Before: before, After: after}
+	c := terraformtest.Change{Bucket: name, Time: time.Now().Add(-24 * time.Hour), Before: before, After: after}
 	if after == nil {
 		in.Remove(c.Resource())
 	} else {
