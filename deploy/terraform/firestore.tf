@@ -8,15 +8,27 @@ locals {
 
 resource "google_firestore_database" "this" {
   project          = var.project_id
-  name             = var.name
+  name             = coalesce(var.database.name, var.name)
   location_id      = coalesce(var.database.location, var.region)
   type             = "FIRESTORE_NATIVE"
   database_edition = "STANDARD"
+
+  point_in_time_recovery_enablement = var.database.point_in_time_recovery ? "POINT_IN_TIME_RECOVERY_ENABLED" : "POINT_IN_TIME_RECOVERY_DISABLED"
 
   delete_protection_state = var.database.deletion_protection ? "DELETE_PROTECTION_ENABLED" : "DELETE_PROTECTION_DISABLED"
   deletion_policy         = var.database.deletion_protection ? "ABANDON" : "DELETE"
 
   depends_on = [google_project_service.api]
+}
+
+resource "google_firestore_backup_schedule" "daily" {
+  count = var.database.backup_days > 0 ? 1 : 0
+
+  project   = var.project_id
+  database  = google_firestore_database.this.name
+  retention = "${var.database.backup_days * 24 * 60 * 60}s"
+
+  daily_recurrence {}
 }
 
 # Firestore indexes every field unless told otherwise, which costs storage and slows writes, so "*"

@@ -218,13 +218,21 @@ variable "function" {
 }
 
 variable "database" {
-  description = "The Firestore database. location defaults to region and cannot change later. With deletion_protection, a destroy leaves the database in place."
+  description = "The Firestore database. name defaults to the module's, and is for moving to a restored database. location defaults to region and cannot change later. With deletion_protection, a destroy leaves the database in place. point_in_time_recovery keeps each minute of the last 7 days. With backup_days, a backup is made daily and kept that long."
   type = object({
-    location            = optional(string)
-    deletion_protection = optional(bool, true)
+    name                   = optional(string)
+    location               = optional(string)
+    deletion_protection    = optional(bool, true)
+    point_in_time_recovery = optional(bool, true)
+    backup_days            = optional(number, 0)
   })
   default  = {}
   nullable = false
+
+  validation {
+    condition     = contains(range(99), var.database.backup_days)
+    error_message = "backup_days must be a whole number from 0, for no backups, to 98, which is Firestore's limit."
+  }
 }
 
 variable "notification_channels" {

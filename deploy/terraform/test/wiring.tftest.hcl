@@ -55,6 +55,11 @@ run "only_project_and_scopes" {
     condition     = google_firestore_database.this.delete_protection_state == "DELETE_PROTECTION_ENABLED" && google_firestore_database.this.deletion_policy == "ABANDON"
     error_message = "The database must survive a destroy by default."
   }
+
+  assert {
+    condition     = google_firestore_database.this.point_in_time_recovery_enablement == "POINT_IN_TIME_RECOVERY_ENABLED" && length(google_firestore_backup_schedule.daily) == 0
+    error_message = "By default there must be point-in-time recovery, and no backups."
+  }
 }
 
 run "every_option" {
@@ -77,7 +82,7 @@ run "every_option" {
     EOT
     extra_topics = ["projects/demo-lake/topics/drift", "projects/demo-lake/topics/copy"]
     function     = { memory_gib = 8 }
-    database     = { deletion_protection = false }
+    database     = { deletion_protection = false, point_in_time_recovery = false, backup_days = 14, name = "restored" }
   }
 
   assert {
@@ -138,6 +143,16 @@ run "every_option" {
   assert {
     condition     = google_firestore_database.this.delete_protection_state == "DELETE_PROTECTION_DISABLED" && google_firestore_database.this.deletion_policy == "DELETE"
     error_message = "Without protection, a destroy must delete the database."
+  }
+
+  assert {
+    condition     = google_firestore_backup_schedule.daily[0].retention == "1209600s" && google_firestore_database.this.point_in_time_recovery_enablement == "POINT_IN_TIME_RECOVERY_DISABLED"
+    error_message = "Backups and recovery must follow the variable."
+  }
+
+  assert {
+    condition     = endswith(google_cloudfunctions2_function.this.service_config[0].environment_variables.DRIFT_STORE, "/restored")
+    error_message = "The function must use the database that is named."
   }
 }
 
