@@ -3,6 +3,7 @@ package feed
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -19,6 +20,12 @@ const (
 	pathProjectID     = "projectId"
 	pathProjectNumber = "projectNumber"
 )
+
+// These limits keep a small message from taking much memory once it is decoded.
+const maxMapBytes, maxElements = 8 << 20, 10_000
+
+var errTooLarge = fmt.Errorf("a map or list in the asset is over the limit of %d MiB or %d elements, which is more than any real one has",
+	maxMapBytes>>20, maxElements)
 
 // pathTree is a set of dotted paths, in which "[]" stands for each element of a list. A leaf has
 // its whole path; any other node has children.
@@ -92,6 +99,9 @@ func (d *resourceData) collect(dec *jsontext.Decoder, tree *pathTree) error {
 		return d.collectElements(dec, tree)
 	case len(tree.children) == 0:
 		value, err := dec.ReadValue()
+		if len(value) > maxMapBytes {
+			return errTooLarge
+		}
 		if err == nil && value.Kind() != 'n' {
 			d.values[tree.path] = value.Clone()
 		}
@@ -131,6 +141,9 @@ func (d *resourceData) collectElements(dec *jsontext.Decoder, tree *pathTree) er
 		d.lists = map[string][]resourceData{}
 	}
 	for dec.PeekKind() != ']' {
+		if len(d.lists[tree.path]) == maxElements {
+			return errTooLarge
+		}
 		element := resourceData{values: map[string]jsontext.Value{}}
 		if err := element.collectMembers(dec, tree); err != nil {
 			return err

@@ -18,6 +18,9 @@ func unmarshal(data []byte, v any) error { return explain(json.Unmarshal(data, v
 
 // explain rewords the decoder's errors, which name Go types and may quote the input.
 func explain(err error) error {
+	if errors.Is(err, errTooLarge) {
+		return errTooLarge
+	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(syntax, io.ErrUnexpectedEOF) {
 			return errors.New("the JSON is cut short")

@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxHeld bounds one message or asset in a file, however it is indented.
-	maxHeld = 4 * MaxBody
+	maxHeld = 2 * MaxBody
 	// readSize is how much is asked of the file at once.
 	readSize = 64 << 10
 	// feedSize is how much the decoder gets at once. What it reads past a value is read again.

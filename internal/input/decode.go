@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -31,6 +32,9 @@ var (
 // Decode returns r as plain UTF-8. It recognises gzip, zstd, a byte order mark and UTF-16 by
 // content. Reading fails with ErrTooLarge past MaxBytes. Closing the result does not close r.
 func Decode(r io.Reader) (io.ReadCloser, error) { return decode(r, MaxBytes) }
+
+// DecodeAnySize is Decode for a reader that keeps nothing of what it has read.
+func DecodeAnySize(r io.Reader) (io.ReadCloser, error) { return decode(r, math.MaxInt64) }
 
 func decode(r io.Reader, limit int64) (io.ReadCloser, error) {
 	plain, err := decompress(bufio.NewReaderSize(r, readSize))

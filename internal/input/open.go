@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 )
 
@@ -15,20 +16,24 @@ func Open(path string, stdin io.Reader) (io.ReadCloser, error) {
 	if path == "-" {
 		return io.NopCloser(stdin), nil
 	}
+	return open(path, MaxBytes)
+}
+
+// OpenAnySize opens a file, and refuses a directory.
+func OpenAnySize(path string) (*os.File, error) { return open(path, math.MaxInt64) }
+
+func open(path string, limit int64) (*os.File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, withoutPath(err)
 	case info.IsDir():
 		return nil, errors.New("it is a directory; name a file in it")
-	case info.Size() > MaxBytes:
+	case info.Size() > limit:
 		return nil, ErrTooLarge
 	}
 	f, err := os.Open(path)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	return f, nil
+	return f, withoutPath(err)
 }
 
 // withoutPath leaves naming the file to the caller, which does so for every error of reading it.

@@ -2,7 +2,6 @@
 package push
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -24,6 +23,7 @@ const maxKept = 64 << 10
 // Handler answers 204 once a message is processed or rejected, and 503 when it should
 // come again. It never answers a POST with a 4xx, which Pub/Sub would redeliver for ever.
 func Handler(receiver Receiver, log *slog.Logger) http.Handler {
+	inFlight := newBudget()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.Method {
 		case http.MethodPost:
@@ -35,7 +35,7 @@ func Handler(receiver Receiver, log *slog.Logger) http.Handler {
 			w.WriteHeader(http.StatusMethodNotAllowed)
 			return
 		}
-		if err := take(receiver, r); err != nil {
+		if err := take(receiver, inFlight, r); err != nil {
 			Unavailable(w, r, log, err)
 			return
 		}
@@ -49,21 +49,21 @@ func Unavailable(w http.ResponseWriter, r *http.Request, log *slog.Logger, cause
 	http.Error(w, "not processed; deliver it again", http.StatusServiceUnavailable)
 }
 
-func take(receiver Receiver, r *http.Request) error {
-	var body bytes.Buffer
-	body.Grow(int(min(max(r.ContentLength, 0), maxKept)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(r.Body, feed.MaxBody+1)); err != nil {
-		return fmt.Errorf("reading the request: %w", err)
-	}
-	if body.Len() > feed.MaxBody {
-		// A sender that cannot finish its upload may never see the acknowledgement.
-		_, _ = io.CopyN(io.Discard, r.Body, 2*feed.MaxBody)
-		cause := fmt.Errorf("the body is over the limit of %d MiB; only its first %d KiB are kept", feed.MaxBody>>20, maxKept>>10)
-		return receiver.Refuse(r.Context(), feed.Message{Data: body.Bytes()[:maxKept]}, cause)
-	}
-	m, err := feed.Unwrap(r.Header, body.Bytes())
+func take(receiver Receiver, inFlight *budget, r *http.Request) error {
+	body, release, err := inFlight.read(r)
 	if err != nil {
-		return receiver.Refuse(r.Context(), feed.Message{Data: body.Bytes()}, err)
+		return err
+	}
+	defer release()
+	if isOversized := len(body) > feed.MaxBody || r.ContentLength > feed.MaxBody; isOversized {
+		// A sender that cannot finish its upload may never see the acknowledgement.
+		_, _ = io.CopyN(io.Discard, r.Body, 3*feed.MaxBody)
+		cause := fmt.Errorf("the body is over the limit of %d MiB; only its first %d KiB are kept", feed.MaxBody>>20, maxKept>>10)
+		return receiver.Refuse(r.Context(), feed.Message{Data: body[:maxKept]}, cause)
+	}
+	m, err := feed.Unwrap(r.Header, body)
+	if err != nil {
+		return receiver.Refuse(r.Context(), feed.Message{Data: body}, err)
 	}
 	return receiver.Receive(r.Context(), m)
 }

@@ -97,9 +97,7 @@ func (f *File) readDeployment(s *jsonwalk.Stream) {
 		switch string(member) {
 		case "manifest":
 			f.deployed = true
-			if t, err := time.Parse(time.RFC3339, s.Node(jsonwalk.Shape{"time": {}}).Get("time").Text); err == nil {
-				f.time = t
-			}
+			f.time = declare.Time(s.Node(jsonwalk.Shape{"time": {}}).Get("time").Text)
 		case "resources":
 			for range s.Elements() {
 				f.add(f.readResource(s))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/declare"
@@ -109,9 +108,7 @@ func (f *File) Document(version string) (*iac.Document, error) {
 	doc := f.builder.Document()
 	doc.Lineage, doc.Serial, doc.Complete = f.lineage, f.serial, f.plan.isComplete()
 	doc.RefreshOnly = f.plan.isRefreshOnly()
-	if t, err := time.Parse(time.RFC3339, f.timestamp); err == nil {
-		doc.Time = t
-	}
+	doc.Time = declare.Time(f.timestamp)
 	return doc, nil
 }
 

@@ -125,34 +125,42 @@ func (s *Stream) Node(shape Shape) Node { return s.Search(shape, nil) }
 
 // Search is Node, and also keeps each object that has a wanted name, wherever it is.
 func (s *Stream) Search(shape Shape, wanted func(name string) bool) Node {
+	s.kept = kept{}
+	return s.search(shape, wanted)
+}
+
+func (s *Stream) search(shape Shape, wanted func(name string) bool) Node {
 	start := len(s.pending)
 	switch s.peek() {
 	case '"':
-		return Node{Kind: String, Text: s.recent.get(s.scalar())}
+		return Node{Kind: String, Text: s.keep(s.scalar())}
 	case '0':
-		return Node{Kind: Number, Text: s.recent.get(s.scalar())}
+		return Node{Kind: Number, Text: s.keep(s.scalar())}
 	case 't', 'f':
-		return Node{Kind: Bool, Text: s.recent.get(s.scalar())}
+		return Node{Kind: Bool, Text: s.keep(s.scalar())}
 	case '[':
 		for range s.Elements() {
-			child := s.Search(shape, wanted)
+			child := s.search(shape, wanted)
 			s.pending = append(s.pending, child)
 		}
+		s.keep(nil)
 		return Node{Kind: Array, Children: s.collect(start)}
 	case '{':
 		for raw := range s.Members() {
 			if below, selected := shape[string(raw)]; selected || shape == nil {
-				name := s.recent.get(raw)
-				child := s.Search(below, wanted)
+				name := s.keep(raw)
+				child := s.search(below, wanted)
 				child.Name = name
 				s.pending = append(s.pending, child)
 			} else if wanted != nil {
 				s.find(s.recent.get(raw), wanted)
 			}
 		}
+		s.keep(nil)
 		return Node{Kind: Object, Children: s.collect(start)}
 	}
 	s.Skip()
+	s.keep(nil)
 	return Node{Kind: Null}
 }
 
@@ -162,7 +170,7 @@ func (s *Stream) find(name string, wanted func(string) bool) {
 	start, n := len(s.pending), Node{Name: name, Kind: Object}
 	switch next := s.peek(); {
 	case next == '{' && wanted(name):
-		n.Children = s.Node(nil).Children
+		n.Children = s.search(nil, nil).Children
 	case next == '{':
 		for raw := range s.Members() {
 			s.find(s.recent.get(raw), wanted)
@@ -175,6 +183,7 @@ func (s *Stream) find(name string, wanted func(string) bool) {
 		n.Kind, n.Children = Array, s.collect(start)
 	}
 	if len(n.Children) > 0 {
+		s.keep([]byte(name))
 		s.pending = append(s.pending, n)
 	}
 }

@@ -21,11 +21,13 @@ import (
 // is only an error once the document is known to be of a format that forbids it.
 type Stream struct {
 	dec      jsontext.Decoder
+	in       boundedReader
 	err      error
 	mismatch error
 
 	unquoted []byte
 	pending  []Node // the children of the nodes that are being read
+	kept     kept   // of the node that is being read
 	recent   stringCache
 }
 
@@ -38,8 +40,9 @@ func NewStream(r io.Reader) *Stream {
 
 // Reset moves to the start of another document, keeping the buffers.
 func (s *Stream) Reset(r io.Reader) {
+	s.in = boundedReader{r: r, dec: &s.dec}
 	// Looking for duplicate names would keep every name of every open object.
-	s.dec.Reset(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	s.dec.Reset(&s.in, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	s.err, s.mismatch = nil, nil
 }
 
