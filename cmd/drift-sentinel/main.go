@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
 )
@@ -23,8 +24,9 @@ func run() int {
 }
 
 // lowerGCPercent keeps the heap small when it is mostly files that have been read, and little is garbage.
+// It waits first, since a short check has a small heap and would only lose time.
 func lowerGCPercent() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
+		time.AfterFunc(200*time.Millisecond, func() { debug.SetGCPercent(30) })
 	}
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,6 +35,9 @@ func (s *Service) Mute(ctx context.Context, m policy.Mute) (policy.Mute, error) 
 	if err := m.Match.Check(); err != nil {
 		return m, err
 	}
+	if m.Until.UTC().Year() > 9999 {
+		return m, errors.New("a mute must end before the year 10000, in UTC; to ignore something for good, use a rule in the policy")
+	}
 	m.ID, m.Until = docs.Digest(docs.NewToken())[:8], m.Until.UTC()
 	return m, s.editMutes(ctx, func(mutes []policy.Mute) ([]policy.Mute, error) {
 		if len(mutes) >= maxMutes {
@@ -55,6 +59,9 @@ func (s *Service) Lift(ctx context.Context, id string) error {
 }
 
 func (s *Service) editMutes(ctx context.Context, edit func([]policy.Mute) ([]policy.Mute, error)) error {
+	if _, err := s.settings.Load(ctx); err != nil {
+		return err // only a new policy may replace settings that cannot be read
+	}
 	_, err := s.editSettings(ctx, records.TagOpen, func(cfg *settings.Settings) (_ bool, err error) {
 		cfg.Mutes, err = edit(s.active(cfg.Mutes))
 		return true, err

@@ -2,9 +2,11 @@ package admin
 
 import (
 	"context"
+	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
@@ -30,16 +32,29 @@ func (s *Service) SetPolicy(ctx context.Context, text string) (bool, error) {
 	})
 }
 
-// DeployPolicy is SetPolicy for the policy that a function or server was started with. It acts
-// once for each new text, so a restart does not undo what an operator has applied since.
-func (s *Service) DeployPolicy(ctx context.Context, text string) error {
+// maxRevisions is how many of the function's revisions are remembered.
+const maxRevisions = 64
+
+// DeployPolicy is SetPolicy for the policy that a function or server was started with. It acts once for
+// each new text, so a restart does not undo what an operator has applied since. It also acts at most
+// once for each revision, if one is named, so a late instance of an old revision does not undo a new one.
+func (s *Service) DeployPolicy(ctx context.Context, text, revision string) error {
 	if _, err := policy.Parse([]byte(text)); err != nil {
 		return err
 	}
-	_, err := s.editSettings(ctx, allRecords, func(cfg *settings.Settings) (bool, error) {
-		isNew := cfg.Deployed != docs.Digest(text)
-		cfg.Text, cfg.Deployed = &text, docs.Digest(text)
-		return isNew, nil
+	digest, offer := docs.Digest(text), docs.Digest(revision+" "+text)
+	_, err := s.settings.Edit(ctx, func(cfg *settings.Settings) (changed bool, also []store.Write, _ error) {
+		if slices.Contains(cfg.Revisions, offer) {
+			return false, nil, nil
+		}
+		if revision != "" {
+			cfg.Revisions, changed = append(cfg.Revisions[max(0, len(cfg.Revisions)-maxRevisions+1):], offer), true
+		}
+		if cfg.Deployed == digest {
+			return changed, nil, nil
+		}
+		cfg.Text, cfg.Deployed = &text, digest
+		return true, s.startRejudging(allRecords), nil
 	})
 	return err
 }

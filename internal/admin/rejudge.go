@@ -7,6 +7,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
 )
 
 // allRecords is the tag that selects every record.
@@ -18,9 +19,16 @@ type Rejudging struct {
 	After string `json:"after,omitzero"`
 }
 
+func (s *Service) startRejudging(tag string) []store.Write {
+	return []store.Write{jobs.Named(jobs.Rejudge, tag).Start(Rejudging{Tag: tag}, s.clock.Now())}
+}
+
 // editSettings commits an edit together with a job that judges the tagged records again.
 func (s *Service) editSettings(ctx context.Context, tag string, edit func(*settings.Settings) (bool, error)) (changed bool, err error) {
-	return s.settings.Edit(ctx, jobs.Named(jobs.Rejudge, tag).Start(Rejudging{Tag: tag}, s.clock.Now()), edit)
+	return s.settings.Edit(ctx, func(cfg *settings.Settings) (bool, []store.Write, error) {
+		changed, err := edit(cfg)
+		return changed, s.startRejudging(tag), err
+	})
 }
 
 // Rejudge judges every record by a policy that was just set, without waiting for the ticks.
@@ -31,7 +39,7 @@ func (s *Service) Rejudge(ctx context.Context) error {
 // Continue works on a job of kind jobs.Rejudge until it is done, or until the deadline if there is one.
 func (s *Service) Continue(ctx context.Context, job jobs.Job, deadline time.Time, counts *records.Counts) error {
 	var progress Rejudging
-	return jobs.IgnoreTaken(s.jobs.Run(ctx, job, deadline, &progress, func() (bool, error) {
-		return s.records.UpdateNext(ctx, records.Change{Counts: counts}, progress.Tag, &progress.After)
+	return jobs.IgnoreTaken(s.jobs.Run(ctx, job, deadline, &progress, func(renew func() error) (bool, error) {
+		return s.records.UpdateNext(ctx, records.Change{Counts: counts, Renew: renew}, progress.Tag, &progress.After)
 	}))
 }

@@ -42,6 +42,13 @@ const (
 type Post struct {
 	Kind  PostKind
 	Items []Item // oldest first
+	// Partial means that the rest of its group is still to be posted.
+	Partial bool
+}
+
+// OlderHalf returns the post with half of its items.
+func (p Post) OlderHalf() Post {
+	return Post{Kind: p.Kind, Items: p.Items[:len(p.Items)/2], Partial: true}
 }
 
 // Receipt is the last post to a chat destination about a stream.
@@ -53,12 +60,17 @@ type Receipt struct {
 	Thread      Thread    `json:"thread,omitzero"` // of the open drift's own message
 }
 
-// Failure is why a destination did not take something. Any other error counts as transient.
-// Its text never holds a URL or a token.
+// SendTimeout is how long a destination may take over one delivery.
+const SendTimeout = 30 * time.Second
+
+// Failure is why a destination did not take something. Any other error counts as transient, and as
+// the destination's. Its text never holds a URL or a token.
 type Failure struct {
 	Cause string
 	// Permanent means that trying again will not help until someone fixes the destination.
 	Permanent bool
+	// OfDestination means that no other item would fare better, as when there is no answer or a token is wrong.
+	OfDestination bool
 	// RetryAfter is the wait that the destination asked for.
 	RetryAfter time.Duration
 }

@@ -48,6 +48,9 @@ type Item struct {
 	Queued  time.Time       `json:"queued"`
 	// Claimed keeps a tick from sending what its writer is sending at that moment.
 	Claimed time.Time `json:"claimed,omitzero"`
+	// Refusals counts how often the destination has refused it, and Retry is the end of its own backoff.
+	Refusals int       `json:"refusals,omitzero"`
+	Retry    time.Time `json:"retry,omitzero"`
 }
 
 // ID identifies the item. IDs sort by stream and then position.

@@ -9,8 +9,11 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
-// postGap keeps a channel within Slack's one message a second, with a margin for jitter.
-const postGap = 1100 * time.Millisecond
+// PostGap keeps a channel within Slack's one message a second, with a margin for jitter.
+const PostGap = 1100 * time.Millisecond
+
+// tickDelay is how long a digest that is due may wait for a tick, of which there is one a minute.
+const tickDelay = 90 * time.Second
 
 // Pace is one chat's recent posts, which decide its next one. Only a post changes it, so a
 // storm of events writes it a few times, and its size is bounded by the rate of posts.
@@ -27,7 +30,7 @@ func (p *Pace) NextPost() time.Time {
 	if len(p.Recent) == 0 {
 		return time.Time{}
 	}
-	return p.Recent[len(p.Recent)-1].Add(postGap)
+	return p.Recent[len(p.Recent)-1].Add(PostGap)
 }
 
 // Hold says until when an item is kept for a digest and for which kind, or gives zero if it is not.
@@ -42,6 +45,19 @@ func (p *Pace) Hold(it Item) (PostKind, time.Time) {
 		return Digest, due
 	}
 	return Alone, time.Time{}
+}
+
+// IsHeld reports whether an item is being kept for a digest.
+func (p *Pace) IsHeld(it Item, now time.Time) bool {
+	_, until := p.Hold(it)
+	return now.Before(until)
+}
+
+// DigestMayWait reports whether a digest that an item would join has lately come due, and may be waiting
+// for a tick. Posting the item alone would put that digest off.
+func (p *Pace) DigestMayWait(it Item, now time.Time) bool {
+	digestDue := engine.Latest(p.Storm, p.Digests[it.Cause()])
+	return !it.isNeverGrouped() && now.Sub(digestDue) <= tickDelay
 }
 
 // Next returns the message to post now, if there is one. The queue is in order of ID, and holds no
@@ -86,15 +102,15 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 		switch kind, until := p.Hold(first); {
 		case now.Before(until):
 		case kind == Storm:
-			return Post{Storm, oldestFirst(all)}, true
+			return Post{Kind: Storm, Items: oldestFirst(all)}, true
 		case first.Batch() != "":
-			return Post{Batch, gr.items}, true
+			return Post{Kind: Batch, Items: gr.items}, true
 		case first.isNeverGrouped():
-			return Post{Alone, gr.items[:1]}, true
+			return Post{Kind: Alone, Items: gr.items[:1]}, true
 		case kind == Digest, isBacklog:
-			return Post{Digest, gr.items}, true
+			return Post{Kind: Digest, Items: gr.items}, true
 		default:
-			return Post{Alone, gr.items[:1]}, true
+			return Post{Kind: Alone, Items: gr.items[:1]}, true
 		}
 	}
 	return Post{}, false
@@ -105,6 +121,9 @@ func (p *Pace) Posted(post Post, g policy.Grouping, now time.Time) {
 	// Drop digests that were due over an interval ago. Any items left from them count as a backlog.
 	maps.DeleteFunc(p.Digests, func(_ string, due time.Time) bool { return now.Sub(due) > g.Interval.Std() })
 	p.Recent = append(slices.DeleteFunc(p.Recent, func(t time.Time) bool { return now.Sub(t) >= time.Minute }), now)
+	if post.Partial {
+		return
+	}
 	if p.Digests == nil {
 		p.Digests = map[string]time.Time{}
 	}

@@ -30,6 +30,39 @@ type KeyLog struct {
 	// Withheld is the newest change of a flapping key, to be announced when it Settles.
 	Withheld *engine.Change `json:"withheld,omitzero"`
 	Settles  time.Time      `json:"settles,omitzero"`
+	// MutedUntil is when a mute ends that keeps the finding from the routes of some of its stacks.
+	MutedUntil time.Time `json:"muted_until,omitzero"`
+}
+
+func (k *KeyLog) addNotified(destinations []string) {
+	k.Notified = slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.Notified, destinations))))
+}
+
+// routes returns the destinations of each stack that a finding concerns and that no mute covers.
+func (k *KeyLog) routes(f engine.Finding, r *engine.Record, c engine.Conditions) (destinations []string) {
+	k.MutedUntil = time.Time{}
+	for _, v := range f.PerStack() {
+		if until := c.MutedUntil(r, v); until.IsZero() {
+			destinations = append(destinations, c.Policy.Route(c.Subject(r, v))...)
+		} else {
+			k.MutedUntil = engine.Earliest(k.MutedUntil, until)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(destinations)))
+}
+
+// asRoutedTo returns a finding as the first stack that routes it to a destination sees it.
+func asRoutedTo(destination string, f engine.Finding, r *engine.Record, c engine.Conditions) engine.Finding {
+	if len(f.Others) == 0 {
+		return f
+	}
+	for _, v := range f.PerStack() {
+		if slices.Contains(c.Policy.Route(c.Subject(r, v)), destination) {
+			f.Verdict = v
+			break
+		}
+	}
+	return f
 }
 
 // Key returns what has been announced about a key, or nil.
@@ -48,10 +81,10 @@ func (k *KeyLog) LastChange() time.Time {
 	return k.Changes[len(k.Changes)-1]
 }
 
-// Due returns when a flapping key will next have settled, or zero.
+// Due returns when a flapping key will next have settled or a mute have ended, or zero.
 func (m *NotificationLog) Due() (due time.Time) {
 	for _, k := range m.Keys {
-		due = engine.Earliest(due, k.Settles)
+		due = engine.Earliest(due, k.Settles, k.MutedUntil)
 	}
 	return due
 }
@@ -62,8 +95,10 @@ func (m *NotificationLog) Merge(other NotificationLog) {
 		m.Stream, m.Positions = other.Stream, other.Positions
 	}
 	for _, k := range other.Keys {
-		if m.Key(k.Ref) == nil {
+		if own := m.Key(k.Ref); own == nil {
 			m.Keys = append(m.Keys, k)
+		} else {
+			own.addNotified(k.Notified)
 		}
 	}
 }
@@ -103,10 +138,8 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 			k = &KeyLog{Ref: change.Finding.Ref}
 			m.Keys = append(m.Keys, k)
 		}
-		if change.Type != engine.Closed {
-			k.Notified = append(k.Notified, c.Policy.Route(c.Subject(r, change.Finding.Verdict))...)
-			slices.Sort(k.Notified)
-			k.Notified = slices.Compact(k.Notified)
+		if k.MutedUntil = (time.Time{}); change.Type != engine.Closed {
+			k.addNotified(k.routes(change.Finding, r, c))
 		}
 		changesFor.add(k.Notified, func(to string) bool { return c.Policy.Knows(to) && !c.Policy.IsChat(to) }, News, change)
 		if purpose, announce := k.count(change, c.Policy.Flapping, c.Now); announce {
@@ -136,18 +169,22 @@ func (k *KeyLog) finding(r *engine.Record) (engine.Finding, bool) {
 	return engine.Finding{}, false
 }
 
-// reroute announces an open finding anew if a destination that knew of it has left the policy.
-// Otherwise its resolution might reach nobody.
+// reroute announces an open finding to new destinations if a mute has kept it from them, or if one that
+// knew of it has left the policy. Otherwise its resolution might reach nobody.
 func (k *KeyLog) reroute(changesFor routed, r *engine.Record, c engine.Conditions) {
 	f, exists := k.finding(r)
 	kept := slices.DeleteFunc(slices.Clone(k.Notified), func(to string) bool { return !c.Policy.Knows(to) })
-	isOpen, lostDestination := exists && f.Status == engine.Open, len(kept) < len(k.Notified)
-	if !isOpen || !lostDestination {
-		return
+	lostDestination, partlyMuted := len(kept) < len(k.Notified), !k.MutedUntil.IsZero()
+	switch {
+	case !exists:
+		k.MutedUntil = time.Time{}
+	case f.Status != engine.Open && partlyMuted:
+		k.MutedUntil = f.Until
+	case f.Status == engine.Open && (lostDestination || partlyMuted):
+		added := slices.DeleteFunc(k.routes(f, r, c), func(to string) bool { return slices.Contains(kept, to) })
+		k.Notified = slices.Concat(kept, added)
+		changesFor.add(added, c.Policy.Knows, News, engine.Change{Type: engine.Opened, Finding: f})
 	}
-	added := slices.DeleteFunc(c.Policy.Route(c.Subject(r, f.Verdict)), func(to string) bool { return slices.Contains(kept, to) })
-	k.Notified = slices.Concat(kept, added)
-	changesFor.add(added, c.Policy.Knows, News, engine.Change{Type: engine.Opened, Finding: f})
 }
 
 // settle gives the final state of a key that has stopped flapping.
@@ -212,11 +249,14 @@ func (m *NotificationLog) enqueueAll(changesFor routed, r *engine.Record, c engi
 		base := engine.Notice{Sequence: r.Sequence, Time: c.Now, Resource: r.Name, AssetType: r.AssetType, Project: r.Project(c.ProjectID)}
 		for _, f := range r.Findings {
 			if k := m.Key(f.Ref); k != nil && slices.Contains(k.Notified, to) {
-				base.Findings = append(base.Findings, f)
+				base.Findings = append(base.Findings, asRoutedTo(to, f, r, c))
 			}
 		}
 		for _, purpose := range slices.Sorted(maps.Keys(changesFor[to])) {
 			changes := changesFor[to][purpose]
+			for i := range changes {
+				changes[i].Finding = asRoutedTo(to, changes[i].Finding, r, c)
+			}
 			items = append(items, m.Enqueue(Item{Destination: to, Purpose: purpose, Notice: base.About(changes), Changes: changes}, c.Now))
 		}
 	}

@@ -33,7 +33,7 @@ func Open(ctx context.Context, c Config) (*App, error) {
 	clients := NewClients(c)
 	o := Options{
 		Store: db, Grace: settings.Grace{Period: c.Grace, Inherit: !c.IsServer && c.Getenv("DRIFT_GRACE") == ""},
-		Endpoints: clients, IsServer: c.IsServer, OnNotice: c.OnNotice, OnProgress: c.OnProgress, Clock: clock.Wall{}, Log: c.Log,
+		Endpoints: clients, IsServer: c.IsServer, OnNotice: c.OnNotice, OnSkip: c.OnSkip, OnProgress: c.OnProgress, Clock: clock.Wall{}, Log: c.Log,
 	}
 	if _, ok := clients.storageOptions(); ok {
 		o.Bucket = lazyBucket{clients}
@@ -73,14 +73,17 @@ func (a *App) DeployPolicy(ctx context.Context) error {
 	if _, err := policy.Parse([]byte(text)); err != nil {
 		return &PolicyError{fmt.Errorf("DRIFT_POLICY: %w", err)}
 	}
-	return a.Admin.DeployPolicy(ctx, text)
+	return a.Admin.DeployPolicy(ctx, text, a.config.Getenv("K_REVISION")) // which Cloud Run sets
 }
 
 // PolicyError is a policy that cannot be read.
 type PolicyError struct{ error }
 
-// Close closes the store and every client.
-func (a *App) Close() error { return errors.Join(a.Clients.Close(), a.db.Close()) }
+// Close waits for deliveries that are under way, and closes the store and every client.
+func (a *App) Close() error {
+	a.Sentinel.Outbox.Wait()
+	return errors.Join(a.Clients.Close(), a.db.Close())
+}
 
 // NewLog returns a logger whose lines Cloud Logging reads as structured entries.
 func NewLog(w io.Writer) *slog.Logger {

@@ -43,6 +43,7 @@ type Config struct {
 	IsServer   bool
 	Log        *slog.Logger
 	OnNotice   func(engine.Wire)
+	OnSkip     func(cause error)
 	OnProgress func(task string, done, total int)
 }
 

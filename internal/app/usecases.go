@@ -24,6 +24,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 // Options is what the use cases are built on. Only Store is required.
@@ -44,6 +45,8 @@ type Options struct {
 	Workers int
 	// OnNotice is called with each notice once it is committed. It may be called concurrently.
 	OnNotice func(engine.Wire)
+	// OnSkip is called with the cause when a document is passed over. It may be called concurrently.
+	OnSkip func(cause error)
 	// OnProgress is called as a long task advances. total is zero when it is not known.
 	OnProgress func(task string, done, total int)
 	Clock      clock.Clock
@@ -61,7 +64,7 @@ type UseCases struct {
 
 // Wire builds the use cases, from the bottom layer up.
 func Wire(o Options) UseCases {
-	db, workers := o.Store, cmp.Or(o.Workers, 8)
+	workers := cmp.Or(o.Workers, 8)
 	now, log := cmp.Or[clock.Clock](o.Clock, clock.Wall{}), cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if o.OnNotice == nil {
 		o.OnNotice = func(engine.Wire) {}
@@ -69,6 +72,13 @@ func Wire(o Options) UseCases {
 	if o.OnProgress == nil {
 		o.OnProgress = func(string, int, int) {}
 	}
+	skips := &health.SkipNotes{DB: o.Store, Clock: now, Report: func(ctx context.Context, cause error) {
+		log.WarnContext(ctx, "skipped a document", "cause", cause.Error())
+		if o.OnSkip != nil {
+			o.OnSkip(cause)
+		}
+	}}
+	db := &docs.DB{Store: o.Store, OnSkip: skips.Note}
 	var source stacksync.StateSource
 	if o.Bucket != nil {
 		source = statefile.Bucket{Objects: o.Bucket}

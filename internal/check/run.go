@@ -25,14 +25,8 @@ type Result struct {
 	// Unjudged counts, by asset type, the maps that read as empty at a path that nothing confirms.
 	Unjudged iac.Unwatched `json:"unjudged,omitempty"`
 	Renames  []iac.Rename  `json:"renames,omitempty"`
-	// Estate is set if it was asked for.
+	// Estate judges each resource again as it is visited.
 	Estate *estate.Estate `json:"-"`
-}
-
-// Options says how much a result holds.
-type Options struct {
-	All    bool // pending findings too
-	Estate bool
 }
 
 // resource is everything that the files say of one cloud resource.
@@ -47,19 +41,20 @@ type declaration struct {
 }
 
 // Run judges one resource at a time, so that no more than one record is ever in memory.
-func (c *Check) Run(o Options) *Result {
-	result := &Result{Status: query.Status{Findings: []engine.View{}}, Unsupported: map[string]int{}}
-	e := &estate.Estate{Time: c.now}
-	for _, res := range c.groupByResource(result, e) {
-		if len(res.declared) == 0 && !o.Estate {
+func (c *Check) Run(withPending bool) *Result {
+	e := &estate.Estate{Time: c.now, History: estate.EachOf[engine.Interval]()}
+	result := &Result{Status: query.Status{Findings: []engine.View{}}, Unsupported: map[string]int{}, Estate: e}
+	resources := c.groupByResource(result, e)
+	e.Resources = c.describeEach(resources)
+	for _, res := range resources {
+		if len(res.declared) == 0 {
 			continue
 		}
 		r := c.record(res)
-		conditions := engine.Conditions{Now: c.now, Policy: c.policy, Settle: true, ProjectID: c.projectIDs[r.ProjectNumber()]}
-		for _, field := range engine.Judge(r, conditions).Unjudged {
+		for _, field := range engine.Judge(r, c.conditions(r)).Unjudged {
 			result.Unjudged.Add(iac.UnwatchedMap{Type: r.AssetType, Map: string(field), Resources: 1})
 		}
-		result.Add(r, o.All)
+		result.Add(r, withPending)
 		switch {
 		case len(r.Claims) == 0:
 		case r.Live != nil:
@@ -67,18 +62,28 @@ func (c *Check) Run(o Options) *Result {
 		case !r.Claims[0].Planned:
 			result.Unmatched = append(result.Unmatched, iac.Unmatched{Address: r.Claims[0].Address, Reason: "no asset is named " + r.Name})
 		}
-		if o.Estate {
-			e.Add(r, conditions)
-		}
 	}
 	result.Sort()
 	slices.SortFunc(result.Unmatched, func(a, b iac.Unmatched) int { return strings.Compare(a.Address+a.Reason, b.Address+b.Reason) })
 	result.Unmatched = slices.Compact(result.Unmatched)
-	if o.Estate {
-		e.Sort()
-		result.Estate = e
-	}
 	return result
+}
+
+func (c *Check) conditions(r *engine.Record) engine.Conditions {
+	return engine.Conditions{Now: c.now, Policy: c.policy, Settle: true, ProjectID: c.projectIDs[r.ProjectNumber()]}
+}
+
+func (c *Check) describeEach(resources []*resource) estate.Each[estate.Resource] {
+	return func(do func(estate.Resource) error) error {
+		return estate.EachOf(resources...)(func(res *resource) error {
+			r := c.record(res)
+			engine.Judge(r, c.conditions(r))
+			if described, exists := estate.Describe(r, c.conditions(r)); exists {
+				return do(described)
+			}
+			return nil
+		})
+	}
 }
 
 // groupByResource groups the declarations and assets, and reports what cannot be matched. It keeps

@@ -90,7 +90,7 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err := r.listScopes(cmd.Context()); err != nil {
 		return err
 	}
-	return r.show(r.check.Run(check.Options{All: r.all, Estate: *r.format == asHTML}))
+	return r.show(r.check.Run(r.all))
 }
 
 // loadPolicy takes the policy file, or else the policy of a store that the command line names.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
@@ -13,6 +15,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
 )
 
@@ -27,13 +30,14 @@ type setup struct {
 	// ownPolicy is set by a command that deals with the policy file itself.
 	ownPolicy bool
 	onNotice  func(engine.Wire)
+	onSkip    func(error)
 }
 
 func (c *cli) settings(s setup) (app.Config, error) {
 	config, err := app.FromEnv(c.Getenv)
 	config.Store, config.PolicyFile = cmp.Or(c.store, config.Store), cmp.Or(c.config, config.PolicyFile)
 	config.SQLite, config.Cloud, config.OnNotice, config.OnProgress = OpenSQLite, s.cloud, s.onNotice, c.progress.show
-	config.DryRun, config.Log = s.dryRun, slog.New(warnings{c})
+	config.DryRun, config.OnSkip, config.Log = s.dryRun, s.onSkip, slog.New(warnings{c})
 	return config, err
 }
 
@@ -54,14 +58,24 @@ func (c *cli) open(ctx context.Context, s setup) (*app.App, error) {
 	return a, nil
 }
 
-// with runs a command on the open store.
+// with runs a command on the open store. It fails in the end if it has skipped what a newer release
+// wrote, since its answer may then lack any part of the store.
 func (c *cli) with(cmd *cobra.Command, s setup, do func(context.Context, *app.App) error) error {
+	var skippedNewer atomic.Bool
+	s.onSkip = func(cause error) {
+		if errors.Is(cause, docs.ErrNewerFormat) {
+			skippedNewer.Store(true)
+		}
+	}
 	a, err := c.open(cmd.Context(), s)
 	if err != nil {
 		return err
 	}
 	defer a.Close()
-	return do(cmd.Context(), a)
+	if err := do(cmd.Context(), a); err != nil || !skippedNewer.Load() {
+		return err
+	}
+	return fmt.Errorf("part of the store was skipped: %w", docs.ErrNewerFormat)
 }
 
 // offerPolicy gives a store its first policy. It never replaces one, or a stale file on one laptop

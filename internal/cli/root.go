@@ -81,7 +81,7 @@ Exit status: 0 fine, 1 error, and from check and status 2 for open drift.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, err.Error()) })
 	root.AddCommand(
 		c.check(), c.sync(), c.replay(), c.status(), c.stacks(), c.explain(), c.accept(), c.mute(), c.policy(),
-		c.forget(), c.exec(), c.scan(), c.tick(), c.doctor(), c.report(), c.version(),
+		c.forget(), c.exec(), c.scan(), c.tick(), c.doctor(), c.report(), c.export(), c.importCommand(), c.version(),
 	)
 	return root
 }

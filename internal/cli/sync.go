@@ -239,6 +239,13 @@ func (c *cli) warnSync(report *stacksync.Report) {
 	c.warnUnwatched(report.Stack+": ", report.Unsupported, report.Unwatched)
 	c.warnCoverage(report.Stack+": ", report.Unmatched, report.Renames)
 	c.warnEncrypted(report.Stack, report.Encrypted)
+	for i, skipped := range report.Skipped {
+		if i == 5*examples {
+			c.warnf("%s: %d more are skipped; --format json lists them", report.Stack, len(report.Skipped)-i)
+			break
+		}
+		c.warnf("%s: %s is skipped, and so not watched: %s", report.Stack, skipped.Resource, skipped.Cause)
+	}
 	if report.Stateless {
 		c.warnf("%s: this stack has a plan and no state; sync its state, or if the name is wrong, run: drift-sentinel forget --stack %s",
 			report.Stack, shellescape.Quote(report.Stack))

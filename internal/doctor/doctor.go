@@ -14,6 +14,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/backup"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
@@ -76,9 +77,10 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	if err != nil {
 		d.note("store", Failed, err.Error(), "check DRIFT_STORE, and that this account has roles/datastore.user on the database")
 	} else {
-		d.note("store", OK, "it can be read", "")
+		d.store(ctx)
 		d.heartbeat(report)
 		d.refusals(report)
+		d.skips(report)
 		d.stacks(report)
 		d.backlogs(report)
 		d.chats(ctx, report.Policy)
@@ -90,6 +92,17 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 		d.send(ctx, wait)
 	}
 	return d.checks
+}
+
+func (d *Doctor) store(ctx context.Context) {
+	switch unfinished, err := backup.HasUnfinishedImport(ctx, d.App.Options.Store); {
+	case err != nil:
+		d.note("store", Failed, err.Error(), "run doctor again")
+	case unfinished:
+		d.note("store", Failed, "an import into it has not finished, so it is incomplete", "import the same file again")
+	default:
+		d.note("store", OK, "it can be read", "")
+	}
 }
 
 func (d *Doctor) age(t time.Time) time.Duration {
@@ -125,6 +138,18 @@ func (d *Doctor) refusals(v *query.HealthReport) {
 		detail := fmt.Sprintf("Cloud Asset refused it %s ago, so the scan of %s went on without its resources", d.age(r.At), r.Scope)
 		fix := fmt.Sprintf("upgrade drift-sentinel, in case Google has renamed the type; or add %q to the module's asset_types.exclude", r.AssetType)
 		d.note("asset type "+r.AssetType, Warning, detail, fix)
+	}
+}
+
+func (d *Doctor) skips(v *query.HealthReport) {
+	const fix = `see "Skipped documents" in the runbook`
+	for _, s := range v.Skips {
+		d.note("skipped "+cmp.Or(s.Name, string(s.Kind)+"/"+s.ID), Failed, s.Cause, fix)
+	}
+	for _, st := range v.Stacks {
+		for _, s := range st.Skipped {
+			d.note("skipped "+s.Resource, Failed, fmt.Sprintf("stack %s claims it, and it is not watched: %s", st.Name, s.Cause), fix)
+		}
 	}
 }
 

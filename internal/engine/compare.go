@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -11,7 +10,7 @@ import (
 
 // Compare gives a verdict on every key that the code or the cloud has, before any waiting.
 func Compare(r *Record, c Conditions) []Verdict {
-	j := judge{r, c}
+	j := judge{record: r, conditions: c}
 	var verdicts []Verdict
 	if r.Live != nil && r.Live.Deleted {
 		verdicts = append(verdicts, j.deleted())
@@ -46,7 +45,7 @@ type claimedMap struct {
 }
 
 func (v Verdict) fine(why Reason) Verdict {
-	v.Kind, v.Severity, v.NextApply, v.Absorbed, v.Reason = "", "", "", false, why
+	v.Kind, v.Severity, v.NextApply, v.Absorbed, v.Reason, v.Others = "", "", "", false, why, nil
 	return v
 }
 
@@ -88,7 +87,8 @@ func (j judge) deleted() Verdict {
 		}
 		break
 	}
-	return j.underPolicy(v)
+	expectIt := slices.DeleteFunc(slices.Clone(j.record.Claims), func(c *ownership.Claim) bool { return c.Inline || c.Planned || c.Leaving })
+	return j.forEachStack(expectIt, func(judge) Verdict { return v })
 }
 
 func (j judge) field(verdicts []Verdict, field ownership.Field) []Verdict {
@@ -109,7 +109,7 @@ func (j judge) field(verdicts []Verdict, field ownership.Field) []Verdict {
 	verdicts = slices.Grow(verdicts, len(keys))
 	for _, key := range keys {
 		v := Verdict{Ref: ownership.Ref{Field: field, Key: key}, Actual: live.Slot(key)}
-		verdicts = append(verdicts, j.underPolicy(j.key(v, claimed, whyUnknown)))
+		verdicts = append(verdicts, j.forEachStack(concerned(key, claimed), func(j judge) Verdict { return j.key(v, claimed, whyUnknown) }))
 	}
 	forecastLoneEmpty(verdicts[first:], claimed)
 	forecastReplacement(verdicts[first:], claimed)
@@ -291,16 +291,4 @@ func (j judge) undeclared(v Verdict, claimed []claimedMap) Verdict {
 	}
 	v.Expected = claimed[watcher].Seen.Slot(v.Key)
 	return j.from(v, claimed[watcher].claim).wrong(ForeignKey, Info, WillLeave)
-}
-
-func (j judge) underPolicy(v Verdict) Verdict {
-	if v.Kind == "" || len(j.conditions.Policy.Rules) == 0 {
-		return v
-	}
-	effect := j.effect(v)
-	if effect.Ignore {
-		return v.fine(IgnoredByPolicy)
-	}
-	v.Severity = cmp.Or(Severity(effect.Severity), v.Severity)
-	return v
 }

@@ -53,19 +53,6 @@ func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {
 type judge struct {
 	record     *Record
 	conditions Conditions
-}
-
-func (j judge) effect(v Verdict) policy.Effect {
-	return j.conditions.Policy.Effect(j.conditions.Subject(j.record, v))
-}
-
-// mutedUntil returns when the last mute that matches a finding ends, or zero if none does.
-func (j judge) mutedUntil(f Finding) (until time.Time) {
-	c := j.conditions
-	for _, m := range c.Mutes {
-		if m.Until.After(c.Now) && m.Match.Matches(c.Subject(j.record, f.Verdict)) {
-			until = Latest(until, m.Until)
-		}
-	}
-	return until
+	// stack, if set, is the one whose rules apply, in place of a verdict's own.
+	stack string
 }

@@ -72,6 +72,26 @@ type Verdict struct {
 	Address   string         `json:"address"`
 	Tool      ownership.Tool `json:"tool"`
 	Rivals    []Rival        `json:"rivals,omitempty"` // the claims in a conflict
+	// Others lists the further stacks to which something is wrong, and which the policy does not ignore.
+	Others []Concern `json:"others,omitempty"`
+}
+
+// Concern is what a verdict means to one stack.
+type Concern struct {
+	Stack    string         `json:"stack"` // under its alias, if it has one
+	Address  string         `json:"address"`
+	Tool     ownership.Tool `json:"tool"`
+	Severity Severity       `json:"severity"`
+}
+
+// PerStack returns the verdict as each stack that it concerns sees it, its own stack first.
+func (v Verdict) PerStack() []Verdict {
+	all := []Verdict{v}
+	for _, c := range v.Others {
+		v.Stack, v.Address, v.Tool, v.Severity = c.Stack, c.Address, c.Tool, c.Severity
+		all = append(all, v)
+	}
+	return all
 }
 
 // Finding is a verdict that something is wrong, from when it is pending until it is resolved. While it
@@ -125,7 +145,12 @@ func (v Verdict) sameMismatch(other *Finding) bool {
 	if other == nil || v.Kind != other.Kind {
 		return false
 	}
-	return v.Expected == other.Expected && v.Actual == other.Actual
+	sameValues := v.Expected == other.Expected && v.Actual == other.Actual
+	return sameValues && v.rivalsExpectNoMoreThan(other.Verdict) && other.rivalsExpectNoMoreThan(v)
+}
+
+func (v Verdict) rivalsExpectNoMoreThan(other Verdict) bool {
+	return !slices.ContainsFunc(v.Rivals, func(r Rival) bool { return !slices.Contains(other.rivalValues(), r.Expected) })
 }
 
 func kindOf(expected, actual ownership.Slot) Kind {

@@ -56,7 +56,7 @@ func Judge(r *Record, c Conditions) Outcome {
 	if c.Settle {
 		r.Settled = Latest(r.Settled, r.LastNoticed())
 	}
-	j := judge{r, c}
+	j := judge{record: r, conditions: c}
 	verdicts := Compare(r, c)
 	r.Accepted = slices.DeleteFunc(r.Accepted, func(a Acceptance) bool {
 		v := find(verdicts, a.Ref)

@@ -81,7 +81,7 @@ func replacedAfter(claim *ownership.Claim, f Finding) (at time.Time) {
 // the stacks' activity, since news of a lock or a state can trail the feed.
 func WouldOpen(r *Record, c Conditions) bool {
 	r.PlaceInRuns(c.runsOf)
-	j := judge{r, c}
+	j := judge{record: r, conditions: c}
 	return slices.ContainsFunc(Compare(r, c), func(v Verdict) bool {
 		isNew := v.Kind != "" && !v.sameMismatch(find(r.Findings, v.Ref))
 		return isNew && j.finding(v).Status == Open

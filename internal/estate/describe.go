@@ -2,7 +2,6 @@ package estate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 )
@@ -24,16 +23,4 @@ func Describe(r *engine.Record, c engine.Conditions) (Resource, bool) {
 		resource.Coverage = Unmatched
 	}
 	return resource, true
-}
-
-// Add adds a record, unless it is neither in the cloud nor in any code. Call Sort after the last.
-func (e *Estate) Add(r *engine.Record, c engine.Conditions) {
-	if resource, ok := Describe(r, c); ok {
-		e.Resources = append(e.Resources, resource)
-	}
-}
-
-// Sort puts the resources in order of name.
-func (e *Estate) Sort() {
-	slices.SortFunc(e.Resources, func(a, b Resource) int { return strings.Compare(a.Name, b.Name) })
 }

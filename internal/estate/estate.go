@@ -1,4 +1,4 @@
-// Package estate is a snapshot of everything that the sentinel knows, for commands and reports to show.
+// Package estate is everything that the sentinel knows, in the form for commands and reports to show.
 package estate
 
 import (
@@ -8,13 +8,29 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 )
 
-// Estate is what a store, or the files of one check, hold at one moment.
+// Estate is what a store, or the files of one check, hold. Its resources and history are read as
+// they are visited, in no particular order, so that they need not fit in memory.
 type Estate struct {
 	Time      time.Time
-	Resources []Resource // in order of name
-	Stacks    []Stack    // in order of name
-	// History lists the intervals of drift that have ended. Those still going on are Findings.
-	History []engine.Interval
+	Stacks    []Stack // in order of name
+	Resources Each[Resource]
+	// History has the intervals of drift that have ended. Those still going on are Findings.
+	History Each[engine.Interval]
+}
+
+// Each calls do for every item of a collection, and stops at the first error.
+type Each[T any] func(do func(T) error) error
+
+// EachOf visits the given items.
+func EachOf[T any](items ...T) Each[T] {
+	return func(do func(T) error) error {
+		for _, item := range items {
+			if err := do(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // Coverage says how far a resource is watched.
@@ -59,4 +75,12 @@ type Stack struct {
 	// Unmatched holds the first few of the UnmatchedCount resources that have no known cloud name.
 	Unmatched      []iac.Unmatched `json:"unmatched,omitempty"`
 	UnmatchedCount int             `json:"unmatched_count"`
+	// Skipped holds the first few resources whose records its last sync could not read or write.
+	Skipped []Skipped `json:"skipped,omitempty"`
+}
+
+// Skipped is a resource whose record cannot be read or written.
+type Skipped struct {
+	Resource string `json:"resource"`
+	Cause    string `json:"cause"`
 }

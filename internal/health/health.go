@@ -1,5 +1,5 @@
 // Package health stores what doctor needs to know of background work: the heartbeat,
-// recent failures, and the asset types that scans were refused.
+// recent failures, skipped documents, and the asset types that scans were refused.
 package health
 
 import (
@@ -49,19 +49,19 @@ type Refusal struct {
 
 // Store reads and writes those documents.
 type Store struct {
-	db    store.Store
+	db    *docs.DB
 	clock clock.Clock
 }
 
 // New returns a Store.
-func New(db store.Store, c clock.Clock) *Store { return &Store{db, c} }
+func New(db *docs.DB, c clock.Clock) *Store { return &Store{db, c} }
 
 func failureRef(task string) store.Ref      { return docs.Ref(docs.Settings, "trouble "+task) }
 func refusalRef(assetType string) store.Ref { return docs.Ref(docs.Settings, "refused "+assetType) }
 
 // Heartbeat returns the heartbeat, which is zero before the first tick.
 func (s *Store) Heartbeat(ctx context.Context) (h Heartbeat, err error) {
-	_, err = docs.Load(ctx, s.db, HeartbeatRef, &h)
+	_, err = docs.LoadOrReset(ctx, s.db, HeartbeatRef, &h)
 	return h, err
 }
 

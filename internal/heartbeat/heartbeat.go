@@ -23,7 +23,7 @@ const interval = 30 * time.Second
 
 // Service writes the heartbeat.
 type Service struct {
-	db       store.Store
+	db       *docs.DB
 	settings *settings.Store
 	records  *records.Service
 	outbox   *outbox.Outbox
@@ -32,14 +32,14 @@ type Service struct {
 }
 
 // New returns a Service. Only a server's heartbeat records the deployment's destinations and grace period.
-func New(db store.Store, cfg *settings.Store, r *records.Service, out *outbox.Outbox, isServer bool, c clock.Clock) *Service {
+func New(db *docs.DB, cfg *settings.Store, r *records.Service, out *outbox.Outbox, isServer bool, c clock.Clock) *Service {
 	return &Service{db, cfg, r, out, isServer, c}
 }
 
 // Beat writes the heartbeat if it is due. lastEvent is this process's last feed event, or zero.
 func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, lastEvent time.Time) error {
 	var h health.Heartbeat
-	doc, err := docs.Load(ctx, s.db, health.HeartbeatRef, &h)
+	doc, err := docs.LoadOrReset(ctx, s.db, health.HeartbeatRef, &h)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
 )
 
@@ -28,7 +29,7 @@ type fixture struct {
 func withJob(t *testing.T, test func(f *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		db := &memory.Store{}
-		f := &fixture{t: t, db: db, runner: jobs.New(db, clock.Wall{}), job: jobs.Named(jobs.Scan, "projects/1")}
+		f := &fixture{t: t, db: db, runner: jobs.New(&docs.DB{Store: db}, clock.Wall{}), job: jobs.Named(jobs.Scan, "projects/1")}
 		f.start()
 		test(f)
 	})
@@ -41,7 +42,7 @@ func (f *fixture) start() {
 // run works on the job, and calls during in its second step.
 func (f *fixture) run(deadline time.Time, during func() error) error {
 	var p progress
-	return f.runner.Run(f.t.Context(), f.job, deadline, &p, func() (bool, error) {
+	return f.runner.Run(f.t.Context(), f.job, deadline, &p, func(func() error) (bool, error) {
 		time.Sleep(time.Second)
 		p.Steps++
 		f.ran = append(f.ran, p.Steps)
@@ -136,4 +137,18 @@ func TestProgressIsStoredUnderTheJobsKind(t *testing.T) {
 	if got, want := string(w.Body), `{"rejudge":{"steps":2}}`; got != want {
 		t.Errorf("stored %s, want the released form %s", got, want)
 	}
+}
+
+func TestAStepLongerThanTheLeaseKeepsItsJob(t *testing.T) {
+	withJob(t, func(f *fixture) {
+		f.want(f.runner.Run(t.Context(), f.job, inAnHour(), &progress{}, func(renew func() error) (bool, error) {
+			for range 10 {
+				time.Sleep(jobs.Lease / 2)
+				f.want(renew(), nil)
+				f.want(f.run(inAnHour(), nil), jobs.ErrTaken)
+			}
+			return true, nil
+		}), nil)
+		f.wantSteps()
+	})
 }

@@ -51,6 +51,9 @@ func (o *Outbox) count(ctx context.Context, ch *Channel, limit int) (Backlog, er
 	q := queueOf(ch.Name)
 	q.Limit = docs.PageSize
 	err := docs.Visit(ctx, o.Store, q, func(_ store.Doc, it *alert.Item) error {
+		if ch.Backoff != nil && ch.Backoff.Count == 0 {
+			b.Retry = engine.Earliest(b.Retry, it.Retry)
+		}
 		b.Oldest = engine.Earliest(b.Oldest, it.Queued)
 		if b.Unsent++; b.Unsent == limit {
 			return docs.ErrStop
@@ -78,14 +81,14 @@ func (o *Outbox) Delivery(ctx context.Context, it alert.Item) (d Delivery, _ err
 	if err != nil {
 		return d, err
 	}
-	if _, err := docs.Load(ctx, o.Store, receiptRef(it), &d.Receipt); err != nil {
+	if _, err := docs.LoadOrReset(ctx, o.Store, receiptRef(it), &d.Receipt); err != nil {
 		return d, err
 	}
 	queued, err := docs.Load(ctx, o.Store, itemRef(it), &it)
 	d.Queued = queued.Version != 0
 	d.HeldFor, d.HeldUntil = ch.Pace.Hold(it)
-	if ch.Backoff != nil {
-		d.Failure = ch.Backoff.Cause
+	if b := ch.Backoff; b != nil && (b.Count > 0 || it.Refusals > 0) {
+		d.Failure = b.Cause
 	}
 	return d, err
 }

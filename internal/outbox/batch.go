@@ -37,12 +37,14 @@ func (o *Outbox) SendBatch(ctx context.Context, name string, p *policy.Policy) e
 	if err := o.Store.Commit(ctx, CloseBatch(name)); err != nil {
 		return err
 	}
-	for _, destination := range Destinations(p) {
+	err := o.eachDestination(Destinations(p), func(destination string) error {
 		if endpoint, _ := o.endpoint(destination, p); endpoint.Chat != nil {
-			if err := o.newSender(destination, endpoint, p).postQueue(ctx); err != nil {
-				o.Log.WarnContext(ctx, "a summary waits for the next tick", "cause", err.Error())
-			}
+			return o.newSender(destination, endpoint, p).postQueue(ctx)
 		}
+		return nil
+	})
+	if err != nil {
+		o.Log.WarnContext(ctx, "a summary waits for the next tick", "cause", err.Error())
 	}
 	return nil
 }

@@ -8,22 +8,19 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
-	"github.com/driftsentinel/drift-sentinel/internal/store"
-	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-const (
-	// maxQueue bounds how many items one digest holds, and so the memory that it takes.
-	maxQueue = 10_000
-	// While another process is posting, a writer looks again every leasePoll, for up to maxLeaseWait.
-	leasePoll, maxLeaseWait = 200 * time.Millisecond, 2 * time.Second
-)
+// While another process is posting, a writer looks again every leasePoll, for up to maxLeaseWait.
+const leasePoll, maxLeaseWait = 200 * time.Millisecond, 2 * time.Second
 
-// postCommitted posts what a writer has just committed, unless it is to wait for a digest. In a storm
-// that costs each event one read.
+// maxRefusedPosts ends a tick's work on a chat that refuses one item after another.
+const maxRefusedPosts = 8
+
+// postCommitted posts what a writer has just committed, unless it is to wait for a digest. What
+// it reads does not grow with the queue, and a storm costs each event one read.
 func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
-	allInBatches := !slices.ContainsFunc(items, func(it alert.Item) bool { return it.Batch() == "" })
-	if allInBatches || s.outbox.failedLately(s.name) {
+	items = slices.DeleteFunc(items, func(it alert.Item) bool { return it.Batch() != "" })
+	if len(items) == 0 || s.outbox.isLeftToTicks(s.name) {
 		return nil
 	}
 	for range 2 * maxLeaseWait / leasePoll {
@@ -31,14 +28,13 @@ func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 		if err != nil || s.isBackingOff(ch) {
 			return err
 		}
-		isDue := func(it alert.Item) bool {
-			_, heldUntil := ch.Pace.Hold(it)
-			return !s.now().Before(heldUntil)
+		items = slices.DeleteFunc(items, func(it alert.Item) bool { return s.posted[it.ID()] || ch.Pace.IsHeld(it, s.now()) })
+		if items, err = s.withoutDigested(ctx, ch, items); err != nil {
+			return err
 		}
 		leased := s.isLeasedByAnother(ch)
-		noneIsDue, leasedTooLong := !slices.ContainsFunc(items, isDue), leased && s.now().Sub(ch.Leased) > maxLeaseWait
-		switch {
-		case noneIsDue, leasedTooLong:
+		switch leasedTooLong := leased && s.now().Sub(ch.Leased) > maxLeaseWait; {
+		case len(items) == 0, leasedTooLong:
 			return nil
 		case leased, s.now().Before(ch.Pace.NextPost()):
 			wait := max(leasePoll, ch.Pace.NextPost().Sub(s.now()))
@@ -46,9 +42,13 @@ func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 				return err
 			}
 		default:
-			result, err := s.postNext(ctx, ch)
+			own, err := s.readOwn(ctx, items)
+			if err != nil {
+				return err
+			}
+			result, err := s.postNext(ctx, ch, own)
 			allPosted := result == sentOne && !slices.ContainsFunc(items, func(it alert.Item) bool { return !s.posted[it.ID()] })
-			if result == sentNothing || allPosted {
+			if mayGoOn := result == sentOne || result == lostLease; !mayGoOn || allPosted {
 				return err
 			}
 		}
@@ -58,12 +58,25 @@ func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 
 // postQueue sends all that is due, at the chat's rate.
 func (s *sender) postQueue(ctx context.Context) error {
-	for deadline := s.now().Add(jobs.TickBudget); s.now().Before(deadline); {
+	refusals := 0
+	for deadline := s.now().Add(jobs.TickBudget); s.now().Before(deadline) && refusals < maxRefusedPosts; {
 		ch, err := s.availableChannel(ctx)
 		if ch == nil {
 			return err
 		}
-		if result, err := s.postNext(ctx, ch); result != sentOne {
+		q, err := s.readQueue(ctx, ch)
+		if err != nil {
+			return err
+		}
+		switch result, err := s.postNext(ctx, ch, q); result {
+		case sentOne:
+			refusals = 0
+		case wasRefused:
+			refusals++
+			if err := s.outbox.Clock.Sleep(ctx, alert.PostGap); err != nil {
+				return err
+			}
+		default:
 			return err
 		}
 	}
@@ -73,79 +86,75 @@ func (s *sender) postQueue(ctx context.Context) error {
 type postResult int
 
 const (
-	sentNothing postResult = iota // nothing is due, or something failed
+	sentNothing postResult = iota // nothing is due, or the chat or the store has failed
 	lostLease                     // another process is posting
+	wasRefused                    // one item was, and now backs off
 	sentOne
 )
 
-// postNext makes one post or a few edits. ch is read before the queue, so if its lease can be had,
-// nobody has posted any of the queue meanwhile.
-func (s *sender) postNext(ctx context.Context, ch *Channel) (postResult, error) {
-	queue, unfinished, err := s.readQueue(ctx)
-	if err != nil {
-		return sentNothing, err
-	}
-	news, attributions := alert.MergeAttributions(queue)
+// postNext makes one post or a few edits. ch is read before the items, so if its lease can be had,
+// nobody has posted any of them meanwhile.
+func (s *sender) postNext(ctx context.Context, ch *Channel, q chatQueue) (postResult, error) {
+	news, attributions := alert.MergeAttributions(q.items)
 	edits := firstInStream(attributions, news)
-	post, due := ch.Pace.Next(news, func(batch string) bool { return unfinished[batch] }, s.policy.Grouping, s.now())
+	post, due := ch.Pace.Next(news, func(batch string) bool { return q.unfinished[batch] }, s.policy.Grouping, s.now())
 	if !due && len(edits) == 0 {
-		if ch.Backoff != nil && len(queue) == 0 {
-			err = s.release(ctx, nil, nil)
+		if failureIsOver := ch.Backoff != nil && len(q.items) == 0 && !q.mayHaveRefused; failureIsOver {
+			return sentNothing, s.release(ctx, outcome{})
 		}
-		return sentNothing, err
+		return sentNothing, nil
 	}
 	if wait := ch.Pace.NextPost().Sub(s.now()); wait > 0 && len(edits) == 0 {
 		if err := s.outbox.Clock.Sleep(ctx, min(wait, maxLeaseWait)); err != nil {
 			return sentNothing, err
 		}
 	}
-	if leased, err := s.lease(ctx, ch); err != nil {
+	if leased, err := s.takeLease(ctx, ch); err != nil {
 		return sentNothing, err
 	} else if !leased {
 		return lostLease, nil
 	}
 
-	var posted *alert.Post
-	var failure error
+	sendCtx, cancel := context.WithTimeout(ctx, startWindow+alert.SendTimeout)
+	defer cancel()
+	var result outcome
+	var err error
 	if len(edits) > 0 {
-		failure, err = s.editPosted(ctx, edits)
+		result.failure, err = s.editPosted(sendCtx, edits)
 	} else {
-		posted, failure, err = s.post(ctx, post, attributions, news)
+		result, err = s.postOrHalve(sendCtx, post, attributions, news)
 	}
-	if err := errors.Join(err, s.release(ctx, failure, posted)); err != nil {
+	result.mayHaveRefused = q.mayHaveRefused
+	if err := errors.Join(err, s.release(ctx, result)); err != nil {
 		return sentNothing, err
 	}
-	if failure != nil {
-		s.outbox.Log.WarnContext(ctx, "delivery failed", "destination", s.name, "cause", failure.Error())
-		return sentNothing, nil
+	if result.failure == nil {
+		return sentOne, nil
 	}
-	return sentOne, nil
+	s.outbox.Log.WarnContext(ctx, "delivery failed", "destination", s.name, "cause", result.failure.Error())
+	if isRefusal(result.failure) {
+		return wasRefused, nil
+	}
+	return sentNothing, nil
 }
 
-// readQueue also says which of the queue's batches are unfinished.
-func (s *sender) readQueue(ctx context.Context) (queue []alert.Item, unfinished map[string]bool, err error) {
-	err = docs.Visit(ctx, s.outbox.Store, queueOf(s.name), func(_ store.Doc, it *alert.Item) error {
-		if queue = append(queue, *it); len(queue) == maxQueue {
-			return docs.ErrStop
+// postOrHalve halves a refused digest until the chat takes it, or refuses one item alone.
+func (s *sender) postOrHalve(ctx context.Context, post alert.Post, attributions, queue []alert.Item) (outcome, error) {
+	for {
+		failure, err := s.post(ctx, post, attributions, queue)
+		switch {
+		case failure == nil && s.posted[post.Items[0].ID()]:
+			return outcome{posted: &post}, err
+		case !isRefusal(failure):
+			return outcome{failure: failure}, err
+		case len(post.Items) == 1:
+			return outcome{failure: failure}, s.leave(ctx, unsentItem{itemRef(post.Items[0]), true})
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
+		if err := s.outbox.Clock.Sleep(ctx, alert.PostGap); err != nil {
+			return outcome{failure: failure}, err
+		}
+		post = post.OlderHalf()
 	}
-	unfinished = map[string]bool{}
-	for _, it := range queue {
-		name := it.Batch()
-		if _, known := unfinished[name]; name == "" || known {
-			continue
-		}
-		var b Batch
-		if _, err := docs.Load(ctx, s.outbox.Store, batchRef(name), &b); err != nil {
-			return nil, nil, err
-		}
-		unfinished[name] = s.now().Before(b.Until)
-	}
-	return queue, unfinished, nil
 }
 
 // firstInStream returns the attributions that have no unposted item before them in their stream.

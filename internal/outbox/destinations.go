@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -44,9 +45,19 @@ func (o *Outbox) Unused(p *policy.Policy) []string {
 	return slices.DeleteFunc(Destinations(p), func(name string) bool { return !o.isUnused(name, p) })
 }
 
-// failedLately reports whether this process has seen the destination fail, and its backoff has not ended.
-func (o *Outbox) failedLately(destination string) bool {
+// isLeftToTicks reports whether writers in this process should not try a destination, because it is
+// slow to answer or is backing off.
+func (o *Outbox) isLeftToTicks(destination string) bool {
+	_, slow := o.slow.Load(destination)
 	value, _ := o.retryAt.Load(destination)
 	until, _ := value.(time.Time)
-	return o.Clock.Now().Before(until)
+	return slow || o.Clock.Now().Before(until)
+}
+
+// eachDestination works on all destinations at once, so that no number of hanging ones delays another.
+func (o *Outbox) eachDestination(names []string, do func(name string) error) error {
+	if o.Workers == 1 {
+		return parallel.Each(1, names, do)
+	}
+	return parallel.Each(len(names), names, do)
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
-	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -21,14 +21,14 @@ type FlushReport struct {
 
 // FlushOptions changes how a Flush works.
 type FlushOptions struct {
-	// IgnoreBackoff tries a failing destination at once. A Retry-After still holds.
+	// IgnoreBackoff tries a failing destination, and refused items, at once. A Retry-After still holds.
 	IgnoreBackoff bool
 }
 
 // Flush sends what is due. Each destination has its own sender, so one that fails delays no other.
 func (o *Outbox) Flush(ctx context.Context, p *policy.Policy, options FlushOptions) (report FlushReport, err error) {
 	var mu sync.Mutex
-	err = parallel.Each(o.Workers, Destinations(p), func(name string) error {
+	err = o.eachDestination(Destinations(p), func(name string) error {
 		endpoint, unconfigured := o.endpoint(name, p)
 		// Only a server is expected to have every destination of the policy.
 		if required := o.IsServer && !isDefault(name); unconfigured != nil && !required {
@@ -57,7 +57,12 @@ func (s *sender) flush(ctx context.Context, unconfigured error) error {
 		if ch, err := s.outbox.loadChannel(ctx, s.name); err != nil || s.isBackingOff(ch) {
 			return err
 		}
-		return s.release(ctx, unconfigured, nil)
+		var failure alert.Failure
+		if cause, ok := errors.AsType[*alert.Failure](unconfigured); ok {
+			failure = *cause
+		}
+		failure.Cause, failure.OfDestination = unconfigured.Error(), true
+		return s.release(ctx, outcome{failure: &failure})
 	case s.endpoint.Chat != nil:
 		return s.postQueue(ctx)
 	}

@@ -14,17 +14,18 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 const (
-	// itemLease is how long an item is left to the writer that committed it.
-	itemLease = 15 * time.Second
-	// sendTimeout bounds one delivery, so that a hanging destination cannot hold up an event for long.
-	sendTimeout = 5 * time.Second
+	// A process starts deliveries for up to startWindow, and then takes a new lease or leaves the rest.
+	startWindow = 10 * time.Second
+	// lease is how long an item is left to the writer that committed it, and a destination to one process.
+	lease = startWindow + alert.SendTimeout + 5*time.Second
+	// writerWait is how long a writer waits for a delivery, so that a slow destination holds up no event.
+	writerWait = 5 * time.Second
 )
 
 // Endpoints finds the client for a destination. It returns an *alert.Failure if this process has none.
@@ -42,12 +43,13 @@ type Endpoint struct {
 
 // Config is what an Outbox works with.
 type Config struct {
-	Store     store.Store
+	Store     *docs.DB
 	Endpoints Endpoints // nil for a process that sends nothing
 	// IsServer is true for the function and the local server, whose destinations are the deployment's.
 	// Any other writer leaves to them what it cannot send.
 	IsServer bool
-	Workers  int
+	// Workers bounds the deliveries to one destination at once. With 1, the destinations take turns too.
+	Workers int
 	// OnNotice is called with each notice once it is committed. It may be called concurrently.
 	OnNotice func(engine.Wire)
 	Clock    clock.Clock
@@ -58,6 +60,8 @@ type Config struct {
 type Outbox struct {
 	Config
 	retryAt sync.Map // by destination, when writers in this process may try it again
+	slow    sync.Map // the destinations with a delivery that its writer has stopped waiting for
+	sending sync.WaitGroup
 }
 
 // New returns an Outbox.
@@ -68,6 +72,11 @@ type Transaction struct {
 	Writes  []store.Write
 	Notices []engine.Notice
 	items   []alert.Item
+}
+
+// Add takes in another transaction.
+func (tx *Transaction) Add(other Transaction) {
+	tx.Writes, tx.Notices, tx.items = append(tx.Writes, other.Writes...), append(tx.Notices, other.Notices...), append(tx.items, other.items...)
 }
 
 // Size returns the bytes of the transaction's documents.
@@ -84,8 +93,8 @@ func (o *Outbox) Queue(tx *Transaction, p *policy.Policy, items ...alert.Item) {
 		if o.isUnused(it.Destination, p) {
 			continue
 		}
-		if endpoint, _ := o.endpoint(it.Destination, p); endpoint.Publisher != nil && !o.failedLately(it.Destination) {
-			it.Claimed = o.Clock.Now().Add(itemLease)
+		if endpoint, _ := o.endpoint(it.Destination, p); endpoint.Publisher != nil && !o.isLeftToTicks(it.Destination) {
+			it.Claimed = o.Clock.Now().Add(lease)
 		}
 		tx.items, tx.Writes = append(tx.items, it), append(tx.Writes, itemWrite(it, p))
 	}
@@ -105,20 +114,46 @@ func (o *Outbox) Commit(ctx context.Context, tx *Transaction, p *policy.Policy) 
 	for _, it := range tx.items {
 		byDestination[it.Destination] = append(byDestination[it.Destination], it)
 	}
-	err := parallel.Each(o.Workers, slices.Sorted(maps.Keys(byDestination)), func(name string) error {
-		switch endpoint, _ := o.endpoint(name, p); {
-		case endpoint.Publisher != nil:
-			return o.newSender(name, endpoint, p).publishCommitted(ctx, byDestination[name])
-		case endpoint.Chat != nil:
-			return o.newSender(name, endpoint, p).postCommitted(ctx, byDestination[name])
-		}
+	return o.eachDestination(slices.Sorted(maps.Keys(byDestination)), func(name string) error {
+		o.sendCommitted(ctx, name, byDestination[name], p)
 		return nil
 	})
-	if err != nil {
-		o.Log.WarnContext(ctx, "a notice waits for the next tick", "cause", err.Error())
-	}
-	return nil
 }
+
+// sendCommitted returns after writerWait at the latest. A delivery that takes longer goes on by itself.
+func (o *Outbox) sendCommitted(ctx context.Context, name string, items []alert.Item, p *policy.Policy) {
+	endpoint, err := o.endpoint(name, p)
+	if err != nil {
+		return
+	}
+	s := o.newSender(name, endpoint, p)
+	send := s.publishCommitted
+	if endpoint.Chat != nil {
+		send = s.postCommitted
+	}
+	sendCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	done := make(chan struct{})
+	o.sending.Go(func() {
+		defer close(done)
+		defer cancel()
+		if err := send(sendCtx, items); err != nil {
+			o.Log.WarnContext(sendCtx, "a notice waits for the next tick", "cause", err.Error())
+		}
+	})
+	select {
+	case <-done:
+	case <-time.After(writerWait):
+		o.slow.Store(name, true)
+		o.sending.Go(func() {
+			<-done
+			o.slow.Delete(name)
+		})
+	}
+}
+
+// Wait waits for the deliveries that writers have left running.
+func (o *Outbox) Wait() { o.sending.Wait() }
 
 // Redactions returns the writes that hide a record's sensitive values in its unsent items.
 func (o *Outbox) Redactions(ctx context.Context, stream string, r *ownership.Record) (writes []store.Write, err error) {
@@ -131,6 +166,13 @@ func (o *Outbox) Redactions(ctx context.Context, stream string, r *ownership.Rec
 }
 
 func itemRef(it alert.Item) store.Ref { return store.Ref{Kind: docs.Outbox, ID: it.ID()} }
+
+func itemRefs(items []alert.Item) (refs []store.Ref) {
+	for _, it := range items {
+		refs = append(refs, itemRef(it))
+	}
+	return refs
+}
 
 func itemWrite(it alert.Item, p *policy.Policy) store.Write {
 	return docs.Set(itemRef(it), it, store.Index{

@@ -15,36 +15,39 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// maxRefusals is how many streams may be refused in a row before the whole destination is taken
-// to be refusing. Fewer would let one refused notice hold up all others.
-const maxRefusals = 8
+// maxRefusedRetries is how many items may be refused again, one after another, before the other refused
+// items are left for the next tick. It bounds the work on a destination that refuses everything.
+const maxRefusedRetries = 64
 
 // publishing is one attempt to publish some streams.
 type publishing struct {
 	sender   *sender
 	deadline time.Time
 
-	mu          sync.Mutex
-	removals    []store.Write // of the items that were published
-	unsent      []alert.Item
-	blocked     map[string]bool // by stream
-	failure     error
-	refusals    int
-	lastRefused string
+	mu       sync.Mutex
+	removals []store.Write // of the items that were published
+	unsent   []unsentItem
+	blocked  map[string]bool // by stream
+	// failure is the destination's own if it has had one, and else the first refusal.
+	failure        error
+	refusedRetries int    // in a row
+	lastFailed     string // the greatest of the failed streams' IDs
 }
 
-func (s *sender) startPublishing(limit time.Duration) *publishing {
-	return &publishing{sender: s, deadline: s.now().Add(limit), blocked: map[string]bool{}}
+func (s *sender) startPublishing() *publishing {
+	return &publishing{sender: s, deadline: s.now().Add(startWindow), blocked: map[string]bool{}}
 }
+
+func (p *publishing) destinationIsDown() bool { return p.failure != nil && !isRefusal(p.failure) }
+func (p *publishing) retriesAreSpent() bool   { return p.refusedRetries >= maxRefusedRetries }
 
 func (p *publishing) mustStop() bool {
-	destinationDown := p.failure != nil && !isPermanent(p.failure)
-	failing := destinationDown || p.refusals >= maxRefusals
-	return failing || !p.sender.now().Before(p.deadline)
+	return p.destinationIsDown() || !p.sender.now().Before(p.deadline)
 }
 
-// publishAll publishes items, which are in order of ID. Each stream goes in order and stops at its first failure.
-func (p *publishing) publishAll(ctx context.Context, items []alert.Item) {
+// publishAll publishes items, which are in order of ID, and records the result. Each stream goes in order
+// and stops at its first failure.
+func (p *publishing) publishAll(ctx context.Context, items []alert.Item) error {
 	var streams [][]alert.Item
 	for i, it := range items {
 		if i == 0 || items[i-1].Stream != it.Stream {
@@ -52,21 +55,25 @@ func (p *publishing) publishAll(ctx context.Context, items []alert.Item) {
 		}
 		streams[len(streams)-1] = append(streams[len(streams)-1], it)
 	}
+	p.removals, p.unsent = nil, nil
 	_ = parallel.Each(p.sender.outbox.Workers, streams, func(stream []alert.Item) error { // failures are kept in p
 		for _, it := range stream {
 			p.publish(ctx, it)
 		}
 		return nil
 	})
+	return errors.Join(p.sender.commitDelivered(ctx, p.removals), p.sender.leave(ctx, p.unsent...))
 }
 
 func (p *publishing) publish(ctx context.Context, it alert.Item) {
+	isRetry := it.Refusals > 0
 	p.mu.Lock()
-	skip := p.blocked[it.Stream] || p.mustStop()
+	mustWait := isRetry && p.retriesAreSpent()
+	skip := p.blocked[it.Stream] || p.mustStop() || mustWait
 	p.mu.Unlock()
 	var err error
 	if !skip {
-		ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+		ctx, cancel := context.WithTimeout(ctx, alert.SendTimeout)
 		err = p.sender.endpoint.Publisher.Publish(ctx, it.Notice.Wire())
 		cancel()
 	}
@@ -74,47 +81,57 @@ func (p *publishing) publish(ctx context.Context, it alert.Item) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !skip && err == nil {
-		p.removals, p.refusals = append(p.removals, docs.Remove(itemRef(it))), 0
+		p.removals, p.refusedRetries = append(p.removals, docs.Remove(itemRef(it))), 0
 		p.sender.sent.Add(1)
 		return
 	}
-	p.blocked[it.Stream], p.unsent = true, append(p.unsent, it)
+	p.blocked[it.Stream] = true
+	if isLeased := p.sender.now().Before(it.Claimed); isLeased || isRefusal(err) {
+		p.unsent = append(p.unsent, unsentItem{itemRef(it), isRefusal(err)})
+	}
 	switch {
-	case isPermanent(err):
-		p.refusals, p.lastRefused = p.refusals+1, max(p.lastRefused, it.ReceiptID())
+	case skip:
+	case !isRefusal(err):
+		p.failure, p.lastFailed = err, max(p.lastFailed, it.ReceiptID())
+	case isRetry:
+		p.failure, p.lastFailed = cmp.Or(p.failure, err), max(p.lastFailed, it.ReceiptID())
+		p.refusedRetries++
+	default:
 		p.failure = cmp.Or(p.failure, err)
-	case err != nil:
-		p.failure = err
 	}
 }
 
 // publishCommitted sends the items that this writer has just committed and leased.
 func (s *sender) publishCommitted(ctx context.Context, items []alert.Item) error {
 	items = slices.DeleteFunc(items, func(it alert.Item) bool { return it.Claimed.IsZero() })
-	p := s.startPublishing(itemLease - sendTimeout)
+	p := s.startPublishing()
 	if err := p.blockWaitingStreams(ctx, items); err != nil {
 		return err
 	}
-	p.publishAll(ctx, items)
-	ctx = context.WithoutCancel(ctx)
-	err := errors.Join(s.commitDelivered(ctx, p.removals), s.outbox.releaseItems(ctx, p.unsent))
+	err := p.publishAll(ctx, items)
 	if p.failure != nil {
-		err = errors.Join(p.failure, err, s.release(ctx, p.failure, nil))
+		err = errors.Join(p.failure, err, s.release(ctx, outcome{failure: p.failure}))
 	}
 	return err
+}
+
+// predecessors returns, for each stream of the items, the item before its first. The items are in order.
+func predecessors(items []alert.Item) (previous []alert.Item) {
+	seen := map[string]bool{}
+	for _, it := range items {
+		if it.Position--; it.Position > 0 && !seen[it.Stream] {
+			previous = append(previous, it)
+		}
+		seen[it.Stream] = true
+	}
+	return previous
 }
 
 // blockWaitingStreams blocks each stream whose previous item is still unsent, and all of them while a
 // webhook is backing off.
 func (p *publishing) blockWaitingStreams(ctx context.Context, items []alert.Item) error {
-	var refs []store.Ref
-	var streams []string
-	for _, previous := range items {
-		previous.Position--
-		if previous.Position > 0 && !slices.Contains(streams, previous.Stream) {
-			refs, streams = append(refs, itemRef(previous)), append(streams, previous.Stream)
-		}
-	}
+	previous := predecessors(items)
+	refs := itemRefs(previous)
 	if p.sender.name != policy.NoticeTopic && len(items) > 0 {
 		refs = append(refs, channelRef(p.sender.name))
 	}
@@ -124,11 +141,11 @@ func (p *publishing) blockWaitingStreams(ctx context.Context, items []alert.Item
 	}
 	for i, doc := range found {
 		if doc.Kind == docs.Outbox {
-			p.blocked[streams[i]] = doc.Version != 0
+			p.blocked[previous[i].Stream] = doc.Version != 0
 			continue
 		}
 		var ch Channel
-		if err := docs.Decode(doc, &ch); err != nil {
+		if err := docs.DecodeOrReset(ctx, p.sender.outbox.Store, doc, &ch); err != nil {
 			return err
 		}
 		if p.sender.isBackingOff(&ch) {
@@ -138,30 +155,6 @@ func (p *publishing) blockWaitingStreams(ctx context.Context, items []alert.Item
 	return nil
 }
 
-// releaseItems hands items to the next tick. If it fails, their leases expire by themselves.
-func (o *Outbox) releaseItems(ctx context.Context, items []alert.Item) error {
-	refs := make([]store.Ref, len(items))
-	for i, it := range items {
-		refs[i] = itemRef(it)
-	}
-	found, err := o.Store.Get(ctx, refs...)
-	if err != nil {
-		return err
-	}
-	var writes []store.Write
-	for _, doc := range found {
-		var it alert.Item
-		if err := docs.Decode(doc, &it); err != nil {
-			return err
-		}
-		if doc.Version != 0 {
-			it.Claimed = time.Time{}
-			writes = append(writes, docs.Put(doc, it, doc.Index))
-		}
-	}
-	return docs.CommitAll(ctx, o.Store, writes)
-}
-
 // publishQueue sends what writers have left, for as long as one lease allows. It reports whether
 // there may be more that can be sent now.
 func (s *sender) publishQueue(ctx context.Context) (more bool, err error) {
@@ -169,55 +162,60 @@ func (s *sender) publishQueue(ctx context.Context) (more bool, err error) {
 	if ch == nil {
 		return false, err
 	}
-	p, leased, stopped := s.startPublishing(channelLease-2*sendTimeout), false, false
+	p, leased, stopped := s.startPublishing(), false, false
 	q := queueOf(s.name)
 	q.Limit = docs.PageSize
-	if ch.Backoff != nil {
-		q.After.ID = ch.Backoff.After
-	}
 	for page, pageErr := range store.Pages(ctx, s.outbox.Store, q) {
-		items, decodeErr := p.unleased(page)
-		if err = cmp.Or(pageErr, decodeErr); err != nil {
+		if err = pageErr; err != nil {
 			break
 		}
+		items := p.ready(ctx, page, ch)
 		if len(items) > 0 && !leased {
-			if leased, err = s.lease(ctx, ch); !leased {
+			if leased, err = s.takeLease(ctx, ch); !leased {
 				return false, err
 			}
 		}
-		p.removals, p.unsent = nil, nil
-		p.publishAll(ctx, items)
-		err, stopped = s.commitDelivered(ctx, p.removals), p.mustStop()
-		if err != nil || stopped {
+		if err, stopped = p.publishAll(ctx, items), p.mustStop(); err != nil || stopped {
 			break
 		}
 	}
 
-	s.resumeAfter = ""
-	if p.refusals >= maxRefusals {
-		s.resumeAfter = p.lastRefused + "-z" // past every item of that stream
+	result := outcome{failure: p.failure, mayHaveRefused: len(p.blocked) > 0 || stopped}
+	if p.destinationIsDown() || p.retriesAreSpent() {
+		result.resumeAfter = p.lastFailed + "-z" // past every item of that stream
 	}
-	succeeded, skippedSome := err == nil && p.failure == nil, stopped || q.After.ID != ""
-	failureIsOver := ch.Backoff != nil && err == nil && len(p.blocked) == 0
-	if leased || failureIsOver {
-		err = errors.Join(err, s.release(ctx, p.failure, nil))
+	resumed := ch.Backoff != nil && ch.Backoff.After != ""
+	failureIsOver := ch.Backoff != nil && len(p.blocked) == 0
+	switch {
+	case leased, err == nil && failureIsOver:
+		err = errors.Join(err, s.release(ctx, result))
+	case resumed && err == nil: // nothing was due after that place, so the next attempt starts at the head
+		ch.Backoff.After = ""
+		err = ignoreConflict(s.outbox.Store.Commit(ctx, docs.Put(ch.doc, ch, store.Index{})))
 	}
-	return succeeded && skippedSome, err
+	return err == nil && result.resumeAfter == "" && (stopped || resumed), err
 }
 
-// unleased decodes a page of the queue, without the streams that a writer is sending at this moment.
-func (p *publishing) unleased(page []store.Doc) (items []alert.Item, err error) {
-	for _, doc := range page {
-		var it alert.Item
-		if err := docs.Decode(doc, &it); err != nil {
-			return nil, err
-		}
-		if p.sender.now().Before(it.Claimed) {
+// ready decodes a page of the queue, without the streams that must wait.
+func (p *publishing) ready(ctx context.Context, page []store.Doc, ch *Channel) (items []alert.Item) {
+	for doc, it := range docs.DecodeEach[alert.Item](ctx, p.sender.outbox.Store, page) {
+		b := cmp.Or(ch.Backoff, &Backoff{})
+		mayFailAgain := it.Refusals > 0 || b.Count > 0
+		hadItsTurn := mayFailAgain && doc.ID <= b.After
+		leasedToWriter := p.sender.now().Before(it.Claimed)
+		if leasedToWriter || hadItsTurn || p.sender.itemIsBackingOff(*it, ch) {
 			p.blocked[it.Stream] = true
 		}
 		if !p.blocked[it.Stream] {
-			items = append(items, it)
+			items = append(items, *it)
 		}
 	}
-	return items, nil
+	return items
+}
+
+func ignoreConflict(err error) error {
+	if errors.Is(err, store.ErrConflict) {
+		return nil
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
@@ -30,7 +31,7 @@ func (s *sender) receipts(ctx context.Context, items []alert.Item) (map[string]a
 		}
 		for i, doc := range found {
 			var r alert.Receipt
-			if err := docs.Decode(doc, &r); err != nil {
+			if err := docs.DecodeOrReset(ctx, s.outbox.Store, doc, &r); err != nil {
 				return nil, err
 			}
 			all[some[i].Stream] = r
@@ -41,8 +42,6 @@ func (s *sender) receipts(ctx context.Context, items []alert.Item) (map[string]a
 
 // edit rewrites a thread's first message. One that is deleted or locked holds nothing up.
 func (s *sender) edit(ctx context.Context, thread alert.Thread, it alert.Item) error {
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
 	if err := s.endpoint.Chat.Edit(ctx, thread, it); !isPermanent(err) {
 		return err
 	}
@@ -62,13 +61,16 @@ func (s *sender) editPosted(ctx context.Context, attributions []alert.Item) (fai
 			if edits++; edits > maxEdits {
 				break
 			}
-			if failure = s.edit(ctx, thread, it); failure != nil {
+			if failure = s.edit(ctx, thread, it); isRefusal(failure) {
+				err = s.leave(ctx, unsentItem{itemRef(it), true})
+			}
+			if failure != nil {
 				break
 			}
 		}
 		removals = append(removals, s.markPosted(it))
 	}
-	return failure, s.commitDelivered(ctx, removals)
+	return failure, errors.Join(err, s.commitDelivered(ctx, removals))
 }
 
 // startsThread reports whether an item opens new drift on its resource.
@@ -78,10 +80,10 @@ func startsThread(it alert.Item) bool {
 
 // post sends one message and takes its items out of the queue. An edit goes first, since repeating
 // an edit does no harm and repeating a post does.
-func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue []alert.Item) (posted *alert.Post, failure, err error) {
+func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue []alert.Item) (failure, err error) {
 	receipts, err := s.receipts(ctx, post.Items)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var replyTo alert.Thread
 	editLater := map[string]alert.Item{} // by stream, what a digest leaves for the thread's first message to show
@@ -96,7 +98,7 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 			editLater[it.Stream] = it
 		default:
 			if failure := s.edit(ctx, r.Thread, it); failure != nil {
-				return nil, failure, nil
+				return failure, nil
 			}
 			if it.Purpose == alert.News {
 				replyTo = r.Thread
@@ -105,11 +107,11 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 		receipts[it.Stream] = r
 	}
 
-	sendCtx, cancel := context.WithTimeout(ctx, 2*sendTimeout)
+	sendCtx, cancel := context.WithTimeout(ctx, alert.SendTimeout)
 	defer cancel()
 	thread, failure := s.endpoint.Chat.Post(sendCtx, post, replyTo)
 	if failure != nil {
-		return nil, failure, nil
+		return failure, nil
 	}
 	s.sent.Add(int64(len(post.Items)))
 
@@ -127,7 +129,7 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 	for _, it := range firstInStream(attributions, queue) {
 		writes = append(writes, s.markPosted(it))
 	}
-	return &post, nil, s.commitDelivered(ctx, append(writes, s.receiptWrites(post, thread, receipts)...))
+	return nil, s.commitDelivered(ctx, append(writes, s.receiptWrites(post, thread, receipts)...))
 }
 
 // receiptWrites returns one write for each stream of a post.

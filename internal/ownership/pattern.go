@@ -11,6 +11,9 @@ type Pattern string
 
 // Match reports whether s matches the pattern.
 func (p Pattern) Match(s string) bool {
+	if differAtOnce := p != "" && s != "" && p[0] != '*' && p[0] != s[0]; differAtOnce {
+		return false // as most do, and this is much the quickest way to tell
+	}
 	literal, rest, wild := strings.Cut(string(p), "*")
 	if !wild {
 		return s == literal

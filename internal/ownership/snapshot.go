@@ -116,8 +116,9 @@ func (s *Snapshot) dropTransient(now time.Time) {
 
 func (s *Snapshot) merge(other Snapshot) {
 	if other.Live.isNewerThan(s.Live) {
-		s.Live, s.Mismatches, s.Undone = other.Live, other.Mismatches, other.Undone
+		s.Live, s.Mismatches = other.Live, other.Mismatches
 	}
+	s.Undone = append(s.Undone, other.Undone...)
 	s.Through, s.Handovers = latest(s.Through, other.Through), append(s.Handovers, other.Handovers...)
 	for _, c := range other.Claims {
 		if !slices.ContainsFunc(s.Claims, func(own *Claim) bool { return compareClaims(own, c) == 0 }) {

@@ -2,8 +2,8 @@
 package parallel
 
 import (
-	"errors"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -29,18 +29,26 @@ func Each[T any](limit int, items []T, do func(T) error) error {
 	return Join(errs...)
 }
 
-// Join is errors.Join for the first few distinct errors. One outage gives many equal ones.
+// Join is errors.Join with a shorter text: that of the first few distinct errors. One outage gives
+// many equal ones. errors.Is and errors.As still see them all.
 func Join(errs ...error) error {
+	if errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil }); len(errs) == 0 {
+		return nil
+	}
+	return &joined{errs}
+}
+
+type joined struct{ errs []error }
+
+func (j *joined) Unwrap() []error { return j.errs }
+
+func (j *joined) Error() string {
 	const most = 5
-	var distinct []error
-	for _, err := range errs {
-		sameText := func(seen error) bool { return seen.Error() == err.Error() }
-		if err != nil && !slices.ContainsFunc(distinct, sameText) {
-			distinct = append(distinct, err)
-		}
-		if len(distinct) == most {
-			break
+	var texts []string
+	for _, err := range j.errs {
+		if text := err.Error(); len(texts) < most && !slices.Contains(texts, text) {
+			texts = append(texts, text)
 		}
 	}
-	return errors.Join(distinct...)
+	return strings.Join(texts, "\n")
 }

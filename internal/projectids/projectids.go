@@ -2,6 +2,7 @@
 package projectids
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -31,7 +32,7 @@ type Resolver interface {
 
 // Store reads and writes links. A link never changes, so each is read once.
 type Store struct {
-	db       store.Store
+	db       *docs.DB
 	resolver Resolver // nil if this process has none
 	clock    clock.Clock
 	log      *slog.Logger
@@ -40,7 +41,7 @@ type Store struct {
 }
 
 // New returns a Store. The resolver may be nil.
-func New(db store.Store, resolver Resolver, c clock.Clock, log *slog.Logger) *Store {
+func New(db *docs.DB, resolver Resolver, c clock.Clock, log *slog.Logger) *Store {
 	return &Store{db: db, resolver: resolver, clock: c, log: log}
 }
 
@@ -55,9 +56,9 @@ func (s *Store) Cached(number string) string {
 }
 
 // Decode returns the ID in a link's document, or "" if the document does not exist.
-func (s *Store) Decode(doc store.Doc) (string, error) {
+func (s *Store) Decode(ctx context.Context, doc store.Doc) (string, error) {
 	var alias ownership.ProjectAlias
-	if err := docs.Decode(doc, &alias); err != nil || alias.ID == "" {
+	if err := docs.DecodeOrReset(ctx, s.db, doc, &alias); err != nil || alias.ID == "" {
 		return "", err
 	}
 	s.ids.Store(alias.Number, alias.ID)
@@ -105,11 +106,12 @@ func (s *Store) Link(ctx context.Context, alias ownership.ProjectAlias) (unmoved
 	if !wellFormed || s.Cached(alias.Number) != "" {
 		return nil, nil
 	}
-	doc, err := docs.Load(ctx, s.db, Ref(alias.Number), &alias)
+	var stored ownership.ProjectAlias
+	doc, err := docs.LoadOrReset(ctx, s.db, Ref(alias.Number), &stored)
 	if err != nil {
 		return nil, err
 	}
-	if doc.Version == 0 {
+	if alias = cmp.Or(stored, alias); stored.ID == "" {
 		doc.Due = s.clock.Now().Add(secondMoveAfter)
 		if err := s.db.Commit(ctx, write(alias, doc.Due)); err != nil {
 			return nil, err

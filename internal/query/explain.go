@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
@@ -90,7 +91,8 @@ func (s *Service) addNotes(ctx context.Context, k *KeyExplained, r *records.Reco
 		note("held as pending; it is judged again at %s", formatTime(f.Until))
 	}
 	for _, m := range c.Mutes {
-		if covers := m.Until.After(c.Now) && m.Match.Matches(c.Subject(&r.Record, f.Verdict)); covers && f.Status == engine.Muted {
+		matches := func(v engine.Verdict) bool { return m.Match.Matches(c.Subject(&r.Record, v)) }
+		if covers := m.Until.After(c.Now) && slices.ContainsFunc(f.PerStack(), matches); covers && f.Status == engine.Muted {
 			note("muted until %s by mute %s: %s", formatTime(m.Until), m.ID, m.Reason)
 		}
 	}

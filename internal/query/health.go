@@ -18,6 +18,7 @@ type HealthReport struct {
 	Backlogs            []outbox.Backlog
 	Failures            []health.Failure
 	Refusals            []health.Refusal
+	Skips               []health.Skip
 	Policy              *policy.Policy
 }
 
@@ -50,7 +51,11 @@ func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
 	if report.Refusals, err = s.Health.Refusals(ctx); err != nil {
 		return nil, err
 	}
-	report.Stacks, err = s.listStacks(ctx, cfg.Policy)
+	if report.Stacks, err = s.listStacks(ctx, cfg.Policy); err != nil {
+		return nil, err
+	}
+	// This comes last, since the reads above may have skipped something.
+	report.Skips, err = s.Health.Skips(ctx)
 	return report, err
 }
 

@@ -52,13 +52,14 @@ func (s *Service) listStacks(ctx context.Context, p *policy.Policy) (list []esta
 		list = append(list, estate.Stack{
 			Name: p.Alias(st.Name), Synced: st.Synced, Stale: cause != "", Cause: cause, Locked: st.Activity(p, "", now).LockedUntil.After(now),
 			Resources: c.Resources, Unsupported: c.Unsupported, Unwatched: c.Unwatched, Unmatched: c.Unmatched, UnmatchedCount: c.UnmatchedCount,
+			Skipped: c.Skipped,
 		})
 	}
 	slices.SortFunc(list, func(a, b estate.Stack) int { return strings.Compare(a.Name, b.Name) })
 	return list, err
 }
 
-// Estate reads the whole store, for a report.
+// Estate returns the whole store, for a report. The store must stay open while it is visited.
 func (s *Service) Estate(ctx context.Context) (*estate.Estate, error) {
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
@@ -68,17 +69,15 @@ func (s *Service) Estate(ctx context.Context) (*estate.Estate, error) {
 	if e.Stacks, err = s.listStacks(ctx, cfg.Policy); err != nil {
 		return nil, err
 	}
-	if err := s.Projects.CacheAll(ctx); err != nil {
-		return nil, err
+	e.Resources = func(do func(estate.Resource) error) error {
+		return s.Records.Visit(ctx, "", func(r *records.Record) error {
+			c := engine.Conditions{Now: e.Time, Policy: cfg.Policy, ProjectID: s.Records.CachedProjectID(r)}
+			if resource, exists := estate.Describe(&r.Record, c); exists {
+				return do(resource)
+			}
+			return nil
+		})
 	}
-	err = s.Records.Visit(ctx, "", func(r *records.Record) error {
-		e.Add(&r.Record, engine.Conditions{Now: e.Time, Policy: cfg.Policy, ProjectID: s.Records.CachedProjectID(r)})
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	e.Sort()
-	e.History, err = s.Records.History(ctx)
-	return e, err
+	e.History = func(do func(engine.Interval) error) error { return s.Records.VisitHistory(ctx, do) }
+	return e, s.Projects.CacheAll(ctx)
 }

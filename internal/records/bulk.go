@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
@@ -16,7 +17,7 @@ import (
 func (s *Service) UpdateMany(ctx context.Context, ch Change, refs []store.Ref, progress func(done int)) error {
 	var mu sync.Mutex
 	done := 0
-	return parallel.Each(s.workers, slices.Collect(slices.Chunk(refs, docs.PageSize)), func(page []store.Ref) error {
+	return updatePages(ctx, s, ch, refs, func(ch Change, page []store.Ref) error {
 		err := s.Update(ctx, ch, page...)
 		mu.Lock()
 		defer mu.Unlock()
@@ -57,8 +58,7 @@ func (s *Service) updateFound(ctx context.Context, ch Change, q store.Query) (fa
 }
 
 func (s *Service) updateInPages(ctx context.Context, ch Change, found []store.Doc) error {
-	pages := slices.Collect(slices.Chunk(found, docs.PageSize))
-	return parallel.Each(s.workers, pages, func(page []store.Doc) error { return s.update(ctx, ch, page) })
+	return updatePages(ctx, s, ch, found, func(ch Change, page []store.Doc) error { return s.update(ctx, ch, page) })
 }
 
 // UpdateNext is one step of a job. It applies a change to the next records that have the tag, and
@@ -70,26 +70,31 @@ func (s *Service) UpdateNext(ctx context.Context, ch Change, tag string, cursor 
 		return err == nil, err
 	}
 	last := found[len(found)-1].ID
-	if err := s.SkipBadRecords(ctx, s.updateInPages(ctx, ch, found)); err != nil {
+	if err := s.updateInPages(ctx, ch, found); err != nil {
 		return false, err
 	}
 	*cursor = last
 	return len(found) < q.Limit, nil
 }
 
-// SkipBadRecords logs the errors of records that can never be written, and returns the rest. Otherwise
-// such a record would stop a job at the same place for ever.
-func (s *Service) SkipBadRecords(ctx context.Context, err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // each part is judged alone
-		var rest []error
-		for _, part := range joined.Unwrap() {
-			rest = append(rest, s.SkipBadRecords(ctx, part))
+// updatePages calls update for each page. A record that is bad stops no other, and is no error.
+func updatePages[T any](ctx context.Context, s *Service, ch Change, all []T, update func(Change, []T) error) error {
+	if ch.OnBad == nil {
+		ch.OnBad = func(b *BadRecord) { s.NoteBad(ctx, b) }
+	}
+	var leaseIsLost atomic.Bool
+	return parallel.Each(s.workers, slices.Collect(slices.Chunk(all, docs.PageSize)), func(page []T) error {
+		if leaseIsLost.Load() {
+			return nil
 		}
-		return errors.Join(rest...)
-	}
-	if isBadRecord(err) {
-		s.log.WarnContext(ctx, "passed over a record", "cause", err.Error())
-		return nil
-	}
-	return err
+		err := update(ch, page)
+		if ch.Renew == nil {
+			return err
+		}
+		renewErr := ch.Renew()
+		if renewErr != nil {
+			leaseIsLost.Store(true)
+		}
+		return errors.Join(err, renewErr)
+	})
 }

@@ -39,7 +39,7 @@ func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (
 		return none, err
 	}
 	for i, number := range numbers {
-		id, err := s.projects.Decode(projectDocs[i])
+		id, err := s.projects.Decode(ctx, projectDocs[i])
 		if unlinked := err == nil && id == ""; unlinked && cfg.Policy.MatchesProjects() {
 			_, err = s.resolveProject(ctx, number)
 		}
@@ -53,7 +53,7 @@ func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (
 	}
 	var pollable []*stacks.Stack
 	for i, name := range names {
-		st, err := stacks.Decode(stackDocs[i], name)
+		st, err := s.stacks.Decode(ctx, stackDocs[i], name)
 		if err != nil {
 			return none, err
 		}

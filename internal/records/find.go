@@ -10,39 +10,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
-
-// UnmatchedKey is the identity of a record until an asset has shown its uid.
-func UnmatchedKey(uid string) string { return "uid:" + uid }
-
-// FindByUID returns the identity of the resource that has shown a uid, or "".
-func (s *Service) FindByUID(ctx context.Context, uid string) (key string, err error) {
-	err = s.Visit(ctx, docs.Tag("uid", uid), func(r *Record) error {
-		if r.Key != UnmatchedKey(uid) {
-			key = r.Key
-		}
-		return nil
-	})
-	return key, err
-}
-
-// MatchUIDs moves the claims that wait for each uid to the resource that has it. A sync and an event
-// each call it after their own commit, so at least one of them sees the other's.
-func (s *Service) MatchUIDs(ctx context.Context, uids ...string) error {
-	return parallel.Each(s.workers, uids, func(uid string) error {
-		unmatched := Ref(UnmatchedKey(uid))
-		if exists, err := docs.Exists(ctx, s.db, unmatched); !exists {
-			return err
-		}
-		key, err := s.FindByUID(ctx, uid)
-		if err != nil || key == "" {
-			return err
-		}
-		return s.move(ctx, unmatched, key)
-	})
-}
 
 // FindByHandle returns the identity of the resource that audit entries know by a handle, or "".
 // A handle can be used again after a deletion, so a resource that exists comes first.

@@ -3,7 +3,6 @@ package records
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
@@ -16,17 +15,15 @@ func historyWrite(r *Record, ended engine.Interval, c engine.Conditions) store.W
 	return docs.Set(ref, ended, store.Index{Tags: []string{docs.Tag("of", r.doc.ID)}, Expires: c.Now.Add(c.Policy.History.Std())})
 }
 
-// History returns the drift that has ended, in order of its start.
-func (s *Service) History(ctx context.Context) (history []engine.Interval, err error) {
+// VisitHistory calls do for each interval of drift that has ended.
+func (s *Service) VisitHistory(ctx context.Context, do func(engine.Interval) error) error {
 	now := s.clock.Now()
-	err = docs.Visit(ctx, s.db, store.Query{Kind: docs.History}, func(doc store.Doc, ended *engine.Interval) error {
-		if doc.Expires.After(now) {
-			history = append(history, *ended)
+	return docs.Visit(ctx, s.db, store.Query{Kind: docs.History}, func(doc store.Doc, ended *engine.Interval) error {
+		if !doc.Expires.After(now) {
+			return nil
 		}
-		return nil
+		return do(*ended)
 	})
-	slices.SortStableFunc(history, func(a, b engine.Interval) int { return a.Finding.From.Compare(b.Finding.From) })
-	return history, err
 }
 
 // sensitivePatterns counts the record's sensitive patterns, which only grow.

@@ -40,13 +40,19 @@ func (s *Service) Observe(ctx context.Context, o ownership.Observation) (store.R
 		return ref, err
 	}
 	if o.UID != "" {
-		err = s.MatchUIDs(ctx, o.UID)
+		err = s.MatchUIDs(ctx, []string{o.UID}, nil)
 	}
 	return ref, err
 }
 
 // alreadyHas reports whether an observation would leave a record as it is, as most do.
 func (s *Service) alreadyHas(doc store.Doc, o ownership.Observation) bool {
+	var brief struct {
+		Fingerprint ownership.Fingerprint `json:"fingerprint"`
+	}
+	if doc.Version == 0 || docs.DecodeAsIs(doc, &brief) != nil {
+		return false
+	}
 	var r Record
-	return doc.Version != 0 && docs.Decode(doc, &r) == nil && !r.Observe(o, s.clock.Now())
+	return brief.Fingerprint.Matches(o) || docs.Decode(doc, &r) == nil && !r.Observe(o, s.clock.Now())
 }

@@ -54,7 +54,7 @@ func (s *Service) ProjectID(ctx context.Context, number string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	if id, err := s.projects.Decode(found[0]); err != nil || id != "" {
+	if id, err := s.projects.Decode(ctx, found[0]); err != nil || id != "" {
 		return id, err
 	}
 	alias, err := s.resolveProject(ctx, number)
@@ -99,15 +99,20 @@ func (s *Service) moveToProjectID(ctx context.Context, alias ownership.ProjectAl
 	})
 }
 
-// move merges a record into the one that has the given identity.
+// move merges a record into the one that has the given identity. If either is bad, both stay as they are.
 func (s *Service) move(ctx context.Context, from store.Ref, key string) error {
-	return s.Update(ctx, Change{Edit: func(r *Record) (bool, error) {
+	merge := Change{OnBad: func(b *BadRecord) { s.NoteBad(ctx, b) }}
+	merge.Edit = func(r *Record) (bool, error) {
 		other, err := s.load(ctx, from)
-		if err != nil || !other.Exists() {
+		if undecodable := err != nil && other.Exists(); undecodable {
+			merge.OnBad(&BadRecord{Doc: other.doc, Cause: err})
+			return false, nil
+		} else if err != nil || !other.Exists() {
 			return false, err
 		}
 		r.Key = key
 		r.merge(other)
 		return true, nil
-	}}, Ref(key))
+	}
+	return s.Update(ctx, merge, Ref(key))
 }

@@ -5,6 +5,7 @@ package records
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -32,6 +33,8 @@ type Record struct {
 	// Handle is how audit entries name the resource, where that differs from its asset name.
 	Handle        string                `json:"handle,omitzero"`
 	Notifications alert.NotificationLog `json:"memory,omitzero"`
+	// StoredFingerprint is the fingerprint that the record had when it was last written.
+	StoredFingerprint ownership.Fingerprint `json:"fingerprint,omitzero"`
 
 	doc store.Doc
 	// mergedDeletes removes the records that were merged into this one, as it is committed.
@@ -82,6 +85,7 @@ func (r *Record) write(now time.Time) (store.Write, bool) {
 	if r.isEmpty() {
 		return store.Write{Op: store.Delete, Doc: r.doc}, r.Exists()
 	}
+	r.StoredFingerprint = r.Fingerprint()
 	w := docs.Put(r.doc, r, store.Index{Due: engine.Earliest(r.Due(), r.Notifications.Due()), Tags: r.tags()})
 	if len(r.Claims) == 0 && !r.isInCloud() {
 		w.Expires = now.Add(tombstoneLife)
@@ -95,6 +99,7 @@ func (r *Record) merge(other *Record) {
 	r.Handle = cmp.Or(r.Handle, other.Handle)
 	r.Notifications.Merge(other.Notifications)
 	const maxFormerIDs = 4
-	r.FormerIDs = append(r.FormerIDs[max(0, len(r.FormerIDs)-maxFormerIDs):], other.doc.ID)
+	ids := slices.Concat(r.FormerIDs, other.FormerIDs)
+	r.FormerIDs = append(ids[max(0, len(ids)-maxFormerIDs):], other.doc.ID)
 	r.mergedDeletes = append(r.mergedDeletes, store.Write{Op: store.Delete, Doc: other.doc})
 }

@@ -15,7 +15,7 @@ import (
 
 // Service reads and updates records. It is safe for concurrent use, and any number may share a store.
 type Service struct {
-	db       store.Store
+	db       *docs.DB
 	settings *settings.Store
 	stacks   *stacks.Store
 	projects *projectids.Store
@@ -26,7 +26,7 @@ type Service struct {
 }
 
 // New returns a Service that works on at most workers pages at once.
-func New(db store.Store, cfg *settings.Store, st *stacks.Store, projects *projectids.Store, out *outbox.Outbox,
+func New(db *docs.DB, cfg *settings.Store, st *stacks.Store, projects *projectids.Store, out *outbox.Outbox,
 	workers int, c clock.Clock, log *slog.Logger,
 ) *Service {
 	return &Service{db, cfg, st, projects, out, workers, c, log}

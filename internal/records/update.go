@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,8 +15,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// maxCommitBytes keeps a commit well within Firestore's 10 MiB.
-const maxCommitBytes = 4 << 20
+// These keep a commit within Firestore's 10 MiB: one of many records, and one of a single record with its notices.
+const maxCommitBytes, maxRecordCommitBytes = 4 << 20, 8 << 20
 
 // Change is one pass over some records: edit each, judge it, and commit it with its notices.
 type Change struct {
@@ -31,6 +32,11 @@ type Change struct {
 	Settle bool
 	// Counts, if set, is added to.
 	Counts *Counts
+	// OnBad, if set, hears of each record that is passed over because it cannot be read or written,
+	// perhaps more than once. Without it, such a record is noted for doctor and is an error.
+	OnBad func(*BadRecord)
+	// Renew, if set, is called after each page of a long change, and ends it by failing.
+	Renew func() error
 }
 
 // Counts is what some changes have committed.
@@ -39,16 +45,25 @@ type Counts struct{ Written, Opened, Notices atomic.Int64 }
 // ErrSuperseded ends a sync that a later one of the same stack has taken over from.
 var ErrSuperseded = errors.New("a later sync of the stack has taken over")
 
-// undecodableError is a record that is damaged, or of a newer format.
-type undecodableError struct{ error }
-
-func (e undecodableError) Unwrap() error { return e.error }
-
-// isBadRecord reports whether an error is one record's, and would recur on every attempt.
-func isBadRecord(err error) bool {
-	_, undecodable := errors.AsType[undecodableError](err)
-	return undecodable || errors.Is(err, store.ErrTooLarge)
+// BadRecord is a record that is damaged or of a newer format, or that a change would make too large.
+// Trying again would not help.
+type BadRecord struct {
+	Doc   store.Doc
+	Name  string // of its resource, if it can be read
+	Cause error
 }
+
+func (b *BadRecord) Unwrap() error { return b.Cause }
+
+func (b *BadRecord) Error() string {
+	if b.Name == "" {
+		return b.Cause.Error()
+	}
+	return b.Name + ": " + b.Cause.Error()
+}
+
+// errCommitTooLarge is cured by committing fewer records at once.
+var errCommitTooLarge = errors.New("the commit is too large")
 
 // Update applies a change to some records, in one commit if it can.
 func (s *Service) Update(ctx context.Context, ch Change, refs ...store.Ref) error {
@@ -65,22 +80,33 @@ func (s *Service) update(ctx context.Context, ch Change, found []store.Doc) erro
 	for i, doc := range found {
 		refs[i] = doc.Ref
 	}
+	var bad []error
+	passOver := ch.OnBad
+	if passOver == nil {
+		passOver = func(b *BadRecord) {
+			s.NoteBad(ctx, b)
+			bad = append(bad, b)
+		}
+	}
 	attempts := 0
-	return docs.Retry(ctx, s.clock, func() (err error) {
+	err := docs.Retry(ctx, s.clock, func() (err error) {
 		if attempts++; attempts > 1 {
 			if found, err = s.reread(ctx, ch, refs); err != nil {
 				return err
 			}
 		}
-		err = s.attempt(ctx, ch, found)
+		err = s.attempt(ctx, ch, found, passOver)
 		contended := errors.Is(err, store.ErrConflict) && attempts > 1
-		oneMayBlockTheRest := contended || isBadRecord(err)
-		if half := len(refs) / 2; half > 0 && oneMayBlockTheRest {
+		if half := len(refs) / 2; half > 0 && (contended || errors.Is(err, errCommitTooLarge)) {
 			return parallel.Join(s.Update(ctx, ch, refs[:half]...), s.Update(ctx, ch, refs[half:]...))
 		}
 		return err
 	})
+	return cmp.Or(err, parallel.Join(bad...))
 }
+
+// NoteBad reports a record that is passed over, and keeps it for doctor.
+func (s *Service) NoteBad(ctx context.Context, b *BadRecord) { s.db.OnSkip(ctx, b.Doc, b.Name, b) }
 
 // reread tells a sync that has lost its fence from an ordinary conflict.
 func (s *Service) reread(ctx context.Context, ch Change, refs []store.Ref) ([]store.Doc, error) {
@@ -97,8 +123,8 @@ func (s *Service) reread(ctx context.Context, ch Change, refs []store.Ref) ([]st
 	return found[1:], nil
 }
 
-func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc) error {
-	edited, err := s.edit(ctx, ch, found)
+func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, passOver func(*BadRecord)) error {
+	edited, err := s.edit(ctx, ch, found, passOver)
 	if err != nil || len(edited) == 0 {
 		return err
 	}
@@ -110,7 +136,12 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc) err
 	var tx outbox.Transaction
 	var written, opened int64
 	for _, r := range edited {
-		if out, changed := s.judge(&tx, r, s.conditionsFor(r, conditions)); changed {
+		var own outbox.Transaction
+		out, changed := s.judge(&own, r, s.conditionsFor(r, conditions))
+		if tooLarge := store.CheckSizes(own.Writes) != nil || own.Size() > maxRecordCommitBytes; tooLarge {
+			passOver(&BadRecord{Doc: r.doc, Name: r.Name, Cause: store.ErrTooLarge})
+		} else if changed {
+			tx.Add(own)
 			written, opened = written+1, opened+int64(out.Opened())
 		}
 	}
@@ -118,7 +149,7 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc) err
 		return nil
 	}
 	if len(found) > 1 && tx.Size() > maxCommitBytes {
-		return store.ErrTooLarge
+		return errCommitTooLarge
 	}
 	if ch.SyncToken != "" {
 		tx.Writes = append(tx.Writes, store.Write{Op: store.Require, Doc: store.Doc{Ref: stacks.FenceRef(ch.SyncToken)}})
@@ -135,14 +166,15 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc) err
 }
 
 // edit returns the records that need judging.
-func (s *Service) edit(ctx context.Context, ch Change, found []store.Doc) (edited []*Record, err error) {
+func (s *Service) edit(ctx context.Context, ch Change, found []store.Doc, passOver func(*BadRecord)) (edited []*Record, err error) {
 	for _, doc := range found {
 		if ch.Skip != nil && ch.Skip(doc.ID) {
 			continue
 		}
 		r, err := decode(doc)
 		if err != nil {
-			return nil, undecodableError{err}
+			passOver(&BadRecord{Doc: doc, Cause: err})
+			continue
 		}
 		sensitive, wanted := r.sensitivePatterns(), r.Exists()
 		if ch.Edit != nil {

@@ -39,16 +39,12 @@ var (
 )
 
 // ranking shows the largest groups, and one bar for the rest, so that its counts add up.
-func ranking(open []engine.Interval, by facet) chart {
-	counts := map[string]int{}
-	for _, i := range open {
-		counts[by.of(i.Finding)]++
-	}
+func ranking(counts map[string]int, total int, by facet) chart {
 	groups := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 	var bars []bar
-	rest := len(open)
+	rest := total
 	for i, group := range groups {
 		if i == maxBars-1 && len(groups) > maxBars {
 			bars = append(bars, bar{Label: count(len(groups)-i, "other"), Count: rest})

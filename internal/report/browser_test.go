@@ -44,7 +44,7 @@ type tab struct {
 	ctx context.Context
 }
 
-func open(t *testing.T, e *estate.Estate) tab {
+func open(t *testing.T, e *snapshot) tab {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testenv.Tool(t, "chromium")),
@@ -215,7 +215,7 @@ func TestAFixIsOfferedOnlyWhereItWouldHelp(t *testing.T) {
 }
 
 func TestAnEmptyEstateStillWorks(t *testing.T) {
-	b := open(t, &estate.Estate{Time: now})
+	b := open(t, &snapshot{Time: now})
 	b.shows("main", "Nothing is watched yet")
 	b.press("/x")
 	b.shows("main", "0 of 0 resources")

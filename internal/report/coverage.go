@@ -23,19 +23,23 @@ type coverage struct {
 	Stacks              []estate.Stack // the stale ones first
 }
 
-func coverageOf(e *estate.Estate) coverage {
-	kinds := map[estate.Coverage]int{}
-	var unjudged iac.Unwatched
-	for _, r := range e.Resources {
-		kinds[r.Coverage]++
-		for _, field := range engine.Unjudged(r.Keys) {
-			unjudged.Add(iac.UnwatchedMap{Type: r.AssetType, Map: string(field), Resources: 1})
-		}
+func (c *coverage) addResource(r estate.Resource) {
+	switch r.Coverage {
+	case estate.Watched:
+		c.Watched++
+	case estate.Unmatched:
+		c.Unmatched++
+	case estate.Unclaimed:
+		c.Unclaimed++
 	}
-	c := coverage{Watched: kinds[estate.Watched], Unmatched: kinds[estate.Unmatched], Unclaimed: kinds[estate.Unclaimed], Unjudged: unjudged}
+	for _, field := range engine.Unjudged(r.Keys) {
+		c.Unjudged.Add(iac.UnwatchedMap{Type: r.AssetType, Map: string(field), Resources: 1})
+	}
+}
 
+func (c *coverage) addStacks(stacks []estate.Stack) {
 	types := map[string]int{}
-	for _, s := range e.Stacks {
+	for _, s := range stacks {
 		c.Nameless += s.UnmatchedCount
 		c.Unwatched.Add(s.Unwatched...)
 		for name, n := range s.Unsupported {
@@ -53,5 +57,4 @@ func coverageOf(e *estate.Estate) coverage {
 		c.Types = append(c.Types, bar{Label: name, Count: types[name]})
 	}
 	slices.SortStableFunc(scaled(c.Types), func(a, b bar) int { return cmp.Compare(b.Count, a.Count) })
-	return c
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -43,38 +42,51 @@ var columns = []struct {
 // CSV writes a header, and a row for each interval in which a key had one wrong value, whether that
 // has ended or not. Rows are in order of resource, field, key and time.
 func CSV(w io.Writer, e *estate.Estate) error {
-	rows := slices.Concat(e.History, ongoing(e))
-	slices.SortStableFunc(rows, func(a, b engine.Interval) int {
-		f, g := &a.Finding, &b.Finding
-		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(f.Field, g.Field), cmp.Compare(f.Key, g.Key), f.From.Compare(g.From))
-	})
-
-	out := csv.NewWriter(w)
-	cells := make([]string, len(columns))
-	for i, c := range columns {
-		cells[i] = c.name
-	}
-	_ = out.Write(cells) // errors stick until Error
-	for _, row := range rows {
-		for i, c := range columns {
-			cells[i] = escapeFormula(c.of(row))
-		}
-		_ = out.Write(cells)
-	}
-	if out.Flush(); out.Error() != nil {
-		return fmt.Errorf("writing the CSV report: %w", out.Error())
+	err := sorted(
+		func(s *sorter[row]) error { return addRows(s, e) },
+		func(rows estate.Each[row]) error { return writeRows(w, rows) },
+	)
+	if err != nil {
+		return fmt.Errorf("writing the CSV report: %w", err)
 	}
 	return nil
 }
 
-// ongoing returns the drift that has not ended, as intervals with no To. Muted drift is still wrong.
-func ongoing(e *estate.Estate) []engine.Interval {
-	var intervals []engine.Interval
-	for _, r := range e.Resources {
-		for _, f := range r.Findings {
-			if unresolved := f.Status == engine.Open || f.Status == engine.Muted; unresolved && f.Severity == engine.Drift {
-				intervals = append(intervals, engine.Interval{Resource: r.Name, AssetType: r.AssetType, Project: r.Project, Finding: f})
-			}
+// row has a cell for each column.
+type row = []string
+
+func addRows(s *sorter[row], e *estate.Estate) error {
+	add := func(i engine.Interval) error {
+		cells := make(row, len(columns))
+		for j, c := range columns {
+			cells[j] = escapeFormula(c.of(i))
+		}
+		f := i.Finding
+		return s.add(strings.Join([]string{i.Resource, string(f.Field), f.Key, sortable(f.From)}, "\x00"), cells)
+	}
+	if err := e.History(add); err != nil {
+		return err
+	}
+	return e.Resources(func(r estate.Resource) error { return estate.EachOf(ongoing(r)...)(add) })
+}
+
+func writeRows(w io.Writer, rows estate.Each[row]) error {
+	header := make(row, len(columns))
+	for i, c := range columns {
+		header[i] = c.name
+	}
+	out := csv.NewWriter(w)
+	_ = out.Write(header) // errors stick until Error
+	err := rows(out.Write)
+	out.Flush()
+	return cmp.Or(err, out.Error())
+}
+
+// ongoing returns a resource's drift that has not ended, as intervals with no To. Muted drift is still wrong.
+func ongoing(r estate.Resource) (intervals []engine.Interval) {
+	for _, f := range r.Findings {
+		if unresolved := f.Status == engine.Open || f.Status == engine.Muted; unresolved && f.Severity == engine.Drift {
+			intervals = append(intervals, engine.Interval{Resource: r.Name, AssetType: r.AssetType, Project: r.Project, Finding: f})
 		}
 	}
 	return intervals

@@ -18,10 +18,10 @@ import (
 
 type format func(io.Writer, *estate.Estate) error
 
-func render(t *testing.T, write format, e *estate.Estate) string {
+func render(t *testing.T, write format, e *snapshot) string {
 	t.Helper()
 	var out strings.Builder
-	if err := write(&out, e); err != nil {
+	if err := write(&out, e.estate()); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -74,7 +74,7 @@ func TestAFailedWriteIsAnError(t *testing.T) {
 	r, w := io.Pipe()
 	_ = r.Close()
 	for name, write := range map[string]format{"CSV": report.CSV, "HTML": report.HTML} {
-		if err := write(w, estateOf()); !errors.Is(err, io.ErrClosedPipe) {
+		if err := write(w, estateOf().estate()); !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("%s: got %v, want the writer's error", name, err)
 		}
 	}

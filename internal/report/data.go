@@ -1,8 +1,13 @@
 package report
 
 import (
+	"cmp"
+	"io"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
@@ -13,15 +18,13 @@ import (
 // gone is the coverage of a resource that is only in the history.
 const gone estate.Coverage = "gone"
 
-// data is what the script reads. The typedefs in assets/report.js mirror these types.
-type data struct {
-	Resources []resource `json:"resources"`
-	Reasons   reasons    `json:"reasons"`
-}
+// inScript encodes JSON so that no text can end the script element that holds it.
+var inScript = json.JoinOptions(jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), json.Deterministic(true))
 
 // reasons holds each sentence once, rather than once for every key.
 type reasons map[engine.Reason]string
 
+// resource is what the script reads. The typedefs in assets/report.js mirror it and the types below.
 type resource struct {
 	Name     string          `json:"name"`
 	Type     string          `json:"type"`
@@ -73,39 +76,59 @@ type interval struct {
 
 // slot is left out for an absent key. It is an object for a sensitive value, so that no text can
 // pose as one, and otherwise a string.
-type slot any
+type slot = jsontext.Value
 
 func slotOf(s ownership.Slot) slot {
 	switch {
 	case !s.Present:
 		return nil
 	case s.Value.IsRedacted():
-		return struct{}{}
+		return slot("{}")
 	}
-	return s.Value.String()
+	quoted, _ := jsontext.AppendQuote(nil, s.Value.String()) // Invalid UTF-8 is replaced.
+	return quoted
 }
 
-func dataOf(e *estate.Estate) data {
-	d := data{Resources: make([]resource, 0, len(e.Resources)), Reasons: reasons{}}
-	index := make(map[string]int, len(e.Resources))
-	add := func(r estate.Resource) {
-		index[r.Name] = len(d.Resources)
-		d.Resources = append(d.Resources, d.Reasons.resource(r))
-	}
-	for _, r := range e.Resources {
-		add(r)
-	}
-	newestFirst := func(a, b engine.Interval) int { return b.Finding.From.Compare(a.Finding.From) }
-	for _, i := range slices.SortedStableFunc(slices.Values(e.History), newestFirst) {
-		if _, known := index[i.Resource]; !known {
-			add(estate.Resource{Name: i.Resource, AssetType: i.AssetType, Project: i.Project, Coverage: gone})
+// writeData writes the script's data. A resource's parts follow one another: the resource itself, if
+// it still exists, and then one part for each interval of its history, oldest first.
+func writeData(w io.Writer, parts estate.Each[resource], rs reasons) error {
+	var current resource
+	separator := ""
+	flush := func() error {
+		if current.Name == "" {
+			return nil
 		}
-		r, f := &d.Resources[index[i.Resource]], i.Finding
-		r.History = append(r.History, interval{
-			verdict: d.Reasons.verdict(f.Verdict), From: minute(f.From), Lasted: formatDuration(i.To.Sub(f.From)), Who: who(f.Actors), Resolved: i.Resolved,
-		})
+		slices.Reverse(current.History)
+		_, _ = io.WriteString(w, separator) // A failed write fails the next one too.
+		separator = ","
+		return json.MarshalWrite(w, current, inScript)
 	}
-	return d
+	_, _ = io.WriteString(w, `{"resources":[`)
+	err := parts(func(part resource) error {
+		if part.Name == current.Name {
+			current.History = append(current.History, part.History...)
+			return nil
+		}
+		err := flush()
+		current = part
+		return err
+	})
+	if err := cmp.Or(err, flush()); err != nil {
+		return err
+	}
+	_, _ = io.WriteString(w, `],"reasons":`)
+	err = json.MarshalWrite(w, rs, inScript)
+	_, _ = io.WriteString(w, "}")
+	return err
+}
+
+// past returns a resource that has only one interval of history.
+func (rs reasons) past(i engine.Interval) resource {
+	r, f := rs.resource(estate.Resource{Name: i.Resource, AssetType: i.AssetType, Project: i.Project, Coverage: gone}), i.Finding
+	r.History = []interval{{
+		verdict: rs.verdict(f.Verdict), From: minute(f.From), Lasted: formatDuration(i.To.Sub(f.From)), Who: who(f.Actors), Resolved: i.Resolved,
+	}}
+	return r
 }
 
 func (rs reasons) resource(r estate.Resource) resource {

@@ -59,12 +59,24 @@ func resolved(r estate.Resource, f engine.Finding, lasted time.Duration) engine.
 	return engine.Interval{Resource: r.Name, AssetType: r.AssetType, Project: r.Project, Finding: f, To: f.From.Add(lasted), Resolved: true}
 }
 
-func estateOf(resources ...estate.Resource) *estate.Estate {
-	return &estate.Estate{Time: now, Resources: resources, Stacks: []estate.Stack{{Name: "billing", Synced: now, Resources: len(resources)}}}
+// snapshot is an estate that a test can change.
+type snapshot struct {
+	Time      time.Time
+	Stacks    []estate.Stack
+	Resources []estate.Resource
+	History   []engine.Interval
+}
+
+func (s *snapshot) estate() *estate.Estate {
+	return &estate.Estate{Time: s.Time, Stacks: s.Stacks, Resources: estate.EachOf(s.Resources...), History: estate.EachOf(s.History...)}
+}
+
+func estateOf(resources ...estate.Resource) *snapshot {
+	return &snapshot{Time: now, Resources: resources, Stacks: []estate.Stack{{Name: "billing", Synced: now, Resources: len(resources)}}}
 }
 
 // company is a made-up estate with some of everything. It is the same on every run.
-func company() *estate.Estate {
+func company() *snapshot {
 	dice := rand.New(rand.NewPCG(3, 7))
 	skewed := func(n int) int { return min(dice.IntN(n), dice.IntN(n)) }
 	stacks := []string{"checkout", "data-platform", "search", "billing", "identity", "networking"}
@@ -83,7 +95,7 @@ func company() *estate.Estate {
 		{{Principal: "analytics@example.com", Tool: "console"}},
 	}
 
-	e := &estate.Estate{Time: now}
+	e := &snapshot{Time: now}
 	claimed := map[string]int{}
 	for i := range 640 {
 		stack, kind, noun := stacks[skewed(len(stacks))], types[dice.IntN(len(types))], nouns[dice.IntN(len(nouns))]

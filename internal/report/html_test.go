@@ -1,21 +1,22 @@
 package report_test
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
 )
 
 var markup = regexp.MustCompile(`(?s)<style>.*?</style>|<script.*?</script>|<[^>]*>`)
 
 // requireSays checks the words of the page as it is before its script runs.
-func requireSays(t *testing.T, e *estate.Estate, phrases ...string) {
+func requireSays(t *testing.T, e *snapshot, phrases ...string) {
 	t.Helper()
 	requireContains(t, markup.ReplaceAllString(render(t, report.HTML, e), " "), phrases...)
 }
@@ -68,7 +69,7 @@ func TestOldDriftIsChartedByTheWeek(t *testing.T) {
 }
 
 func TestAnEmptyEstateIsNotCalledClean(t *testing.T) {
-	requireSays(t, &estate.Estate{}, "Nothing is watched yet", "No stack has been synced")
+	requireSays(t, &snapshot{}, "Nothing is watched yet", "No stack has been synced")
 	requireSays(t, estateOf(bucket("b")), "No open drift", "1 watched resource")
 }
 
@@ -79,8 +80,25 @@ func TestCoverage(t *testing.T) {
 		"google_example_widget 4 google_example_gadget 1", "kubernetes_namespace.search search its cluster is not known", "search has 3 in all")
 }
 
-func TestEqualEstatesGiveEqualPages(t *testing.T) {
-	if first, second := render(t, report.HTML, company()), render(t, report.HTML, company()); first != second {
-		t.Error("the pages differ")
+func TestTheOrderOfReadingChangesNoReport(t *testing.T) {
+	reversed := company()
+	slices.Reverse(reversed.Resources)
+	slices.Reverse(reversed.History)
+	for name, write := range map[string]format{"CSV": report.CSV, "HTML": report.HTML} {
+		if render(t, write, company()) != render(t, write, reversed) {
+			t.Errorf("the %s reports differ", name)
+		}
+	}
+}
+
+func TestAFailedReadWritesNothing(t *testing.T) {
+	outage := errors.New("the store is down")
+	e := company().estate()
+	e.History = func(func(engine.Interval) error) error { return outage }
+	for name, write := range map[string]format{"CSV": report.CSV, "HTML": report.HTML} {
+		var out strings.Builder
+		if err := write(&out, e); !errors.Is(err, outage) || out.Len() > 0 {
+			t.Errorf("%s: wrote %d bytes, with error %v", name, out.Len(), err)
+		}
 	}
 }

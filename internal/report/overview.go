@@ -30,36 +30,71 @@ type openFinding struct {
 	Kind                                 engine.Kind
 }
 
-func overviewOf(e *estate.Estate) overview {
-	var o overview
-	for _, r := range e.Resources {
-		standings := map[string]int{}
-		for _, f := range r.Findings {
-			standings[standing(f)]++
+// overviewCounter builds an overview from one resource or interval at a time.
+type overviewCounter struct {
+	now      time.Time
+	overview overview
+	spans    spans
+	took     []time.Duration  // by each resolved finding
+	groups   []map[string]int // of open findings, for each facet
+	oldest   []engine.Interval
+}
+
+func newOverviewCounter(now time.Time) *overviewCounter {
+	c := &overviewCounter{now: now, spans: spans{}}
+	for range facets {
+		c.groups = append(c.groups, map[string]int{})
+	}
+	return c
+}
+
+func (c *overviewCounter) addResource(r estate.Resource) {
+	standings := map[string]int{}
+	for _, f := range r.Findings {
+		standings[standing(f)]++
+	}
+	o := &c.overview
+	o.Drift += standings[string(engine.Drift)]
+	o.Drifted += min(standings[string(engine.Drift)], 1)
+	o.Info += standings[string(engine.Info)]
+	o.Pending += standings[string(engine.Pending)]
+	o.Muted += standings[string(engine.Muted)]
+
+	for _, i := range ongoing(r) {
+		c.spans.add(i)
+		if i.Finding.Status == engine.Open {
+			c.addOpen(i)
 		}
-		o.Drifted += min(standings[string(engine.Drift)], 1)
-		o.Info += standings[string(engine.Info)]
-		o.Pending += standings[string(engine.Pending)]
-		o.Muted += standings[string(engine.Muted)]
 	}
+}
 
-	unresolved := ongoing(e)
-	resolved := slices.DeleteFunc(slices.Clone(e.History), func(i engine.Interval) bool { return !i.Resolved })
-	o.Timeline = timelineOf(slices.Concat(resolved, unresolved), e.Time)
-
-	var took []time.Duration
-	for _, i := range resolved {
-		took = append(took, i.To.Sub(began(i.Finding)))
+func (c *overviewCounter) addOpen(i engine.Interval) {
+	for n, by := range facets {
+		c.groups[n][by.of(i.Finding)]++
 	}
+	c.oldest = append(c.oldest, i)
+	slices.SortStableFunc(c.oldest, func(a, b engine.Interval) int {
+		return cmp.Or(began(a.Finding).Compare(began(b.Finding)), cmp.Compare(a.Resource, b.Resource))
+	})
+	c.oldest = c.oldest[:min(len(c.oldest), maxOldest)]
+}
+
+func (c *overviewCounter) addEnded(i engine.Interval) {
+	if i.Resolved {
+		c.spans.add(i)
+		c.took = append(c.took, i.To.Sub(began(i.Finding)))
+	}
+}
+
+func (c *overviewCounter) result() overview {
+	o, took := c.overview, c.took
+	o.Timeline, o.Oldest = timelineOf(c.spans, c.now), inBrief(c.oldest, c.now)
 	if o.Resolved = len(took); o.Resolved > 0 {
 		slices.Sort(took)
 		o.Median, o.Durations = formatDuration((took[(len(took)-1)/2]+took[len(took)/2])/2), histogram(took)
 	}
-
-	open := slices.DeleteFunc(unresolved, func(i engine.Interval) bool { return i.Finding.Status != engine.Open })
-	o.Drift, o.Oldest = len(open), oldest(open, e.Time)
-	for _, by := range facets {
-		o.Rankings = append(o.Rankings, ranking(open, by))
+	for n, by := range facets {
+		o.Rankings = append(o.Rankings, ranking(c.groups[n], o.Drift, by))
 	}
 	return o
 }
@@ -75,10 +110,8 @@ func standing(f engine.Finding) string {
 // began is when a key first differed, through however many wrong values.
 func began(f engine.Finding) time.Time { return cmp.Or(f.Since, f.From) }
 
-func oldest(open []engine.Interval, now time.Time) []openFinding {
-	slices.SortStableFunc(open, func(a, b engine.Interval) int { return began(a.Finding).Compare(began(b.Finding)) })
-	var findings []openFinding
-	for _, i := range open[:min(len(open), maxOldest)] {
+func inBrief(open []engine.Interval, now time.Time) (findings []openFinding) {
+	for _, i := range open {
 		f := i.Finding
 		findings = append(findings, openFinding{
 			Name: shortName(i.Resource), Link: "#resource?" + url.Values{"name": {i.Resource}}.Encode(),

@@ -28,12 +28,22 @@ type column struct {
 	Height, UnresolvedHeight string
 }
 
-// timelineOf takes one interval for each finding: its last, which has no To if it is unresolved.
-func timelineOf(intervals []engine.Interval, now time.Time) timeline {
+// span is the first and the last day of a finding. An unresolved one has no last day.
+type span struct{ first, last time.Time }
+
+// spans counts findings by their span.
+type spans map[span]int
+
+// add takes one interval for each finding: its last, which has no To if it is unresolved.
+func (s spans) add(i engine.Interval) {
+	s[span{began(i.Finding).UTC().Truncate(day), i.To.UTC().Truncate(day)}]++
+}
+
+func timelineOf(findings spans, now time.Time) timeline {
 	end := now.UTC().Truncate(day).Add(day)
 	var reach time.Duration
-	for _, s := range intervals {
-		reach = max(reach, end.Sub(began(s.Finding)))
+	for s := range findings {
+		reach = max(reach, end.Sub(s.first))
 	}
 	t, step := timeline{Unit: "day"}, day
 	if reach > maxColumns*day {
@@ -44,16 +54,16 @@ func timelineOf(intervals []engine.Interval, now time.Time) timeline {
 	index := func(at time.Time) int { return min(int(at.Sub(start)/step), n-1) }
 
 	t.Columns = make([]column, n)
-	for _, s := range intervals {
-		to := cmp.Or(s.To, now)
+	for s, count := range findings {
+		to := cmp.Or(s.last, now)
 		if to.Before(start) {
 			continue
 		}
-		for i := max(index(began(s.Finding)), 0); i <= index(to); i++ {
+		for i := max(index(s.first), 0); i <= index(to); i++ {
 			c := &t.Columns[i]
-			c.Total++
-			if s.To.IsZero() {
-				c.Unresolved++
+			c.Total += count
+			if s.last.IsZero() {
+				c.Unresolved += count
 			}
 			t.Peak = max(t.Peak, c.Total)
 		}

@@ -110,8 +110,7 @@ func TestARecordOfARetiredTypeStaysAsItIs(t *testing.T) {
 	r.ApplyPolicy("strict: true") // judges it again
 	r.WantFindings("node team open")
 	wantType(r, "node", retiredType)
-	e, err := r.Query.Estate(t.Context())
-	if r.Must(err); len(e.Resources) != 2 {
-		t.Errorf("the estate has %+v", e.Resources)
+	if resources, _ := r.Estate(); len(resources) != 2 {
+		t.Errorf("the estate has %+v", resources)
 	}
 }

@@ -65,7 +65,7 @@ func (p *Progress) restart(now time.Time) {
 }
 
 // listNext makes the listing's next request, and takes in its assets.
-func (s *Service) listNext(ctx context.Context, p *Progress, counts *records.Counts) error {
+func (s *Service) listNext(ctx context.Context, p *Progress, ch records.Change) error {
 	const maxRestarts = 3
 	// Old names come from a flag, a message or a stored job. Pages listed under them lack those types.
 	if current := currentTypes(p.Query.AssetTypes); !slices.Equal(current, p.Query.AssetTypes) {
@@ -87,7 +87,7 @@ func (s *Service) listNext(ctx context.Context, p *Progress, counts *records.Cou
 			return err
 		}
 	}
-	seen, err := s.observe(ctx, records.Change{Batch: p.Batch, Counts: counts}, page.Assets, readTime)
+	seen, err := s.observe(ctx, ch, page.Assets, readTime)
 	if err != nil {
 		return err
 	}
@@ -152,8 +152,8 @@ func (s *Service) observe(ctx context.Context, ch records.Change, assets []owner
 		}
 		return r.Changed(), nil
 	}
-	if err := s.Records.SkipBadRecords(ctx, s.Records.UpdateMany(ctx, ch, refs, nil)); err != nil {
+	if err := s.Records.UpdateMany(ctx, ch, refs, nil); err != nil {
 		return page, err
 	}
-	return page, s.Records.MatchUIDs(ctx, uids...)
+	return page, s.Records.MatchUIDs(ctx, uids, ch.Renew)
 }

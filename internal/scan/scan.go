@@ -34,7 +34,7 @@ type Inventory interface {
 // Config is what a Service works with.
 type Config struct {
 	Inventory Inventory // nil if this process has none
-	Store     store.Store
+	Store     *docs.DB
 	Settings  *settings.Store
 	Health    *health.Store
 	Jobs      *jobs.Runner
@@ -171,12 +171,13 @@ func (s *Service) schedule(ctx context.Context, q feed.Query, due time.Time) err
 
 func (s *Service) run(ctx context.Context, job jobs.Job, deadline time.Time, counts *records.Counts) (*Progress, error) {
 	p := &Progress{}
-	return p, s.Jobs.Run(ctx, job, deadline, p, func() (done bool, err error) {
+	return p, s.Jobs.Run(ctx, job, deadline, p, func(renew func() error) (done bool, err error) {
+		ch := records.Change{Batch: p.Batch, Counts: counts, Renew: renew}
 		switch {
 		case !p.Listed:
-			return false, s.listNext(ctx, p, counts)
+			return false, s.listNext(ctx, p, ch)
 		case len(p.Scopes) > 0:
-			return false, s.findMissing(ctx, p, counts)
+			return false, s.findMissing(ctx, p, ch)
 		}
 		return true, s.finish(ctx, p)
 	})

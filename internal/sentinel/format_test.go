@@ -68,9 +68,9 @@ func TestTheFirstSampleOpensWhole(t *testing.T) {
 	r := openSample(t, "testdata/format-1.jsonl", rig.Start.Add(2*time.Minute))
 	r.WantFindings("b0 team open, b2 team muted, b3 cost-center open, b4 team pending")
 	r.WantExplained("b1", "extra", "agreed")
-	e, err := r.Query.Estate(t.Context())
-	if r.Must(err); len(e.History) != 1 || len(e.Resources) != 5 || e.Resources[0].Findings[0].Actors[0].Principal != "ops@example.com" {
-		t.Errorf("the estate: %+v", e)
+	resources, history := r.Estate()
+	if len(history) != 1 || len(resources) != 5 || resources[0].Findings[0].Actors[0].Principal != "ops@example.com" {
+		t.Errorf("the estate: %+v, %+v", resources, history)
 	}
 
 	// The unsent notice goes out, the mute and the hold end, and a sequence goes on.

@@ -62,10 +62,10 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 	for _, step := range []func(){
 		// Conditions that last.
 		s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
-		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.conflicts,
+		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.mutedForOneStack, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
 		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
-		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType,
+		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord,
 		// Conditions that a tick would end.
 		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.deliveryCutOff,
 	} {
@@ -195,6 +195,22 @@ func (s *sampler) skippedState() {
 	s.Must(s.Sentinel.Process(s.Context(), s.states.Remove("skipped/default.tflock")))
 }
 
+func (s *sampler) mutedForOneStack() {
+	for _, stack := range []string{"muted", "unmuted"} {
+		s.exec(stack, ownership.UnknownRun, stacksync.Request{}, bucketBlocks("half-muted")...)
+	}
+	_, err := s.Admin.Mute(s.Context(), policy.Mute{Match: policy.Matcher{Stack: ownership.Patterns{"muted"}}, Until: s.Now().Add(24 * time.Hour), Reason: "moving"})
+	s.Must(err)
+	s.Edit("half-muted", "team", "data")
+}
+
+// oversizedRecord has one resource skipped by a sync, and another by an event.
+func (s *sampler) oversizedRecord() {
+	s.exec("oversized", ownership.UnknownRun, stacksync.Request{}, bucketBlock("too-large", rig.TooMany()), bucketBlock("grows", rig.Declared()))
+	s.Cloud["grows"] = rig.TooMany()
+	s.Must(s.Sentinel.Receive(s.Context(), s.Change("grows", "team", "data")))
+}
+
 func (s *sampler) undatedEvent() {
 	asset := s.asset("//storage.googleapis.com/undated", bucketAsset, "projects/1", object{"labels": rig.Declared()})
 	asset["updateTime"] = s.Now().AddDate(1, 0, 0)
@@ -203,7 +219,7 @@ func (s *sampler) undatedEvent() {
 }
 
 func (s *sampler) deploy() {
-	s.Must(s.Admin.DeployPolicy(s.Context(), samplePolicy))
+	s.Must(s.Admin.DeployPolicy(s.Context(), samplePolicy, "revision-1"))
 	s.Must(s.Admin.Rejudge(s.Context()))
 	s.Slack.Fail("C0000000002", 503, "unavailable", 0, 1_000_000)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 // CauseAttribute says, on a message of the reject topic, why it is there.
@@ -63,7 +64,7 @@ func (r *Rejection) Error() string { return r.Cause.Error() }
 func (r *Rejection) Unwrap() error { return r.Cause }
 
 // permanent lists the errors of use cases that another delivery would only repeat.
-var permanent = []error{store.ErrTooLarge, stacks.ErrNoSource, scan.ErrNoInventory}
+var permanent = []error{store.ErrTooLarge, docs.ErrDamaged, stacks.ErrNoSource, scan.ErrNoInventory}
 
 // Receive handles one message from Pub/Sub. An error means that it should be delivered again.
 func (s *Sentinel) Receive(ctx context.Context, m feed.Message) error {

@@ -4,6 +4,7 @@ package settings
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,8 @@ type Settings struct {
 	Text *string `json:"text,omitzero"`
 	// Deployed is a digest of the policy that a function or server was last started with.
 	Deployed string `json:"deployed,omitzero"`
+	// Revisions lists the last few revisions of the function that have offered their policy.
+	Revisions []string `json:"revisions,omitempty"`
 	// Grace is that of the function or server, in nanoseconds.
 	Grace *int64        `json:"grace_ns,omitzero"`
 	Mutes []policy.Mute `json:"mutes,omitempty"`
@@ -43,14 +46,14 @@ type Grace struct {
 
 // Store reads and edits the settings.
 type Store struct {
-	db    store.Store
+	db    *docs.DB
 	clock clock.Clock
 	grace Grace
 	last  atomic.Pointer[Settings] // the last that was parsed
 }
 
 // New returns a Store.
-func New(db store.Store, c clock.Clock, grace Grace) *Store {
+func New(db *docs.DB, c clock.Clock, grace Grace) *Store {
 	return &Store{db: db, clock: c, grace: grace}
 }
 
@@ -69,7 +72,10 @@ func (s *Store) Decode(doc store.Doc) (*Settings, error) {
 		return last, nil
 	}
 	cfg := &Settings{doc: doc, Policy: policy.Default()}
-	if err := docs.Decode(doc, cfg); err != nil {
+	// Judging by the defaults instead would announce what the policy ignores, and to the wrong channel.
+	if err := docs.Decode(doc, cfg); errors.Is(err, docs.ErrDamaged) {
+		return nil, fmt.Errorf(`the store's policy and mutes (%s/%s) cannot be read; replace them with "config apply"`, doc.Kind, doc.ID)
+	} else if err != nil {
 		return nil, err
 	}
 	if cfg.Text != nil {
@@ -82,19 +88,20 @@ func (s *Store) Decode(doc store.Doc) (*Settings, error) {
 	return cfg, nil
 }
 
-// Edit commits an edit, if it reports a change, together with one other write. It does not parse
+// Edit commits an edit, if it reports a change, together with the writes that it returns. It does not parse
 // the old policy, so that one which this release cannot read can be replaced.
-func (s *Store) Edit(ctx context.Context, also store.Write, edit func(*Settings) (bool, error)) (changed bool, err error) {
+func (s *Store) Edit(ctx context.Context, edit func(*Settings) (changed bool, also []store.Write, err error)) (changed bool, err error) {
 	err = docs.Retry(ctx, s.clock, func() error {
 		var cfg Settings
-		doc, err := docs.Load(ctx, s.db, Ref, &cfg)
+		doc, err := docs.LoadOrReset(ctx, s.db, Ref, &cfg)
 		if err != nil {
 			return err
 		}
-		if changed, err = edit(&cfg); err != nil || !changed {
+		var also []store.Write
+		if changed, also, err = edit(&cfg); err != nil || !changed {
 			return err
 		}
-		return s.db.Commit(ctx, docs.Put(doc, cfg, store.Index{}), also)
+		return s.db.Commit(ctx, append(also, docs.Put(doc, cfg, store.Index{}))...)
 	})
 	return changed, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
@@ -66,21 +67,16 @@ type Stack struct {
 
 // Coverage is how much of the stack's last state is watched.
 type Coverage struct {
-	Resources      int             `json:"resources"`
-	Unsupported    map[string]int  `json:"unsupported,omitempty"`
-	Unwatched      iac.Unwatched   `json:"unwatched,omitempty"`
-	Unmatched      []iac.Unmatched `json:"unmatched,omitempty"`
-	UnmatchedCount int             `json:"unmatched_count,omitzero"`
+	Resources      int              `json:"resources"`
+	Unsupported    map[string]int   `json:"unsupported,omitempty"`
+	Unwatched      iac.Unwatched    `json:"unwatched,omitempty"`
+	Unmatched      []iac.Unmatched  `json:"unmatched,omitempty"`
+	UnmatchedCount int              `json:"unmatched_count,omitzero"`
+	Skipped        []estate.Skipped `json:"skipped,omitempty"`
 }
 
 // Ref returns a stack's document.
 func Ref(name string) store.Ref { return docs.Ref(docs.Stacks, name) }
-
-// Decode returns the stack in a document, or a new one of that name if the document does not exist.
-func Decode(doc store.Doc, name string) (*Stack, error) {
-	st := &Stack{Name: name, doc: doc}
-	return st, docs.Decode(doc, st)
-}
 
 // Exists reports whether the stack was read from the store.
 func (st *Stack) Exists() bool { return st.doc.Version != 0 }

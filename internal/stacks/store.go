@@ -23,14 +23,14 @@ var ErrNoSource = errors.New("this process has no access to Cloud Storage; for a
 
 // Store reads stacks, and what their code ignores.
 type Store struct {
-	db     store.Store
+	db     *docs.DB
 	source Poller // nil if this process has none
 	clock  clock.Clock
 	log    *slog.Logger
 }
 
 // New returns a Store. The source may be nil.
-func New(db store.Store, source Poller, c clock.Clock, log *slog.Logger) *Store {
+func New(db *docs.DB, source Poller, c clock.Clock, log *slog.Logger) *Store {
 	return &Store{db, source, c, log}
 }
 
@@ -40,12 +40,22 @@ func (s *Store) Load(ctx context.Context, name string) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Decode(found[0], name)
+	return s.Decode(ctx, found[0], name)
 }
 
-// Delete removes a stack's own document.
-func (s *Store) Delete(ctx context.Context, name string) error {
-	return s.db.Commit(ctx, docs.Remove(Ref(name)))
+// Decode is Load for a caller that has read the document together with others. A damaged document
+// reads as a new stack, which the next sync rebuilds.
+func (s *Store) Decode(ctx context.Context, doc store.Doc, name string) (*Stack, error) {
+	st := &Stack{}
+	err := docs.DecodeOrReset(ctx, s.db, doc, st)
+	st.Name, st.doc = name, doc
+	return st, err
+}
+
+// Delete removes a stack's own document and its fence, unless the stack has changed since it was read.
+func (s *Store) Delete(ctx context.Context, st *Stack) error {
+	st.EndSync()
+	return s.db.Commit(ctx, append(st.fences, store.Write{Op: store.Delete, Doc: st.doc})...)
 }
 
 // All returns every stack.

@@ -28,16 +28,26 @@ type claim struct {
 
 func (y *syncer) groupClaims(ctx context.Context) (*claims, error) {
 	declarations, identities := y.request.Document.Resources, y.service.Records.Identities()
+	var uids []string
+	for _, d := range declarations {
+		if iac.NameObject(&d, y.request.Stack, y.policy); d.Name == "" && d.UID != "" {
+			uids = append(uids, d.UID)
+		}
+	}
+	keyOfUID, err := y.service.Records.FindByUIDs(ctx, uids, y.change.Renew)
+	if err != nil {
+		return nil, err
+	}
+
 	c := &claims{byID: make(map[string]*claim, len(declarations))}
 	for _, d := range declarations {
 		iac.NameObject(&d, y.request.Stack, y.policy)
 		var key string
-		var err error
 		switch {
 		case d.Name != "":
 			key, err = identities.Of(ctx, d.Name)
 		case d.UID != "":
-			if key, err = y.service.Records.FindByUID(ctx, d.UID); key == "" {
+			if key = keyOfUID[d.UID]; key == "" {
 				c.unseenUIDs, c.unmatched = append(c.unseenUIDs, d.UID), append(c.unmatched, iac.UnseenUID(d))
 				key, d.Name = records.UnmatchedKey(d.UID), provisionalName(d)
 			}

@@ -17,10 +17,17 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
 
+// maxDownloads bounds the states that a process holds at once, however many notifications arrive together.
+const maxDownloads = 4
+
 // unreadableError is a state that trying again will not make readable.
 type unreadableError struct{ error }
 
 func (s *Service) downloadAndSync(ctx context.Context, req Request, p *policy.Policy, object statefile.Object) (*Report, error) {
+	if err := s.downloads.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.downloads.Release(1)
 	downloadCtx, cancel := context.WithTimeout(ctx, sourceLease)
 	defer cancel()
 	body, err := s.Source.Open(downloadCtx, object)

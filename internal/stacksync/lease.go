@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
@@ -18,8 +19,8 @@ const (
 	sourceLease = 3 * time.Minute
 	// commandLease is the same for a command, which may know more than the source can tell.
 	commandLease = 10 * time.Minute
-	// maxUnmatched bounds the examples that a stack's document keeps.
-	maxUnmatched = 20
+	// maxExamples bounds the examples that a stack's document keeps.
+	maxExamples = 20
 )
 
 // begin checks that the state belongs to the stack, and takes over from any sync under way. It
@@ -31,6 +32,7 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 	var before stacks.Stack
 	req, token := y.request, cmp.Or(y.request.token, docs.NewToken())
 	y.change.SyncToken = token
+	y.change.Renew = y.service.renewer(ctx, req.Stack, y.policy, &y.change)
 	y.version = stacks.StateVersion{
 		Time: cmp.Or(req.Written, y.service.Clock.Now()), Undated: req.Written.IsZero(), Serial: req.Document.Serial, Generation: req.object.Generation,
 	}
@@ -46,6 +48,7 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 		case !own:
 			st.StartSync(stacks.Sync{Token: token, Since: now, Generation: req.object.Generation, Lease: now.Add(commandLease)})
 		}
+		st.Sync.Lease = engine.Latest(st.Sync.Lease, now.Add(sourceLease))
 		st.ClaimsDigest = ""
 		st.AllowWrites()
 		if req.Document.Lineage != "" {
@@ -61,6 +64,24 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 	return &before, err
 }
 
+// renewer returns the function that extends the lease of a change's sync, and its batch.
+func (s *Service) renewer(ctx context.Context, name string, p *policy.Policy, ch *records.Change) func() error {
+	return jobs.Renewer(s.Clock, sourceLease, func() error {
+		_, err := s.editStack(ctx, name, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
+			if !st.IsSyncingAs(ch.SyncToken) {
+				return records.ErrSuperseded
+			}
+			now := s.Clock.Now()
+			st.Sync.Lease = engine.Latest(st.Sync.Lease, now.Add(sourceLease))
+			if ch.Batch != "" {
+				tx.Writes = append(tx.Writes, outbox.OpenBatch(ch.Batch, now))
+			}
+			return nil
+		})
+		return err
+	})
+}
+
 // finish records that the whole state has been read.
 func (y *syncer) finish(ctx context.Context) error {
 	_, err := y.service.editStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack, tx *outbox.Transaction) error {
@@ -73,7 +94,8 @@ func (y *syncer) finish(ctx context.Context) error {
 		unmatched := y.report.Unmatched
 		st.Coverage = stacks.Coverage{
 			Resources: y.report.Watched, Unsupported: y.report.Unsupported, Unwatched: y.report.Unwatched,
-			Unmatched: unmatched[:min(len(unmatched), maxUnmatched)], UnmatchedCount: len(unmatched),
+			Unmatched: unmatched[:min(len(unmatched), maxExamples)], UnmatchedCount: len(unmatched),
+			Skipped: y.report.Skipped[:min(len(y.report.Skipped), maxExamples)],
 		}
 		if generation := y.request.object.Generation; generation != 0 && generation == st.Newest.Generation {
 			st.UnreadSince, st.Refused = time.Time{}, false

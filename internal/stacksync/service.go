@@ -6,6 +6,8 @@ import (
 	"io"
 	"log/slog"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
@@ -46,10 +48,13 @@ type Config struct {
 }
 
 // Service syncs stacks. It is safe for concurrent use.
-type Service struct{ Config }
+type Service struct {
+	Config
+	downloads *semaphore.Weighted
+}
 
 // New returns a Service.
-func New(c Config) *Service { return &Service{c} }
+func New(c Config) *Service { return &Service{c, semaphore.NewWeighted(maxDownloads)} }
 
 // editStack commits an edit of a stack together with whatever the edit adds to the transaction.
 func (s *Service) editStack(ctx context.Context, name string, p *policy.Policy, edit func(*stacks.Stack, *outbox.Transaction) error) (st *stacks.Stack, err error) {

@@ -56,7 +56,7 @@ func (s *Service) SyncLocation(ctx context.Context, req Request, at statefile.Lo
 	case errors.Is(err, errKnownLineage):
 		// Otherwise a tick would find the new stack and sync it after all.
 		if st, loadErr := s.Stacks.Load(ctx, at.Stack); loadErr == nil && st.Synced.IsZero() {
-			err = errors.Join(err, s.Stacks.Delete(ctx, at.Stack))
+			err = errors.Join(err, s.Stacks.Delete(ctx, st))
 		}
 	case report == nil && err == nil:
 		err = statefile.ErrGone

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -16,6 +18,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 // Request is a state, a plan or code to learn a stack's ownership from.
@@ -56,6 +59,8 @@ type Report struct {
 	Unsupported map[string]int  `json:"unsupported,omitempty"`
 	Unwatched   iac.Unwatched   `json:"unwatched,omitempty"`
 	Unmatched   []iac.Unmatched `json:"unmatched,omitempty"`
+	// Skipped lists the resources whose records cannot be read or written.
+	Skipped []estate.Skipped `json:"skipped,omitempty"`
 	// Imported lists the addresses that were imported and own nothing yet.
 	Imported []string     `json:"imported,omitempty"`
 	Renames  []iac.Rename `json:"renames,omitempty"`
@@ -75,6 +80,7 @@ type syncer struct {
 	version stacks.StateVersion
 	change  records.Change
 	report  Report
+	mu      sync.Mutex // guards the report while pages are updated
 }
 
 // Sync learns what a stack owns. It writes only the records that change, so running it again
@@ -156,11 +162,12 @@ func (y *syncer) syncPlan(ctx context.Context) error {
 	if err := y.prepare(ctx, st); err != nil {
 		return err
 	}
-	if err := y.updateListed(ctx); err != nil || !y.request.Document.Complete {
-		return err
+	if err = y.updateListed(ctx); err == nil && y.request.Document.Complete {
+		_, err = y.updateUnlisted(ctx, records.TagUnsettledBy(y.request.Stack))
 	}
-	_, err = y.updateUnlisted(ctx, records.TagUnsettledBy(y.request.Stack))
-	return err
+	// If the stack was forgotten meanwhile, this lists it again, since it has claims again.
+	_, stackErr := y.service.changeStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack) { st.ClaimsDigest = "" })
+	return cmp.Or(err, stackErr)
 }
 
 // syncBaseline is syncPlan, with all that it opens announced as one summary.
@@ -234,8 +241,8 @@ func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) 
 
 // updateListed reads the file's declarations into their records.
 func (y *syncer) updateListed(ctx context.Context) error {
-	var mu sync.Mutex
 	ch := y.change
+	ch.OnBad = func(bad *records.BadRecord) { y.reportSkipped(ctx, bad) }
 	ch.Edit = func(r *records.Record) (bool, error) {
 		claim := y.claims.byID[r.Ref().ID]
 		r.Key = claim.key
@@ -245,9 +252,9 @@ func (y *syncer) updateListed(ctx context.Context) error {
 		for _, c := range r.Claims {
 			bareImport := c.Stack == y.request.Stack && c.IsBareImport()
 			if bareImport && !y.request.Document.Plan {
-				mu.Lock()
+				y.mu.Lock()
 				y.report.Imported = append(y.report.Imported, c.Address)
-				mu.Unlock()
+				y.mu.Unlock()
 			}
 		}
 		return r.Changed(), nil
@@ -258,10 +265,21 @@ func (y *syncer) updateListed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	slices.SortFunc(y.report.Skipped, func(a, b estate.Skipped) int { return strings.Compare(a.Resource, b.Resource) })
+	y.report.Skipped = slices.Compact(y.report.Skipped)
 	slices.Sort(y.report.Imported)
 	y.report.Imported = slices.Compact(y.report.Imported)
 	// An asset may have been observed since its uid was looked for.
-	return y.service.Records.MatchUIDs(ctx, y.claims.unseenUIDs...)
+	return y.service.Records.MatchUIDs(ctx, y.claims.unseenUIDs, y.change.Renew)
+}
+
+func (y *syncer) reportSkipped(ctx context.Context, bad *records.BadRecord) {
+	if errors.Is(bad, docs.ErrNewerFormat) {
+		y.service.Records.NoteBad(ctx, bad) // so that the command fails
+	}
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	y.report.Skipped = append(y.report.Skipped, estate.Skipped{Resource: y.claims.byID[bad.Doc.ID].decls[0].Name, Cause: bad.Cause.Error()})
 }
 
 // updateUnlisted tells the tagged records that the file lacks them, and returns how many that changed.

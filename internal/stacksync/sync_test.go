@@ -89,8 +89,9 @@ func TestANewerFormatIsLeftAloneAndHoldsUpNoOtherRecord(t *testing.T) {
 	r.Must(r.Meter.Commit(t.Context(), store.Write{Op: store.Put, Doc: stored[0]}))
 
 	before := r.Meter.Writes.Load()
-	if _, err := r.TrySync(r.State(rig.Labels{"team": "data"}, rig.Buckets(3)...)); !errors.Is(err, docs.ErrNewerFormat) {
-		t.Errorf("sync: %v", err)
+	report, err := r.TrySync(r.State(rig.Labels{"team": "data"}, rig.Buckets(3)...))
+	if r.Must(err); len(report.Skipped) != 1 || !strings.Contains(report.Skipped[0].Cause, docs.ErrNewerFormat.Error()) {
+		t.Errorf("skipped: %+v", report.Skipped)
 	}
 	r.ApplyPolicy("strict: true") // judging every record gets past it too
 	after, err := r.Meter.Find(t.Context(), store.Query{Kind: "records", Limit: 3})
@@ -123,12 +124,31 @@ func TestARestartDoesNotUndoAnOperatorsPolicy(t *testing.T) {
 		r.Must(err)
 		return p.Strict
 	}
-	r.Must(r.Admin.DeployPolicy(t.Context(), "strict: false"))
+	r.Must(r.Admin.DeployPolicy(t.Context(), "strict: false", ""))
 	r.ApplyPolicy("strict: true")
-	if r.Must(r.Admin.DeployPolicy(t.Context(), "strict: false")); !strict() {
+	if r.Must(r.Admin.DeployPolicy(t.Context(), "strict: false", "")); !strict() {
 		t.Error("the same deployed policy replaced the operator's")
 	}
-	if r.Must(r.Admin.DeployPolicy(t.Context(), "strict: false # again")); strict() {
+	if r.Must(r.Admin.DeployPolicy(t.Context(), "strict: false # again", "")); strict() {
 		t.Error("a newly deployed policy did not become active")
+	}
+}
+
+func TestAnOldRevisionCannotPutItsPolicyBack(t *testing.T) {
+	r := rig.New(t)
+	for _, step := range []struct {
+		revision, text string
+		wantStrict     bool
+	}{
+		{"rev-1", "strict: false", false},
+		{"rev-2", "strict: true", true},
+		{"rev-1", "strict: false", true}, // an instance that starts late
+		{"rev-3", "strict: false", false},
+	} {
+		r.Must(r.Admin.DeployPolicy(t.Context(), step.text, step.revision))
+		p, _, err := r.Admin.Policy(t.Context())
+		if r.Must(err); p.Strict != step.wantStrict {
+			t.Fatalf("after %s, strict is %v", step.revision, p.Strict)
+		}
 	}
 }

@@ -88,10 +88,15 @@ type Query struct {
 	Kind  Kind
 	DueBy time.Time
 	Tag   string
+	// AnyTag takes the place of Tag, and has at most MaxTags entries.
+	AnyTag []string
 	// After continues from the last document of the previous page.
 	After Cursor
 	Limit int
 }
+
+// MaxTags is how many values Firestore takes in one filter.
+const MaxTags = 30
 
 // Cursor is a place in a query's order.
 type Cursor struct {

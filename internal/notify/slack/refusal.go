@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -44,8 +45,9 @@ func refuse(answer redact.Answer, code, secret string) error {
 		failure.Cause, failure.Permanent = unreadable, false
 	}
 	if failure.Permanent {
-		failure.Cause += ": " + advice(code)
+		failure.Cause += ": " + cmp.Or(advice(code), "check the destination's webhook URL, or its token and channel")
 	}
+	failure.OfDestination = failure.OfDestination || advice(code) != ""
 	return refusal{failure, code}
 }
 
@@ -56,6 +58,7 @@ func refusedWith(err error, codes []string) bool {
 	return ok && slices.Contains(codes, r.code)
 }
 
+// advice says how to mend a destination, or is empty if the code names no fault of the destination.
 func advice(code string) string {
 	switch code {
 	case "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive":
@@ -70,8 +73,6 @@ func advice(code string) string {
 		return "the webhook no longer works; create another and store its URL"
 	case "action_prohibited", "restricted_action", "posting_to_general_channel_denied":
 		return "ask a workspace admin to let the app post there, or route to another channel"
-	case "message_not_found", "cant_update_message", "edit_window_closed":
-		return "the message can no longer be edited"
 	}
-	return "check the destination's webhook URL, or its token and channel"
+	return ""
 }

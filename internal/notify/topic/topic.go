@@ -55,15 +55,17 @@ func (t *Topic) send(ctx context.Context, message *pubsub.Message) error {
 		return nil
 	}
 	var fix string
+	ofDestination := true
 	switch code := status.Code(err); {
 	case code == codes.NotFound:
 		fix = "the topic does not exist: create it, or correct its name"
 	case code == codes.PermissionDenied:
 		fix = "permission denied: grant this account roles/pubsub.publisher on the topic"
 	case code == codes.InvalidArgument, errors.Is(err, pubsub.ErrOversizedMessage):
+		ofDestination = false
 		fix = status.Convert(err).Message() + ": check that the name is projects/P/topics/T, and that the topic's schema and size limit allow the message"
 	default:
 		return fmt.Errorf("publishing to %s: %w", t.publisher, err)
 	}
-	return &alert.Failure{Cause: fmt.Sprintf("publishing to %s: %s", t.publisher, fix), Permanent: true}
+	return &alert.Failure{Cause: fmt.Sprintf("publishing to %s: %s", t.publisher, fix), Permanent: true, OfDestination: ofDestination}
 }

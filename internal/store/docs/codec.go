@@ -16,6 +16,9 @@ const Format = 2
 // ErrNewerFormat means that a later release wrote a document. It is left as it is.
 var ErrNewerFormat = errors.New("it was written by a newer release; upgrade drift-sentinel")
 
+// ErrDamaged means that a document is not what any release wrote.
+var ErrDamaged = errors.New("is damaged")
+
 // The bodies are our own, so looking for duplicate names in them would only cost time.
 var codec = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
@@ -56,7 +59,15 @@ func DecodeAsIs(d store.Doc, v any) error {
 		return fmt.Errorf("%s/%s has format %d, and this release reads %d: %w", d.Kind, d.ID, d.Format, Format, ErrNewerFormat)
 	}
 	if err := json.Unmarshal(d.Body, v, codec); err != nil {
-		return fmt.Errorf("%s/%s is damaged; restore the store from a backup: %w", d.Kind, d.ID, err)
+		return fmt.Errorf("%s/%s %w (%s); restore it from a backup, or delete it and sync and scan again", d.Kind, d.ID, ErrDamaged, damage(err))
 	}
 	return nil
+}
+
+// damage says where a body is wrong. The decoder's own words would quote it.
+func damage(err error) string {
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Sprintf("unexpected value at byte %d", semantic.ByteOffset)
+	}
+	return "not valid JSON"
 }

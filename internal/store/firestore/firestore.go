@@ -87,6 +87,8 @@ func (s *Store) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 		after = []any{q.After.Due, q.After.ID}
 	case q.Tag != "":
 		query = query.Where("tags", "array-contains", q.Tag)
+	case len(q.AnyTag) > 0:
+		query = query.Where("tags", "array-contains-any", q.AnyTag)
 	}
 	query = query.OrderBy(firestore.DocumentID, firestore.Asc)
 	if q.After.ID != "" {
@@ -109,7 +111,7 @@ func documents(ctx context.Context, snapshots []*firestore.DocumentSnapshot, err
 		}
 		var f fields
 		if err := snap.DataTo(&f); err != nil {
-			return nil, fmt.Errorf("reading %s/%s from Firestore: %w", d.Kind, d.ID, err)
+			f.Body = nil // so it reads as damaged, and the rest of the page is not lost
 		}
 		d.Version, d.Format, d.Body = store.Version(snap.UpdateTime.UnixNano()), f.Format, f.Body
 		d.Index = store.Index{Due: f.Due, Tags: f.Tags, Expires: f.Expires}

@@ -99,7 +99,8 @@ func selects(q store.Query, d store.Doc) bool {
 	isDue := !d.Due.IsZero() && !d.Due.After(q.DueBy)
 	dueMatches := q.DueBy.IsZero() || isDue
 	tagMatches := q.Tag == "" || slices.Contains(d.Tags, q.Tag)
-	return dueMatches && tagMatches
+	anyTagMatches := len(q.AnyTag) == 0 || slices.ContainsFunc(q.AnyTag, func(tag string) bool { return slices.Contains(d.Tags, tag) })
+	return dueMatches && tagMatches && anyTagMatches
 }
 
 // Find implements store.Store.

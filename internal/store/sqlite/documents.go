@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/store"
@@ -70,12 +72,27 @@ func (s *Store) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 	case !q.DueBy.IsZero():
 		return s.query(ctx, s.due, q.Kind, q.After.ID, q.Limit, q.DueBy.UnixMicro(), q.After.Due.UnixMicro())
 	case q.Tag != "":
-		if err := s.indexTags(ctx); err != nil {
-			return nil, err
-		}
-		return s.query(ctx, s.tagged, q.Kind, q.After.ID, q.Limit, q.Tag)
+		return s.findTagged(ctx, q, q.Tag)
+	case len(q.AnyTag) > 0:
+		return s.findTagged(ctx, q, q.AnyTag...)
 	}
 	return s.query(ctx, s.all, q.Kind, q.After.ID, q.Limit)
+}
+
+func (s *Store) findTagged(ctx context.Context, q store.Query, tags ...string) (all []store.Doc, _ error) {
+	if err := s.indexTags(ctx); err != nil {
+		return nil, err
+	}
+	for _, tag := range tags {
+		found, err := s.query(ctx, s.tagged, q.Kind, q.After.ID, q.Limit, tag)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	slices.SortFunc(all, func(a, b store.Doc) int { return strings.Compare(a.ID, b.ID) })
+	all = slices.CompactFunc(all, func(a, b store.Doc) bool { return a.ID == b.ID })
+	return all[:min(len(all), q.Limit)], nil
 }
 
 func (s *Store) query(ctx context.Context, stmt *sql.Stmt, kind store.Kind, args ...any) (docs []store.Doc, err error) {
@@ -101,7 +118,7 @@ func (s *Store) query(ctx context.Context, stmt *sql.Stmt, kind store.Kind, args
 			return nil, err
 		}
 		if err := json.Unmarshal(tags, &d.Tags); err != nil {
-			return nil, err
+			d.Body = nil // so it reads as damaged, and the rest of the page is not lost
 		}
 		d.Due, d.Expires = fromMicros(due), fromMicros(expires)
 		docs = append(docs, d)

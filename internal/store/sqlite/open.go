@@ -30,8 +30,9 @@ const (
 	// A commit of many records changes pages all over the file. The writer keeps 16 MiB of them,
 	// and lets the log grow to 32 MiB, so that a page is copied to the file once for many commits.
 	writerSettings = "&_pragma=cache_size(-16384)&_pragma=wal_autocheckpoint(8192)"
-	// A reader loses its cache at every commit, so it maps the file and lets the system cache it.
-	readerSettings = "&_pragma=mmap_size(1073741824)"
+	// A reader loses its cache at every commit, so it maps the start of the file and lets the system
+	// cache it. What is mapped counts as the process's memory.
+	readerSettings = "&_pragma=mmap_size(16777216)"
 )
 
 // Store implements store.Store.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
@@ -58,6 +61,15 @@ type Labels map[string]string
 
 // Declared returns the labels that the code gives each bucket.
 func Declared() Labels { return Labels{"cost-center": "cc-1", "team": "billing"} }
+
+// TooMany returns more labels than one record can hold.
+func TooMany() Labels {
+	labels := Declared()
+	for i := range 1200 {
+		labels[fmt.Sprint("key-", i)] = strings.Repeat("v", 1000)
+	}
+	return labels
+}
 
 // New returns a Rig, and makes the test parallel.
 func New(t *testing.T, adjust ...func(*app.Options)) *Rig {
@@ -251,4 +263,15 @@ func (r *Rig) Call(name, principal string, code int) feed.Message {
 		"protoPayload": {"serviceName": "storage.googleapis.com", "methodName": "storage.buckets.update", "status": {"code": %d},
 		"resourceName": "projects/_/buckets/%s", "authenticationInfo": {"principalEmail": %q},
 		"requestMetadata": {"callerSuppliedUserAgent": "google-cloud-sdk gcloud/540.0.0"}}}`, r.Now().Format(time.RFC3339Nano), code, name, principal)}
+}
+
+// Estate returns all that a report would show: the resources in order of name, and the history.
+func (r *Rig) Estate() (resources []estate.Resource, history []engine.Interval) {
+	r.Helper()
+	e, err := r.Query.Estate(r.Context())
+	r.Must(err)
+	r.Must(e.Resources(func(res estate.Resource) error { resources = append(resources, res); return nil }))
+	r.Must(e.History(func(i engine.Interval) error { history = append(history, i); return nil }))
+	slices.SortFunc(resources, func(a, b estate.Resource) int { return strings.Compare(a.Name, b.Name) })
+	return resources, history
 }

@@ -159,6 +159,7 @@ func tagQuery(a, b handle) {
 	a.commit(nil, store.Write{Doc: retagged}, store.Write{Op: store.Delete, Doc: a.get("a")})
 	b.finds(store.Query{Tag: "x"}, "e")
 	b.finds(store.Query{Tag: "y"}, "b", "c")
+	b.finds(store.Query{AnyTag: []string{"y", "unused", "x"}}, "b", "c", "e")
 	b.finds(store.Query{}, "b", "c", "d", "e")
 }
 

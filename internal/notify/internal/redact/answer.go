@@ -28,9 +28,10 @@ func (a Answer) OK() bool { return a.Status/100 == 2 }
 func (a Answer) Failure() *alert.Failure {
 	transient := a.Status == http.StatusTooManyRequests || a.Status == http.StatusRequestTimeout || a.Status >= 500
 	return &alert.Failure{
-		Cause:      strings.TrimSpace(fmt.Sprintf("%s answered %d %s", a.from, a.Status, http.StatusText(a.Status))),
-		Permanent:  !transient,
-		RetryAfter: a.RetryAfter,
+		Cause:         strings.TrimSpace(fmt.Sprintf("%s answered %d %s", a.from, a.Status, http.StatusText(a.Status))),
+		Permanent:     !transient,
+		OfDestination: a.RetryAfter > 0,
+		RetryAfter:    a.RetryAfter,
 	}
 }
 

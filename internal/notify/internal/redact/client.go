@@ -13,15 +13,11 @@ import (
 	"net"
 	"net/http"
 	"syscall"
-	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 )
 
-const (
-	defaultTimeout = 15 * time.Second
-	maxAnswerBytes = 1 << 20
-)
+const maxAnswerBytes = 1 << 20
 
 // Client sends requests to one destination.
 type Client struct {
@@ -36,7 +32,7 @@ func New(name string, base *http.Client) *Client {
 		c.http = *base
 	}
 	if c.http.Timeout == 0 {
-		c.http.Timeout = defaultTimeout
+		c.http.Timeout = alert.SendTimeout
 	}
 	// A redirect would hand the secret to another host, or turn the POST into a GET that succeeds.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -61,7 +57,7 @@ func (c *Client) Send(req *http.Request) (Answer, error) {
 	req.Header.Set("User-Agent", "drift-sentinel")
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return Answer{}, &alert.Failure{Cause: c.name + " could not be reached: " + networkCause(err)}
+		return Answer{}, &alert.Failure{Cause: c.name + " could not be reached: " + networkCause(err), OfDestination: true}
 	}
 	defer func() { _ = resp.Body.Close() }()
 	// The status already says whether the message was taken, so a broken body must not cause a repeat.
@@ -73,7 +69,7 @@ func (c *Client) Send(req *http.Request) (Answer, error) {
 func (c *Client) BadURL() *alert.Failure {
 	return &alert.Failure{
 		Cause:     c.name + " has no valid http or https URL: check its secret for a stray space, quote or newline",
-		Permanent: true,
+		Permanent: true, OfDestination: true,
 	}
 }
 

@@ -1,0 +1,65 @@
+package sentinel_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+)
+
+// Each document of a store that has everything is damaged in turn.
+func TestOneDamagedDocumentStopsNothingElse(t *testing.T) {
+	const path = "testdata/format-2.jsonl"
+	perKind := map[store.Kind]int{}
+	for _, doc := range readSample(t, path) {
+		// Nothing can be judged without the policy. Of the other documents, a few of each kind will do.
+		if perKind[doc.Kind]++; doc.Ref == settings.Ref || perKind[doc.Kind] > 8 {
+			continue
+		}
+		t.Run(string(doc.Kind)+" "+doc.ID, func(t *testing.T) {
+			r := openSample(t, path, sampleTime)
+			doc.Body = []byte(`{"cut`)
+			r.Must(r.Meter.Commit(t.Context(), store.Write{Op: store.Set, Doc: doc}))
+
+			r.Wait(20*time.Minute, 10*time.Minute)
+			r.Estate()
+			_, err := r.Query.HealthReport(t.Context())
+			r.Must(err)
+			status, err := r.Query.Status(t.Context(), true)
+			if r.Must(err); len(status.Findings) < 30 {
+				t.Errorf("only %d findings are left", len(status.Findings))
+			}
+		})
+	}
+}
+
+func TestADamagedRecordIsNamedUntilItIsRemoved(t *testing.T) {
+	r := rig.New(t)
+	r.Manage("b0", "b1")
+	r.Edit("b0", "team", "data")
+	r.Edit("b1", "team", "data")
+	record, err := r.Sentinel.Records.FindByName(t.Context(), "b0")
+	r.Must(err)
+	found, err := r.Meter.Get(t.Context(), record.Ref())
+	r.Must(err)
+	found[0].Body = []byte("[]")
+	r.Must(r.Meter.Commit(t.Context(), store.Write{Op: store.Set, Doc: found[0]}))
+	isNamed := func() bool {
+		report, err := r.Query.HealthReport(t.Context())
+		r.Must(err)
+		return slices.ContainsFunc(report.Skips, func(s health.Skip) bool { return s.ID == record.Ref().ID })
+	}
+
+	if r.WantFindings("b1 team open"); !isNamed() {
+		t.Error("the health report does not name it")
+	}
+	r.Must(r.Meter.Commit(t.Context(), docs.Remove(record.Ref())))
+	if isNamed() {
+		t.Error("the health report still names it")
+	}
+}
