@@ -31,6 +31,8 @@ type site struct {
 	t            *testing.T
 	dir, project string
 	env          []string
+	// limits is a shell command that sets the limits of each program, or "".
+	limits string
 }
 
 // newSite keeps its records in SQLite, and judges at once.
@@ -58,6 +60,9 @@ func (s *site) write(name string, content []byte) string {
 
 // command prepares a program in a session of its own, so that it has no terminal, as in CI.
 func (s *site) command(program string, args ...string) *exec.Cmd {
+	if s.limits != "" {
+		program, args = "/bin/sh", append([]string{"-c", s.limits + ` exec "$0" "$@"`, program}, args...)
+	}
 	cmd := exec.CommandContext(s.t.Context(), program, args...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = s.dir, s.env, &syscall.SysProcAttr{Setsid: true}, 10*time.Second
 	return cmd
@@ -242,7 +247,7 @@ func (s *server) push(message []byte) bool {
 }
 
 // senders is how many pushes are under way at once.
-const senders = 32
+const senders = 80
 
 // pushAll returns the messages that were not acknowledged.
 func (s *server) pushAll(messages iter.Seq[[]byte]) (unacknowledged [][]byte) {
