@@ -93,7 +93,11 @@ func (ops operations) monthly(resources float64) []line {
 }
 
 func cost(ctx context.Context, _ *lab, r *report) error {
-	ops, err := countOperations(ctx)
+	topicOnly, err := countOperations(ctx, false)
+	if err != nil {
+		return err
+	}
+	ops, err := countOperations(ctx, true)
 	if err != nil {
 		return err
 	}
@@ -109,6 +113,6 @@ func cost(ctx context.Context, _ *lab, r *report) error {
 			month[i+1] = append(month[i+1], l.figure)
 		}
 	}
-	r.tables = append(r.tables, ops.table(), month)
+	r.tables = append(r.tables, operationsTable(topicOnly, ops), month)
 	return nil
 }

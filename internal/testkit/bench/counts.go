@@ -36,7 +36,7 @@ const stackSize, scanSize = 100, 10_000
 // operations is what each kind of work costs.
 type operations struct{ unchanged, created, drift, resolution, audit, tick, apply, scan counts }
 
-func countOperations(ctx context.Context) (ops operations, err error) {
+func countOperations(ctx context.Context, hasSlack bool) (ops operations, err error) {
 	stack, err := newMetered(ctx, stackSize, synthetic.Applied)
 	if err != nil {
 		return ops, err
@@ -45,13 +45,13 @@ func countOperations(ctx context.Context) (ops operations, err error) {
 	if err != nil {
 		return ops, err
 	}
+	stack.hasSlack, estate.hasSlack = hasSlack, hasSlack
 	message := func(data []byte) func() error {
 		return func() error { return stack.Process(ctx, feed.Message{Data: data}) }
 	}
 	applied, unclaimed := synthetic.Applied(0), synthetic.Applied(stackSize)
-	touched := applied
-	touched.Updated = stack.now
-	drifted := touched.Relabelled()
+	touched := applied.At(stack.now)
+	drifted := touched.Relabelled().At(stack.now.Add(time.Minute))
 	for _, op := range []struct {
 		on      *metered
 		work    func() error
@@ -62,7 +62,7 @@ func countOperations(ctx context.Context) (ops operations, err error) {
 		{stack, message(synthetic.Change(unclaimed, unclaimed.Relabelled())), 0, &ops.created},
 		{stack, message(touched.Audit()), 0, &ops.audit},
 		{stack, message(synthetic.Change(touched, drifted)), 1, &ops.drift},
-		{stack, message(synthetic.Change(drifted, drifted.Relabelled())), 1, &ops.resolution},
+		{stack, message(synthetic.Change(drifted, drifted.Relabelled().At(stack.now.Add(2*time.Minute)))), 1, &ops.resolution},
 		{stack, func() error { return stack.tick(ctx) }, 0, &ops.tick},
 		{stack, func() error { return stack.apply(ctx) }, 0, &ops.apply},
 		{estate, func() error { return scanBuckets(ctx, estate.options, scanSize, synthetic.Applied) }, 0, &ops.scan},
@@ -95,19 +95,19 @@ func (m *metered) apply(ctx context.Context) error {
 	return errors.Join(locked, written, notify("OBJECT_DELETE", lock))
 }
 
-func (ops operations) table() table {
-	row := func(name string, c counts) []string {
-		return []string{name, count(c.reads), count(c.writes), count(c.notices)}
+func operationsTable(topicOnly, withSlack operations) table {
+	row := func(name string, without, with counts) []string {
+		return []string{name, count(without.reads), count(without.writes), count(with.reads), count(with.writes), count(with.notices)}
 	}
 	return table{
-		{"Operation", "Reads", "Writes", "Messages published"},
-		row("Event with no label change", ops.unchanged),
-		row("Event with new labels and no drift", ops.created),
-		row("Event that opens drift", ops.drift),
-		row("Event that resolves drift", ops.resolution),
-		row("Audit entry", ops.audit),
-		row("Tick with nothing due", ops.tick),
-		row("Apply of a stack of 100 that changes no label", ops.apply),
-		row("Scan of 10,000 that finds nothing new", ops.scan),
+		{"Operation", "Reads", "Writes", "Reads with Slack", "Writes with Slack", "Messages published"},
+		row("Event with no label change", topicOnly.unchanged, withSlack.unchanged),
+		row("Event with new labels and no drift", topicOnly.created, withSlack.created),
+		row("Event that opens drift", topicOnly.drift, withSlack.drift),
+		row("Event that resolves drift", topicOnly.resolution, withSlack.resolution),
+		row("Audit entry", topicOnly.audit, withSlack.audit),
+		row("Tick with nothing due", topicOnly.tick, withSlack.tick),
+		row("Apply of a stack of 100 that changes no label", topicOnly.apply, withSlack.apply),
+		row("Scan of 10,000 that finds nothing new", topicOnly.scan, withSlack.scan),
 	}
 }

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// deployed is how many buckets a deployment watches.
+	// deployed is how many buckets a deployment watches, unless it needs more.
 	deployed    = 1000
 	stateObject = "estate/default.tfstate"
 )
@@ -32,6 +32,7 @@ type deployment struct {
 	app     *app.App
 	pubsub  *pubsub.Client
 	project string
+	buckets int
 	state   statefile.Location
 	// The IDs of the documents that a bare function reads.
 	records []string
@@ -39,7 +40,7 @@ type deployment struct {
 }
 
 // deploy makes a deployment, which the caller must close.
-func (l *lab) deploy(ctx context.Context, project string) (*deployment, error) {
+func (l *lab) deploy(ctx context.Context, project string, buckets int) (*deployment, error) {
 	c, err := l.emulators(ctx)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func (l *lab) deploy(ctx context.Context, project string) (*deployment, error) {
 	if err := errors.Join(os.Setenv("FIRESTORE_EMULATOR_HOST", c.firestore.Host), os.Setenv("PUBSUB_EMULATOR_HOST", c.pubsub.Host)); err != nil {
 		return nil, err
 	}
-	d := &deployment{lab: l, project: project}
+	d := &deployment{lab: l, project: project, buckets: buckets}
 	d.state, _ = statefile.Locate(project, stateObject)
 	env := map[string]string{"FIRESTORE_EMULATOR_HOST": c.firestore.Host, "STORAGE_EMULATOR_HOST": c.storage.Host}
 	if d.app, err = app.Open(ctx, app.Config{Store: "firestore://" + project, Getenv: func(name string) string { return env[name] }}); err != nil {
@@ -97,7 +98,7 @@ func (d *deployment) uploadState(ctx context.Context) error {
 		return err
 	}
 	var state bytes.Buffer
-	if err := synthetic.WriteState(&state, deployed, 1); err != nil {
+	if err := synthetic.WriteState(&state, d.buckets, 1); err != nil {
 		return err
 	}
 	_, err = service.Objects.Insert(d.state.Bucket, &storage.Object{Name: d.state.State}).Media(&state).Context(ctx).Do()
@@ -105,10 +106,10 @@ func (d *deployment) uploadState(ctx context.Context) error {
 }
 
 func (d *deployment) fillStore(ctx context.Context) error {
-	if err := onboard(ctx, d.app.Options, d.state, deployed, synthetic.Applied); err != nil {
+	if err := onboard(ctx, d.app.Options, d.state, d.buckets, synthetic.Applied); err != nil {
 		return err
 	}
-	records, err := d.ids(ctx, "records", deployed)
+	records, err := d.ids(ctx, "records", d.buckets)
 	if err != nil {
 		return err
 	}

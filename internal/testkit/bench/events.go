@@ -16,7 +16,7 @@ func timed(work func() error) (seconds float64, err error) {
 
 // sideBySide runs the function and a bare one on a new deployment.
 func (l *lab) sideBySide(ctx context.Context, project, target string, work func(d *deployment, product, bare *server) error) error {
-	d, err := l.deploy(ctx, project)
+	d, err := l.deploy(ctx, project, deployed)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func driftEvent(ctx context.Context, l *lab, r *report) error {
 	return l.sideBySide(ctx, "drift", "Drift", func(d *deployment, product, bare *server) error {
 		latency := func(s *server) side[float64] {
 			return func(i int) (float64, error) {
-				event := d.event(synthetic.Applied(i), synthetic.Applied(i).Relabelled())
+				event := d.event(synthetic.Applied(i), synthetic.Applied(i).Relabelled().At(time.Now()))
 				return timed(func() error { return s.post(ctx, event) })
 			}
 		}
@@ -79,7 +79,7 @@ func driftEvent(ctx context.Context, l *lab, r *report) error {
 
 func functionMemory(ctx context.Context, l *lab, r *report) error {
 	const events, samples = 100_000, 50
-	d, err := l.deploy(ctx, "memory")
+	d, err := l.deploy(ctx, "memory", deployed)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func functionMemory(ctx context.Context, l *lab, r *report) error {
 			}
 			b := &buckets[i/100%drifting]
 			before := *b
-			*b = b.Relabelled()
+			*b = b.Relabelled().At(time.Now())
 			return d.event(before, *b)
 		})
 		if err != nil {

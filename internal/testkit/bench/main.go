@@ -33,6 +33,7 @@ var benchmarks = []benchmark{
 	{"drift", driftEvent},
 	{"start", coldStart},
 	{"memory", functionMemory},
+	{"queue", longQueue},
 }
 
 func main() {

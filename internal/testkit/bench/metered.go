@@ -57,12 +57,14 @@ func scanBuckets(ctx context.Context, o app.Options, n int, bucket func(int) syn
 type counts struct{ reads, writes, notices float64 }
 
 // metered is a sentinel whose store and topic count what they are asked to do. It is its own clock,
-// endpoint and state bucket.
+// topic, chat and state bucket.
 type metered struct {
 	*sentinel.Sentinel
 	options app.Options
 	meter   meter.Store
 	notices atomic.Int64
+	// hasSlack adds the default chat to the topic.
+	hasSlack bool
 
 	now     time.Time
 	buckets int
@@ -104,11 +106,20 @@ func (m *metered) Now() time.Time                                 { return m.now
 func (*metered) Sleep(ctx context.Context, _ time.Duration) error { return ctx.Err() }
 
 func (m *metered) Endpoint(name string, _ policy.Destination) (outbox.Endpoint, error) {
-	if name != policy.NoticeTopic {
-		return outbox.Endpoint{}, &alert.Failure{Cause: "there is only the topic", Permanent: true}
+	switch {
+	case name == policy.NoticeTopic:
+		return outbox.Endpoint{Publisher: m}, nil
+	case m.hasSlack:
+		return outbox.Endpoint{Chat: m}, nil
 	}
-	return outbox.Endpoint{Publisher: m}, nil
+	return outbox.Endpoint{}, &alert.Failure{Cause: "there is only the topic", Permanent: true}
 }
+
+func (*metered) Post(context.Context, alert.Post, alert.Thread) (alert.Thread, error) {
+	return alert.Thread{Channel: "C1", Timestamp: "1"}, nil
+}
+
+func (*metered) Edit(context.Context, alert.Thread, alert.Item) error { return nil }
 
 func (m *metered) Publish(context.Context, engine.Wire) error {
 	m.notices.Add(1)

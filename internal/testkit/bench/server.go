@@ -21,6 +21,9 @@ import (
 // inFlight is the concurrency that the Terraform module gives an instance.
 const inFlight = 80
 
+// gcPercent is what the function sets for itself. Every baseline gets it too.
+const gcPercent = "GOGC=300"
+
 // program is a function: the built program that serves it, and all of its environment.
 type program struct {
 	path string
@@ -46,7 +49,7 @@ func (p program) serve(ctx context.Context) (*server, error) {
 		cmd: exec.CommandContext(ctx, p.path), addr: addr.String(),
 		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: inFlight}, Timeout: time.Minute},
 	}
-	s.cmd.Env, s.cmd.Stderr, s.started = append([]string{fmt.Sprint("PORT=", addr.Port())}, p.env...), &s.log, time.Now()
+	s.cmd.Env, s.cmd.Stderr, s.started = append([]string{fmt.Sprint("PORT=", addr.Port()), gcPercent}, p.env...), &s.log, time.Now()
 	if err := s.cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 
 func coldStart(ctx context.Context, l *lab, r *report) error {
 	const warmUp, rounds = 50, 150
-	d, err := l.deploy(ctx, "start")
+	d, err := l.deploy(ctx, "start", deployed)
 	if err != nil {
 		return err
 	}

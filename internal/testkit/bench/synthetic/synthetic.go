@@ -48,6 +48,12 @@ func (b Bucket) Touched() Bucket {
 	return b
 }
 
+// At returns the bucket with its last change dated at t. An edit must be later than the state that it contradicts.
+func (b Bucket) At(t time.Time) Bucket {
+	b.Updated = t.UTC()
+	return b
+}
+
 // Relabelled returns the bucket after its env label has drifted, or has been put back.
 func (b Bucket) Relabelled() Bucket {
 	b.Drifted = !b.Drifted
