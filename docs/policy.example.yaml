@@ -25,6 +25,16 @@ rules:
       key: release-id
     ignore: true
 
+# Labels that resources must have, whether code claims them or not. Every match must be met.
+require:
+  - labels:
+      cost-center: {pattern: "cc-[0-9]{4}"} # RE2, over the whole value
+      team: {} # any value
+  - match: {project: prod-*}
+    service_made: true # also what Google's services make for themselves, such as GKE's nodes
+    labels:
+      env: {values: [prod]}
+
 # A secret is named by the variable that holds it, and never written here.
 destinations:
   billing:
@@ -39,11 +49,11 @@ destinations:
   audit:
     topic: projects/example/topics/label-audit
 
-# The first route that matches wins, unless it continues. Drift that no route keeps goes to the
+# The first route that matches wins, unless it continues. What no route keeps goes to the
 # default Slack destination.
 routes:
-  # A route takes only drift unless it names a severity.
-  - match: {severity: [drift, info]}
+  # A route takes drift and violations unless it names a severity.
+  - match: {severity: [drift, violation, info]}
     to: audit
     continue: true
   - match: {owner: platform}

@@ -13,6 +13,9 @@ import (
 // allRecords is the tag that selects every record.
 const allRecords = ""
 
+// newPolicy is the batch of what a policy with requirements finds when it takes effect.
+const newPolicy = "new policy"
+
 // Rejudging is the job that judges records again after the settings have changed.
 type Rejudging struct {
 	Tag   string `json:"tag,omitzero"`
@@ -38,8 +41,25 @@ func (s *Service) Rejudge(ctx context.Context) error {
 
 // Continue works on a job of kind jobs.Rejudge until it is done, or until the deadline if there is one.
 func (s *Service) Continue(ctx context.Context, job jobs.Job, deadline time.Time, counts *records.Counts) error {
+	cfg, err := s.settings.Load(ctx)
+	if err != nil {
+		return err
+	}
+	ch, done := records.Change{Counts: counts}, false
+	if findsBacklog := job.Ref == jobs.Named(jobs.Rejudge, allRecords).Ref && len(cfg.Policy.Require) > 0; findsBacklog {
+		ch.Batch = newPolicy
+	}
 	var progress Rejudging
-	return jobs.IgnoreTaken(s.jobs.Run(ctx, job, deadline, &progress, func(renew func() error) (bool, error) {
-		return s.records.UpdateNext(ctx, records.Change{Counts: counts, Renew: renew}, progress.Tag, &progress.After)
-	}))
+	err = s.jobs.Run(ctx, job, deadline, &progress, func(renew func() error) (_ bool, err error) {
+		if err := s.outbox.KeepBatchOpen(ctx, ch.Batch); err != nil {
+			return false, err
+		}
+		ch.Renew = renew
+		done, err = s.records.UpdateNext(ctx, ch, progress.Tag, &progress.After)
+		return done, err
+	})
+	if err != nil || !done {
+		return jobs.IgnoreTaken(err)
+	}
+	return s.outbox.SendBatch(ctx, ch.Batch, cfg.Policy)
 }

@@ -35,7 +35,7 @@ const (
 	Alone  PostKind = "alone"  // one item, in a message of its own
 	Digest PostKind = "digest" // further items of one cause
 	Storm  PostKind = "storm"  // items of many causes, after a burst of messages
-	Batch  PostKind = "batch"  // what a first sync or scan found; Item.Batch names it
+	Batch  PostKind = "batch"  // what a first sync, a first scan or a new policy found; Item.Batch names it
 )
 
 // Post is one message. With one item it is that item's own message, whatever its Kind.
@@ -44,6 +44,10 @@ type Post struct {
 	Items []Item // oldest first
 	// Partial means that the rest of its group is still to be posted.
 	Partial bool
+	// Totals covers the whole batch, for a Batch.
+	Totals *Totals
+	// Counted means that an earlier summary has counted the items, so they need no message.
+	Counted bool
 }
 
 // OlderHalf returns the post with half of its items.

@@ -62,7 +62,7 @@ func (it Item) ReceiptID() string {
 	return fmt.Sprintf("%s-%x", it.Stream, sum[:6])
 }
 
-// Batch returns the first sync or scan that found all of the item's findings, or "".
+// Batch returns the first sync, first scan or new policy that found all of the item's findings, or "".
 func (it Item) Batch() string {
 	if it.Purpose != News || len(it.Changes) == 0 {
 		return ""

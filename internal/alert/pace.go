@@ -23,6 +23,8 @@ type Pace struct {
 	// Storm is the same for all causes at once.
 	Storm  time.Time   `json:"storm,omitzero"`
 	Recent []time.Time `json:"recent,omitempty"` // the posts of the last minute
+	// Counted says, by batch, when the newest item was queued that its summary counted without holding.
+	Counted map[string]time.Time `json:"counted,omitempty"`
 }
 
 // NextPost returns the earliest time at which the chat may be posted to again.
@@ -63,23 +65,26 @@ func (p *Pace) DigestMayWait(it Item, now time.Time) bool {
 // Next returns the message to post now, if there is one. The queue is in order of ID, and holds no
 // Attribution. unfinished reports whether a batch is still finding things.
 func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.Grouping, now time.Time) (Post, bool) {
+	if counted := p.countedItems(queue); len(counted) > 0 {
+		return Post{Kind: Batch, Items: counted, Counted: true}, true
+	}
 	// An item can go only with or after those before it in its stream.
 	type group struct{ items []Item }
 	var groups []*group
 	var all []Item
 	byCause := map[string]*group{}
 	var stream, cause string
-	var held, blocked bool
+	var held, blocked, afterBatch bool
 	for _, it := range queue {
 		own := it.Cause()
 		if it.Stream != stream {
-			stream, cause, held, blocked = it.Stream, own, false, false
+			stream, cause, held, blocked, afterBatch = it.Stream, own, false, false, false
 		}
 		inUnfinishedBatch := it.Batch() != "" && unfinished(it.Batch())
 		if held = held || inUnfinishedBatch; held {
 			continue
 		}
-		if !it.isNeverGrouped() {
+		if afterBatch = afterBatch || it.Batch() != ""; !afterBatch && !it.isNeverGrouped() {
 			all = append(all, it)
 		}
 		if blocked = blocked || own != cause; blocked {
@@ -101,10 +106,10 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 		isBacklog := len(gr.items) > 1 && now.Sub(first.Queued) >= g.Wait.Std() // as after an outage
 		switch kind, until := p.Hold(first); {
 		case now.Before(until):
-		case kind == Storm:
-			return Post{Kind: Storm, Items: oldestFirst(all)}, true
 		case first.Batch() != "":
 			return Post{Kind: Batch, Items: gr.items}, true
+		case kind == Storm:
+			return Post{Kind: Storm, Items: oldestFirst(all)}, true
 		case first.isNeverGrouped():
 			return Post{Kind: Alone, Items: gr.items[:1]}, true
 		case kind == Digest, isBacklog:
@@ -116,8 +121,36 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 	return Post{}, false
 }
 
+// countedItems returns the items that a summary has counted, and that are first in their streams.
+func (p *Pace) countedItems(queue []Item) (counted []Item) {
+	for i, it := range queue {
+		isFirst := i == 0 || queue[i-1].Stream != it.Stream
+		if newest, summarized := p.Counted[it.Batch()]; summarized && isFirst && !it.Queued.After(newest) {
+			counted = append(counted, it)
+		}
+	}
+	return counted
+}
+
+// noteCounted remembers a summary that counted more items than it held.
+func (p *Pace) noteCounted(post Post, now time.Time) {
+	const longest = 7 * 24 * time.Hour
+	maps.DeleteFunc(p.Counted, func(_ string, newest time.Time) bool { return now.Sub(newest) > longest })
+	if post.Totals == nil || post.Totals.Items <= len(post.Items) {
+		return
+	}
+	if p.Counted == nil {
+		p.Counted = map[string]time.Time{}
+	}
+	p.Counted[post.Items[0].Batch()] = post.Totals.Newest
+}
+
 // Posted records a message.
 func (p *Pace) Posted(post Post, g policy.Grouping, now time.Time) {
+	if post.Counted {
+		return
+	}
+	p.noteCounted(post, now)
 	// Drop digests that were due over an interval ago. Any items left from them count as a backlog.
 	maps.DeleteFunc(p.Digests, func(_ string, due time.Time) bool { return now.Sub(due) > g.Interval.Std() })
 	p.Recent = append(slices.DeleteFunc(p.Recent, func(t time.Time) bool { return now.Sub(t) >= time.Minute }), now)

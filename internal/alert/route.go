@@ -138,6 +138,9 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 			k = &KeyLog{Ref: change.Finding.Ref}
 			m.Keys = append(m.Keys, k)
 		}
+		if isFirstNews := len(k.Notified) == 0 && change.Finding.Kind.IsBreach(); isFirstNews && change.Type == engine.Updated {
+			change.Type = engine.Opened // only the notice topic knew of the info that it replaces
+		}
 		if k.MutedUntil = (time.Time{}); change.Type != engine.Closed {
 			k.addNotified(k.routes(change.Finding, r, c))
 		}

@@ -104,7 +104,7 @@ func Wire(o Options) UseCases {
 			Inventory: o.Inventory, Store: db, Settings: settingsStore, Health: healthStore, Jobs: runner, Records: recordService, Outbox: out,
 			IsServer: o.IsServer, OnProgress: o.OnProgress, Clock: now, Log: log,
 		}),
-		Admin: admin.New(settingsStore, runner, recordService, now),
+		Admin: admin.New(settingsStore, runner, recordService, out, now),
 		Query: query.New(query.Config{
 			Settings: settingsStore, Stacks: stackStore, Projects: projectStore, Health: healthStore, Records: recordService, Outbox: out, Clock: now,
 		}),

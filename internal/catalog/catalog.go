@@ -57,6 +57,7 @@ type tables struct {
 	opaque    map[string]string    // likewise
 	kinds     []*Kind
 	keys      keyTable
+	makers    []maker
 	traits    [][]string
 }
 
@@ -66,7 +67,7 @@ var files embed.FS
 var load = sync.OnceValue(func() *tables {
 	t := &tables{
 		assets: map[string]*AssetType{}, byType: map[string]*Resource{}, opaque: map[string]string{},
-		keys: readKeys(), traits: slices.Collect(rows("traits.tsv")),
+		keys: readKeys(), makers: readMakers(), traits: slices.Collect(rows("traits.tsv")),
 	}
 	t.readResources()
 	t.readInline()

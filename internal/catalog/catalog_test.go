@@ -141,3 +141,22 @@ func TestKubernetesKinds(t *testing.T) {
 		}
 	}
 }
+
+func TestServiceMadeResources(t *testing.T) {
+	const vm, bucket = "compute.googleapis.com/Instance", "storage.googleapis.com/Bucket"
+	for _, tc := range []struct {
+		what, assetType, name, key string
+		want                       bool
+	}{
+		{"a GKE node", vm, "//compute.googleapis.com/projects/p/zones/z/instances/n", "goog-gke-node", true},
+		{"a VM with an agent", vm, "//compute.googleapis.com/projects/p/zones/z/instances/n", "goog-ops-agent-policy", false},
+		{"a Dataproc worker", vm, "//compute.googleapis.com/projects/p/zones/z/instances/n", "goog-dataproc-cluster-name", true},
+		{"the Dataproc cluster itself", "dataproc.googleapis.com/Cluster", "//dataproc.googleapis.com/projects/p/regions/r/clusters/c", "goog-dataproc-cluster-name", false},
+		{"a function's sources", bucket, "//storage.googleapis.com/gcf-v2-sources-1-us-east1", "env", true},
+		{"a bucket", bucket, "//storage.googleapis.com/invoices", "env", false},
+	} {
+		if got := catalog.IsServiceMade(tc.assetType, tc.name, ownership.Labels{tc.key: ""}); got != tc.want {
+			t.Errorf("%s: %t, want %t", tc.what, got, tc.want)
+		}
+	}
+}

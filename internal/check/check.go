@@ -72,14 +72,19 @@ func (c *Check) AddAssets(assets []ownership.Observation) {
 	}
 }
 
-// AddScope adds a scope's assets, of the types that the documents added so far have. It goes
-// on without the types that Cloud Asset refuses, and returns them.
+// AddScope adds a scope's assets, of the types that the documents added so far have, and if
+// labels are required, of the default types too. It goes on without the types that Cloud Asset refuses, and returns them.
 func (c *Check) AddScope(ctx context.Context, from scan.Inventory, scope string, progress func(task string, done, total int)) (refused []string, err error) {
 	// Projects link the IDs of states to the numbers in assets' names.
 	types := map[string]bool{catalog.ProjectType: true}
 	for _, f := range c.files {
 		for _, d := range f.doc.Resources {
 			types[d.AssetType] = true
+		}
+	}
+	if len(c.policy.Require) > 0 {
+		for _, name := range catalog.DefaultAssetTypes() {
+			types[name] = true
 		}
 	}
 	return scan.ListAll(ctx, from, feed.Query{Scope: scope, AssetTypes: slices.Sorted(maps.Keys(types))}, func(assets []ownership.Observation) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
@@ -18,7 +19,15 @@ import (
 type Result struct {
 	query.Status
 	// Checked counts the resources that both a file and an asset have.
-	Checked     int             `json:"checked"`
+	Checked int `json:"checked"`
+	// Unclaimed counts those that only an asset has, if the policy has requirements to hold them to.
+	Unclaimed int `json:"unclaimed,omitzero"`
+	// Undecided counts the required labels that pass because their value is not known.
+	Undecided int `json:"unknown_values,omitzero"`
+	// Compared counts the claimed resources of which anything could be judged.
+	Compared int `json:"-"`
+	// OfPlans means that plans were judged alone, and Checked counts what they would create or leave.
+	OfPlans     bool            `json:"-"`
 	Unmatched   []iac.Unmatched `json:"unmatched,omitempty"`
 	Unsupported map[string]int  `json:"unsupported,omitempty"`
 	Unwatched   iac.Unwatched   `json:"unwatched,omitempty"`
@@ -27,6 +36,19 @@ type Result struct {
 	Renames  []iac.Rename  `json:"renames,omitempty"`
 	// Estate judges each resource again as it is visited.
 	Estate *estate.Estate `json:"-"`
+}
+
+func newResult(now time.Time) *Result {
+	e := &estate.Estate{Time: now, History: estate.EachOf[engine.Interval](), NoStore: true}
+	return &Result{Status: query.Status{Findings: []query.Finding{}}, Unsupported: map[string]int{}, Estate: e}
+}
+
+func (r *Result) addStack(st estate.Stack) {
+	r.Estate.Stacks, r.Unmatched = append(r.Estate.Stacks, st), append(r.Unmatched, st.Unmatched...)
+	r.Unwatched.Add(st.Unwatched...)
+	for kind, n := range st.Unsupported {
+		r.Unsupported[kind] += n
+	}
 }
 
 // resource is everything that the files say of one cloud resource.
@@ -42,20 +64,28 @@ type declaration struct {
 
 // Run judges one resource at a time, so that no more than one record is ever in memory.
 func (c *Check) Run(withPending bool) *Result {
-	e := &estate.Estate{Time: c.now, History: estate.EachOf[engine.Interval]()}
-	result := &Result{Status: query.Status{Findings: []engine.View{}}, Unsupported: map[string]int{}, Estate: e}
-	resources := c.groupByResource(result, e)
-	e.Resources = c.describeEach(resources)
+	result := newResult(c.now)
+	resources := c.groupByResource(result)
+	result.Estate.Resources = c.describeEach(resources)
 	for _, res := range resources {
-		if len(res.declared) == 0 {
+		if len(res.declared) == 0 && len(c.policy.Require) == 0 {
 			continue
 		}
 		r := c.record(res)
-		for _, field := range engine.Judge(r, c.conditions(r)).Unjudged {
+		out := engine.Judge(r, c.conditions(r))
+		if r.Live != nil {
+			result.Undecided += out.Undecided
+		}
+		for _, field := range out.Unjudged {
 			result.Unjudged.Add(iac.UnwatchedMap{Type: r.AssetType, Map: string(field), Resources: 1})
 		}
 		result.Add(r, withPending)
+		if c.wasCompared(res, r) {
+			result.Compared++
+		}
 		switch {
+		case len(res.declared) == 0:
+			result.Unclaimed++
 		case len(r.Claims) == 0:
 		case r.Live != nil:
 			result.Checked++
@@ -67,6 +97,13 @@ func (c *Check) Run(withPending bool) *Result {
 	slices.SortFunc(result.Unmatched, func(a, b iac.Unmatched) int { return strings.Compare(a.Address+a.Reason, b.Address+b.Reason) })
 	result.Unmatched = slices.Compact(result.Unmatched)
 	return result
+}
+
+// wasCompared reports whether the cloud's side of a claimed resource is known, from an asset or a baseline's refresh.
+func (c *Check) wasCompared(res *resource, r *engine.Record) bool {
+	shown := r.Live != nil && (r.Live.Deleted || len(r.Live.Maps) > 0)
+	inBaseline := slices.ContainsFunc(res.declared, func(d declaration) bool { return c.files[d.file].Kind == ownership.Baseline })
+	return len(r.Claims) > 0 && (shown || inBaseline)
 }
 
 func (c *Check) conditions(r *engine.Record) engine.Conditions {
@@ -88,7 +125,7 @@ func (c *Check) describeEach(resources []*resource) estate.Each[estate.Resource]
 
 // groupByResource groups the declarations and assets, and reports what cannot be matched. It keeps
 // the files' order, which is the order in memory and so the quickest to go through.
-func (c *Check) groupByResource(result *Result, e *estate.Estate) (inOrder []*resource) {
+func (c *Check) groupByResource(result *Result) (inOrder []*resource) {
 	byKey, nameOfUID := make(map[string]*resource, len(c.assets)), map[string]string{}
 	named := func(name string) *resource {
 		key := catalog.Identity(name, c.projectIDs[catalog.Project(name)])
@@ -139,12 +176,7 @@ func (c *Check) groupByResource(result *Result, e *estate.Estate) (inOrder []*re
 		byStack[st.Name], result.Renames = st, append(result.Renames, f.doc.Renames...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byStack)) {
-		st := byStack[name]
-		e.Stacks, result.Unmatched = append(e.Stacks, st), append(result.Unmatched, st.Unmatched...)
-		result.Unwatched.Add(st.Unwatched...)
-		for kind, n := range st.Unsupported {
-			result.Unsupported[kind] += n
-		}
+		result.addStack(byStack[name])
 	}
 	return inOrder
 }

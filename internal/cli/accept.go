@@ -2,13 +2,20 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftsentinel/drift-sentinel/internal/admin"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
 
 // addReason adds the flag that says why, and returns a function that requires it.
@@ -23,34 +30,153 @@ func addReason(cmd *cobra.Command) func() (string, error) {
 	}
 }
 
+// acceptRun is one accept command.
+type acceptRun struct {
+	*cli
+	match           *policy.Matcher
+	reason          func() (string, error)
+	length          string
+	yes, list, lift bool
+	format          *string
+}
+
 func (c *cli) accept() *cobra.Command {
+	r := &acceptRun{cli: c}
 	cmd := &cobra.Command{
-		Use:   "accept RESOURCE [KEY] --reason TEXT",
+		Use:   "accept (RESOURCE [KEY] | MATCHERS) --reason TEXT [--for DURATION]",
 		Short: "Say that a live value is right for now",
 		Long: `Say that a live value is right for now, which resolves its finding. It stands beside the code's
-value, and lapses when either changes. The next apply still does what the code says.`,
-		Example: `  drift-sentinel accept invoices cost-center --reason "finance moved it; the code follows"`,
+value, and lapses when either changes or when --for has passed. The next apply still does what the code says.
+
+With matchers, accept every open or muted finding that they select, after showing the count and asking.
+` + matchersHelp,
+		Example: `  drift-sentinel accept invoices cost-center --reason "finance moved it; the code follows"
+  drift-sentinel accept --stack billing --key team --for 7d --reason "renaming the team"
+  drift-sentinel accept --list
+  drift-sentinel accept --lift invoices cost-center`,
+		Args: operands(0, 2, ""), ValidArgsFunction: cobra.NoFileCompletions, RunE: r.run,
 	}
-	keys, reason, format := addKeyChoice(cmd), addReason(cmd), addFormat(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		why, err := reason()
+	r.match, r.reason, r.format = addMatchers(cmd), addReason(cmd), addFormat(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&r.length, "for", "", "open the finding again after a `DURATION` such as 2h or 7d")
+	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask")
+	flags.BoolVar(&r.list, "list", false, "show the acceptances that match, or all")
+	flags.BoolVar(&r.lift, "lift", false, "take back the acceptances that match")
+	cmd.MarkFlagsMutuallyExclusive("list", "lift", "for")
+	return cmd
+}
+
+func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
+	if selectsNothing := len(args) == 0 && r.match.String() == ""; selectsNothing && !r.list {
+		return usage(cmd, `name a resource by its full name, its address or its short name, or give a matcher such as --stack`)
+	}
+	switch {
+	case r.list:
+		return r.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error { return r.listAcceptances(ctx, a, args) })
+	case r.lift:
+		return r.with(cmd, setup{mustExist: true}, func(ctx context.Context, a *app.App) error { return r.liftAcceptances(ctx, a, args) })
+	}
+	terms, err := r.terms(cmd)
+	if err != nil {
+		return err
+	}
+	choice, err := r.keyChoice(args)
+	if err != nil {
+		return usage(cmd, err.Error())
+	}
+	return r.with(cmd, setup{mustExist: true}, func(ctx context.Context, a *app.App) (err error) {
+		var accepted []engine.View
+		if len(args) > 0 {
+			accepted, err = a.Admin.Accept(ctx, args[0], choice, terms)
+		} else {
+			accepted, err = r.acceptMatching(ctx, a, terms)
+		}
 		if err != nil {
 			return err
 		}
-		return c.with(cmd, setup{}, func(ctx context.Context, a *app.App) error {
-			accepted, err := a.Admin.Accept(ctx, args[0], keys(args), why, c.who())
-			if err != nil {
-				return err
-			}
-			if *format == asJSON {
-				return c.printJSON(query.Status{Findings: accepted})
-			}
-			for _, f := range accepted {
-				_, actual := values(f)
-				c.printf("%s\n", printable(fmt.Sprintf("Accepted %s as %s on %s.", keyName(f), actual, f.Resource)))
-			}
-			return nil
+		return r.printEach(accepted, func(f engine.View) string {
+			_, actual := values(f)
+			return fmt.Sprintf("Accepted %s as %s on %s%s.", keyName(f), actual, f.Resource, untilText(terms.Until))
 		})
+	})
+}
+
+func (r *acceptRun) terms(cmd *cobra.Command) (terms engine.Terms, err error) {
+	terms.By = r.who()
+	if terms.Reason, err = r.reason(); err != nil || !cmd.Flags().Changed("for") {
+		return terms, err
 	}
-	return cmd
+	d, err := policy.ParseDuration(r.length)
+	if err != nil {
+		return terms, usage(cmd, "--for: "+err.Error())
+	}
+	terms.Until = time.Now().UTC().Add(d.Std())
+	return terms, nil
+}
+
+// keyChoice reads the operands, beside which --field is the only matcher.
+func (r *acceptRun) keyChoice(args []string) (choice records.KeyChoice, err error) {
+	if len(args) == 0 {
+		return choice, nil
+	}
+	others := *r.match
+	if others.Field = nil; others.String() != "" || len(r.match.Field) > 1 {
+		return choice, errors.New("a resource goes with one --field, and no other matcher; to combine matchers, use --resource")
+	}
+	choice.Key = strings.Join(args[1:], "")
+	if len(r.match.Field) == 1 {
+		err = (*fieldFlag)(&choice.Field).Set(string(r.match.Field[0]))
+	}
+	if err != nil {
+		return choice, fmt.Errorf("--field: %w", err)
+	}
+	return choice, nil
+}
+
+func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine.Terms) ([]engine.View, error) {
+	findings, err := r.selectFindings(ctx, a, r.match)
+	if err != nil {
+		return nil, err
+	}
+	if findings = slices.DeleteFunc(findings, func(f query.Finding) bool { return f.Status == engine.Pending }); len(findings) == 0 {
+		return nil, errors.New(`no open or muted finding matches; "status --all" shows them`)
+	}
+	chosen := chosenOf(findings)
+	what := plural(len(findings), "finding") + " on " + plural(len(chosen), "resource") + untilText(terms.Until)
+	if r.yes {
+		r.progress.println("Accepting " + what + ".")
+	} else if !r.confirm("Accept " + what + "?") {
+		return nil, errors.New(`nothing was accepted; answer "y", or add --yes`)
+	}
+	accepted, err := a.Admin.AcceptAll(ctx, chosen, terms)
+	if changed := len(findings) - len(accepted); changed > 0 && err == nil {
+		r.warnf("%s changed meanwhile, and %s not accepted", plural(changed, "finding"), isOrAre(changed))
+	}
+	return accepted, err
+}
+
+func chosenOf(findings []query.Finding) admin.Chosen {
+	chosen := admin.Chosen{}
+	for _, f := range findings {
+		chosen[f.Record] = append(chosen[f.Record], *f.Source)
+	}
+	return chosen
+}
+
+func untilText(until time.Time) string {
+	if until.IsZero() {
+		return ""
+	}
+	return " until " + until.Format(time.RFC3339)
+}
+
+// printEach prints findings as JSON, or else a sentence for each.
+func (r *acceptRun) printEach(findings []engine.View, sentence func(engine.View) string) error {
+	if *r.format == asJSON {
+		return r.printJSON(map[string][]engine.View{"findings": append([]engine.View{}, findings...)})
+	}
+	for _, f := range findings {
+		r.printf("%s\n", printable(sentence(f)))
+	}
+	return nil
 }

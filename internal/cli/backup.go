@@ -23,7 +23,7 @@ unsent notices. The last line counts the documents. "import" reads the file back
 		Example: "  drift-sentinel export --store firestore://my-project/drift-sentinel | gzip > drift.jsonl.gz",
 		Args:    operands(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return c.with(cmd, setup{ownPolicy: true}, func(ctx context.Context, a *app.App) error {
+			return c.with(cmd, setup{ownPolicy: true, readOnly: true}, func(ctx context.Context, a *app.App) error {
 				count, err := backup.Export(ctx, a.Options.Store, c.out, a.Options.Clock.Now())
 				if err == nil && count == 0 {
 					c.warnf("the store is empty; check --store")

@@ -16,8 +16,12 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/report"
 )
+
+const needsBothSides = `give a state or plan with --from, and assets with --assets or --scope; a plan alone needs a policy with "require"`
+
+// What can fail a check.
+const failOnDrift, failOnUnmatched = "drift", "unmatched"
 
 // checkRun is one check command.
 type checkRun struct {
@@ -25,7 +29,7 @@ type checkRun struct {
 	from, baselines, assets, scopes []string
 	stack, code                     string
 	all                             bool
-	format                          *string
+	format, failOn                  *string
 
 	policy *policy.Policy
 	check  *check.Check
@@ -34,17 +38,20 @@ type checkRun struct {
 func (c *cli) check() *cobra.Command {
 	r := &checkRun{cli: c}
 	cmd := &cobra.Command{
-		Use:   "check --from FILE (--assets FILE | --scope SCOPE)",
+		Use:   "check --from FILE [--assets FILE | --scope SCOPE]",
 		Short: "Compare states or plans with assets, with no store and no waiting",
 		Long: `Compare Terraform, OpenTofu or Pulumi states and plans with what the cloud has. Assets are feed
 messages, a Cloud Asset export, or the JSON of "gcloud asset list --content-type=resource" or
 "gcloud asset search-all-resources". Formats are recognised by content, and "-" is standard input.
 
-Exit status: 0 no drift, 1 error, 2 drift.`,
+With plans and no assets, judge what they would create or leave against the policy's "require".
+
+Exit status: 0 all is well, 1 error, 2 drift or a violation.`,
 		Example: `  drift-sentinel check --from terraform.tfstate --assets assets.json
   terraform state pull | drift-sentinel check --from - --code . --scope projects/example
   drift-sentinel check --baseline plan.json --assets assets.json
-  drift-sentinel check --from plan.json --assets assets.json --format markdown`,
+  drift-sentinel check --from plan.json --assets assets.json --format markdown
+  drift-sentinel check --from plan.json --config policy.yaml`,
 		Args: operands(0, 0, ""),
 		RunE: r.run,
 	}
@@ -56,14 +63,14 @@ Exit status: 0 no drift, 1 error, 2 drift.`,
 	flags.StringVar(&r.stack, "stack", "", "the `NAME` of the stack that all the files are of, for the policy and the output")
 	flags.StringVar(&r.code, "code", "", "read ignore_changes from the configuration in `DIR`")
 	flags.BoolVar(&r.all, "all", false, "also show what a plan has proposed and nobody has applied")
+	r.failOn = addChoice(cmd, "fail-on", failOnDrift, `what gives exit status 2; "unmatched" adds a claimed resource that was not found, or nothing judged`, failOnDrift, failOnUnmatched)
 	r.format = addFormat(cmd, asMarkdown, asHTML)
 	return cmd
 }
 
 func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
-	// A baseline has both what the code says and what its refresh read.
-	if hasBothSides := len(r.from) > 0 && len(r.assets)+len(r.scopes) > 0; !hasBothSides && len(r.baselines) == 0 {
-		return usage(cmd, "give a state or plan with --from, and assets with --assets or --scope")
+	if len(r.from)+len(r.baselines) == 0 {
+		return usage(cmd, needsBothSides)
 	}
 	if err := oneStdin(slices.Concat(r.from, r.baselines, r.assets)...); err != nil {
 		return err
@@ -76,6 +83,11 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
+	// A baseline has both what the code says and what its refresh read.
+	hasCloudSide := len(r.assets)+len(r.scopes)+len(r.baselines) > 0
+	if !hasCloudSide && len(p.Require) == 0 {
+		return usage(cmd, needsBothSides)
+	}
 	r.policy, r.check = p, check.New(p, now)
 	var assets []ownership.Observation
 	var reading errgroup.Group
@@ -86,11 +98,26 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err := cmp.Or(r.readSources(), reading.Wait()); err != nil {
 		return err
 	}
+	if !hasCloudSide {
+		return r.runPlans(cmd)
+	}
 	r.check.AddAssets(assets)
 	if err := r.listScopes(cmd.Context()); err != nil {
 		return err
 	}
 	return r.show(r.check.Run(r.all))
+}
+
+func (r *checkRun) runPlans(cmd *cobra.Command) error {
+	if !r.check.HasOnlyPlans() {
+		return usage(cmd, "a state needs assets to be compared with; give --assets or --scope, or give only plans")
+	}
+	for i, requirement := range r.policy.Require {
+		if len(requirement.Match.Folder) > 0 {
+			r.warnf("require[%d] is not applied: it matches by folder, which a plan does not tell; match by project instead", i)
+		}
+	}
+	return r.show(r.check.RunPlans())
 }
 
 // loadPolicy takes the policy file, or else the policy of a store that the command line names.
@@ -165,28 +192,4 @@ func (r *checkRun) listScopes(ctx context.Context) error {
 		return nil
 	}
 	return r.check.LinkProjects(ctx, clients)
-}
-
-func (r *checkRun) show(result *check.Result) (err error) {
-	switch *r.format {
-	case asJSON:
-		err = r.printJSON(result)
-	case asMarkdown:
-		r.printMarkdown(result)
-	case asHTML:
-		err = report.HTML(r.out, result.Estate)
-	default:
-		r.printFindings(result.Findings)
-		r.printf("%s Checked %s", summary(&result.Status), plural(result.Checked, "resource"))
-		if n := len(result.Unmatched); n > 0 {
-			r.printf("; %d unmatched", n)
-		}
-		r.printf(".\n")
-	}
-	r.warnUnwatched("", result.Unsupported, result.Unwatched)
-	for _, m := range result.Unjudged {
-		r.warnf("map %s of %s is not judged on %s: it reads as empty, and nothing confirms its path", m.Map, m.Type, plural(m.Resources, "resource"))
-	}
-	r.warnCoverage("", result.Unmatched, result.Renames)
-	return cmp.Or(err, exitFor(&result.Status))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"sync/atomic"
 
@@ -11,6 +12,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
 )
 
 func (c *cli) policy() *cobra.Command {
@@ -23,21 +26,17 @@ func (c *cli) policy() *cobra.Command {
 		Use: "check [FILE]", Short: "Check a policy file, with no store",
 		Example: "  drift-sentinel config check policy.yaml", Args: operands(0, 1, ""),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			path, _, err := c.policyFile(cmd, args)
+			path, _, _, err := c.policyFile(cmd, args)
 			if err == nil {
 				c.printf("%s is a valid policy.\n", label(path))
 			}
 			return err
 		},
-	}, &cobra.Command{
-		Use: "apply [FILE]", Short: "Make a policy file the store's active policy, and judge every record by it",
-		Example: "  drift-sentinel config apply policy.yaml", Args: operands(0, 1, ""),
-		RunE: c.applyPolicy,
-	}, &cobra.Command{
+	}, c.policyApply(), &cobra.Command{
 		Use: "show", Short: "Print the store's active policy",
 		Example: "  drift-sentinel config show > policy.yaml", Args: operands(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return c.with(cmd, setup{ownPolicy: true}, func(ctx context.Context, a *app.App) error {
+			return c.with(cmd, setup{ownPolicy: true, readOnly: true}, func(ctx context.Context, a *app.App) error {
 				_, text, err := a.Admin.Policy(ctx)
 				if err == nil {
 					c.printf("%s", *cmp.Or(text, new("# No policy has been applied, so the defaults hold.\n")))
@@ -49,22 +48,55 @@ func (c *cli) policy() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) policyFile(cmd *cobra.Command, args []string) (path, text string, err error) {
+func (c *cli) policyFile(cmd *cobra.Command, args []string) (path, text string, p *policy.Policy, err error) {
 	if path = cmp.Or(strings.Join(args, ""), c.config, c.Getenv("DRIFT_CONFIG")); path == "" {
-		return "", "", usage(cmd, "name a policy file")
+		return "", "", nil, usage(cmd, "name a policy file")
 	}
-	text, _, err = app.ReadPolicy(path, c.Stdin)
+	text, p, err = app.ReadPolicy(path, c.Stdin)
 	if err == nil && strings.TrimSpace(text) == "" {
 		c.warnf("%s is empty, which means the defaults", label(path))
 	}
-	return path, text, err
+	return path, text, p, err
 }
 
-func (c *cli) applyPolicy(cmd *cobra.Command, args []string) error {
-	path, text, err := c.policyFile(cmd, args)
-	if err != nil {
-		return err
+func (c *cli) policyApply() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "apply [FILE]", Short: "Make a policy file the store's active policy, and judge every record by it",
+		Example: "  drift-sentinel config apply --dry-run policy.yaml\n  drift-sentinel config apply policy.yaml", Args: operands(0, 1, ""),
 	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "only count the findings that would open, resolve and be rerouted")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		path, text, p, err := c.policyFile(cmd, args)
+		if err != nil {
+			return err
+		} else if !*dryRun {
+			return c.applyPolicy(cmd, path, text, p)
+		}
+		return c.with(cmd, setup{ownPolicy: true, readOnly: true}, func(ctx context.Context, a *app.App) error {
+			preview, err := a.Query.Preview(ctx, p)
+			if err != nil {
+				return err
+			}
+			c.warnUnused(path, preview)
+			c.printf("%s would open %s, resolve %d, reroute %d, and change the kind or severity of %d.\n",
+				label(path), plural(preview.Open, "finding"), preview.Resolve, preview.Reroute, preview.Change)
+			c.printf("This was a dry run: nothing was changed or sent.\n")
+			return nil
+		})
+	}
+	return cmd
+}
+
+func (c *cli) warnUnused(path string, preview *query.Preview) {
+	if preview.Resources == 0 {
+		return // as on a new store, where nothing could match
+	}
+	for _, name := range preview.Unused {
+		c.warnf("%s: %s matches nothing in the store; check its patterns", label(path), name)
+	}
+}
+
+func (c *cli) applyPolicy(cmd *cobra.Command, path, text string, p *policy.Policy) error {
 	var notices atomic.Int64
 	return c.with(cmd, setup{ownPolicy: true, onNotice: func(engine.Wire) { notices.Add(1) }}, func(ctx context.Context, a *app.App) error {
 		before, _ := a.Query.HealthReport(ctx) // an unreadable policy must not stand in the way of its replacement
@@ -72,9 +104,9 @@ func (c *cli) applyPolicy(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		if active, _, err := a.Admin.Policy(ctx); err == nil && before != nil {
+		if before != nil {
 			for _, b := range before.Backlogs {
-				if b.Unsent > 0 && !active.Knows(b.Destination) {
+				if b.Unsent > 0 && !p.Knows(b.Destination) {
 					c.warnf("destination %s is gone with %s unsent; open findings go to their new routes, and the rest waits for a destination of that name",
 						b.Destination, plural(b.Unsent, "notice"))
 				}
@@ -82,6 +114,13 @@ func (c *cli) applyPolicy(cmd *cobra.Command, args []string) error {
 		}
 		if err := a.Admin.Rejudge(ctx); err != nil {
 			return fmt.Errorf("the policy is active, and ticks will finish judging by it: %w", err)
+		}
+		if len(maps.Collect(p.Matchers())) > 0 {
+			preview, err := a.Query.Preview(ctx, p)
+			if err != nil {
+				return fmt.Errorf("the policy is active, but its matchers could not be checked: %w", err)
+			}
+			c.warnUnused(path, preview)
 		}
 		if changed {
 			c.printf("%s is now the active policy; judging by it gave %s.\n", label(path), plural(int(notices.Load()), "notice"))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,8 @@ import (
 
 const valueWidth = 40
 
+const noDrift = "No drift"
+
 // printFindings lists findings under their resources.
 func (c *cli) printFindings(findings []engine.View) {
 	if len(findings) == 0 {
@@ -22,7 +25,7 @@ func (c *cli) printFindings(findings []engine.View) {
 	for i, f := range findings {
 		sameGroup := i > 0 && findings[i-1].Resource == f.Resource && findings[i-1].Address == f.Address
 		if !sameGroup {
-			t.add(fmt.Sprintf("%s  (%s in %s)", f.Resource, f.Address, f.Stack))
+			t.add(heading(f))
 		}
 		expected, actual := values(f)
 		t.add("  "+string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), statusText(f))
@@ -31,9 +34,22 @@ func (c *cli) printFindings(findings []engine.View) {
 	c.printf("\n")
 }
 
+func heading(f engine.View) string {
+	switch {
+	case f.Stack == "":
+		return f.Resource + "  (unclaimed)"
+	case f.Resource == f.Address:
+		return fmt.Sprintf("%s in %s", f.Address, f.Stack)
+	}
+	return fmt.Sprintf("%s  (%s in %s)", f.Resource, f.Address, f.Stack)
+}
+
 func values(f engine.View) (expected, actual string) {
 	if f.Kind == engine.Deleted {
 		return "exists", "gone"
+	}
+	if f.Required != nil {
+		return f.Required.String(), shown(f.Actual, valueWidth)
 	}
 	expected = shown(f.Expected, valueWidth)
 	for i, rival := range f.Claims {
@@ -69,8 +85,8 @@ func statusText(f engine.View) string {
 	return words
 }
 
-// summary counts what is open.
-func summary(s *query.Status) string {
+// summary counts what is open. It starts with nothing if there is no drift or violation.
+func summary(s *query.Status, nothing string) string {
 	counts := map[engine.Severity]int{}
 	others := s.Hidden
 	for _, f := range s.Findings {
@@ -80,10 +96,14 @@ func summary(s *query.Status) string {
 			others++
 		}
 	}
-	text := "No drift"
+	var urgent []string
 	if n := counts[engine.Drift]; n > 0 {
-		text = plural(n, "finding") + " of drift"
+		urgent = append(urgent, plural(n, "finding")+" of drift")
 	}
+	if n := counts[engine.Violation]; n > 0 {
+		urgent = append(urgent, plural(n, "violation"))
+	}
+	text := cmp.Or(strings.Join(urgent, ", "), nothing)
 	if n := counts[engine.Info]; n > 0 {
 		text += fmt.Sprintf(", %d for information", n)
 	}
@@ -97,7 +117,7 @@ func summary(s *query.Status) string {
 }
 
 func exitFor(s *query.Status) error {
-	if s.HasDrift() {
+	if s.NeedsAction() {
 		return drifted
 	}
 	return nil

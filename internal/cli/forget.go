@@ -23,7 +23,7 @@ func (c *cli) forget() *cobra.Command {
 			return usage(cmd, "name the stack with --stack")
 		}
 		var notices noticeList
-		return c.with(cmd, setup{dryRun: *dryRun, onNotice: notices.add}, func(ctx context.Context, a *app.App) error {
+		return c.with(cmd, setup{mustExist: true, dryRun: *dryRun, onNotice: notices.add}, func(ctx context.Context, a *app.App) error {
 			done, err := a.Sync.Forget(ctx, *name)
 			if err != nil {
 				return err

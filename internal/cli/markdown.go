@@ -16,24 +16,7 @@ const maxMarkdownBytes = 55_000
 // printMarkdown writes a check's result as a comment for a pull request.
 func (c *cli) printMarkdown(r *check.Result) {
 	var b strings.Builder
-	fmt.Fprintf(&b, "### Drift Sentinel\n\n%s Checked %s.\n", summary(&r.Status), plural(r.Checked, "resource"))
-	if len(r.Findings) > 0 {
-		b.WriteString("\n| Severity | Resource | Key | Kind | Expected | Actual | Owner | Next apply | Status |\n" + strings.Repeat("|---", 9) + "|\n")
-	}
-	findings := slices.Clone(r.Findings)
-	slices.SortStableFunc(findings, func(a, b engine.View) int { return cmp.Compare(a.Severity, b.Severity) })
-	for i, f := range findings {
-		if b.Len() > maxMarkdownBytes {
-			fmt.Fprintf(&b, "\nAnd %d more; `--format json` has them all.\n", len(findings)-i)
-			break
-		}
-		expected, actual := values(f)
-		cells := []string{
-			string(f.Severity), code(f.Address) + "<br>" + code(f.Resource), code(keyName(f)), string(f.Kind),
-			code(expected), code(actual), string(f.Owner), nextApply(f), statusText(f),
-		}
-		b.WriteString("| " + strings.Join(cells, " | ") + " |\n")
-	}
+	b.WriteString(findingsMarkdown(checkSummary(r), r.Views()))
 	if len(r.Unmatched) > 0 {
 		fmt.Fprintf(&b, "\n%s could not be matched to an asset, such as %s.\n", plural(len(r.Unmatched), "resource"), code(r.Unmatched[0].Address))
 	}
@@ -47,6 +30,80 @@ func (c *cli) printMarkdown(r *check.Result) {
 		}
 	}
 	c.printf("%s", b.String())
+}
+
+// markdownTable is how to show one kind of finding.
+type markdownTable struct {
+	headings []string
+	cells    func(engine.View) []string
+}
+
+var (
+	driftTable = markdownTable{
+		[]string{"Severity", "Resource", "Key", "Kind", "Expected", "Actual", "Owner", "Next apply", "Status"},
+		func(f engine.View) []string {
+			expected, actual := values(f)
+			return []string{string(f.Severity), resourceCell(f), code(keyName(f)), string(f.Kind), code(expected), code(actual), string(f.Owner), nextApplyCell(f), statusCell(f)}
+		},
+	}
+	breachTable = markdownTable{
+		[]string{"Severity", "Resource", "Label", "Kind", "Required", "Value", "Fix it in"},
+		func(f engine.View) []string {
+			required, actual := values(f)
+			return []string{string(f.Severity), resourceCell(f), code(f.Key), string(f.Kind), code(required), code(actual), places[f.Required.FixIn]}
+		},
+	}
+	places = map[engine.Place]string{
+		engine.InResource:         "the resource's code",
+		engine.InProviderDefaults: "the provider's default labels, for the whole stack, or the resource's code",
+		engine.InCloud:            "the cloud",
+	}
+)
+
+// findingsMarkdown returns as many findings as fit in a comment, with those that need action first.
+func findingsMarkdown(summary string, findings []engine.View) string {
+	b := &strings.Builder{}
+	fmt.Fprintf(b, "### Drift Sentinel\n\n%s\n", summary)
+	order := []engine.Severity{engine.Drift, engine.Violation, engine.Info}
+	slices.SortStableFunc(findings, func(a, b engine.View) int {
+		return cmp.Or(slices.Index(order, a.Severity)-slices.Index(order, b.Severity), btoi(b.Kind.IsBreach())-btoi(a.Kind.IsBreach()))
+	})
+	for i, f := range findings {
+		if b.Len() > maxMarkdownBytes {
+			fmt.Fprintf(b, "\nAnd %d more; `--format json` has them all.\n", len(findings)-i)
+			break
+		}
+		t := driftTable
+		if f.Kind.IsBreach() {
+			t = breachTable
+		}
+		if startsTable := i == 0 || f.Kind.IsBreach() != findings[i-1].Kind.IsBreach(); startsTable {
+			b.WriteString("\n| " + strings.Join(t.headings, " | ") + " |\n" + strings.Repeat("|---", len(t.headings)) + "|\n")
+		}
+		b.WriteString("| " + strings.Join(t.cells(f), " | ") + " |\n")
+	}
+	return b.String()
+}
+
+func resourceCell(f engine.View) string {
+	if f.Address == "" || f.Address == f.Resource {
+		return code(f.Resource)
+	}
+	return code(f.Address) + "<br>" + code(f.Resource)
+}
+
+func nextApplyCell(f engine.View) string {
+	if text := nextApply(f); text != string(f.NextApply) {
+		return code(text)
+	}
+	return string(f.NextApply)
+}
+
+func statusCell(f engine.View) string {
+	if f.Actor.Principal != "" {
+		return code(statusText(f))
+	}
+	return statusText(f)
 }
 
 // code makes text a code span that nothing in it can end, in a table or outside one.

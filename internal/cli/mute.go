@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
 
 func (c *cli) mute() *cobra.Command {
@@ -24,27 +19,19 @@ func (c *cli) mute() *cobra.Command {
 		Long: `Keep matching findings from being announced for a while. They are still tracked, and those that
 outlive the mute are announced then. What was already announced still gets its resolution.
 
-Every matcher that is given must match. Each may repeat, and "*" stands for any run of characters.`,
+` + matchersHelp,
 		Example: `  drift-sentinel mute --stack billing --key cost-center --for 2h --reason "moving cost centres"
   drift-sentinel mute list
   drift-sentinel mute lift 3f9a61c0`,
 		Args: operands(0, 0, ""),
 	}
 	var m policy.Mute
-	patterns := make([]*[]string, len(m.Match.Parts()))
-	for i, part := range m.Match.Parts() {
-		patterns[i] = cmd.Flags().StringArray(strings.ReplaceAll(part.Name, "_", "-"), nil, "match the "+strings.ReplaceAll(part.Name, "_", " ")+" by `PATTERN`")
-	}
+	match := addMatchers(cmd)
 	length := cmd.Flags().String("for", "", "how long, as a `DURATION` such as 2h or 7d")
 	until := cmd.Flags().String("until", "", "when it ends, as an RFC 3339 `TIME`")
 	reason, format := addReason(cmd), addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		for i, part := range m.Match.Parts() {
-			for _, p := range *patterns[i] {
-				*part.Patterns = append(*part.Patterns, ownership.Pattern(p))
-			}
-		}
-		if m.Match.String() == "" {
+		if m.Match = *match; m.Match.String() == "" {
 			return usage(cmd, `give at least one matcher; to mute everything, use --resource '*'`)
 		}
 		if m.Reason, err = reason(); err != nil {
@@ -66,35 +53,6 @@ Every matcher that is given must match. Each may repeat, and "*" stands for any 
 	}
 	cmd.AddCommand(c.muteList(), c.muteLift())
 	return cmd
-}
-
-// resolveNames lets a mute name a resource as explain does, and warns of a stack that is not known.
-func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) error {
-	literal := func(p ownership.Pattern) bool { return !strings.Contains(string(p), "*") }
-	for i, p := range m.Resource {
-		if literal(p) && !strings.HasPrefix(string(p), "//") {
-			e, err := a.Query.Explain(ctx, string(p), records.KeyChoice{})
-			if err != nil {
-				return err
-			}
-			m.Resource[i] = ownership.Pattern(e.Resource)
-		}
-	}
-	if !slices.ContainsFunc(m.Stack, literal) {
-		return nil
-	}
-	active, _, err := a.Admin.Policy(ctx)
-	if err != nil {
-		return err
-	}
-	stacks, err := a.Query.ListStacks(ctx)
-	for _, p := range m.Stack {
-		exists := slices.ContainsFunc(stacks, func(st estate.Stack) bool { return st.Name == active.Alias(string(p)) })
-		if unknown := literal(p) && !exists; err == nil && unknown {
-			c.warnf(`no stack is named %q yet; "stacks" lists them`, p)
-		}
-	}
-	return err
 }
 
 func expiry(length, until string) (time.Time, error) {

@@ -21,6 +21,10 @@ func Describe(n engine.Wire) string {
 			lines = append(lines, fmt.Sprintf("  %-5s  %s resolved: %s", f.Severity, keyName(f), f.Reason.Sentence()))
 			continue
 		}
+		if f.Required != nil {
+			lines = append(lines, fmt.Sprintf("  %-5s  %s %s: required %s, actual %s", f.Severity, keyName(f), f.Kind, expected, actual))
+			continue
+		}
 		lines = append(lines, fmt.Sprintf("  %-5s  %s %s: expected %s, actual %s (owner %s, next apply: %s)",
 			f.Severity, keyName(f), f.Kind, expected, actual, f.Owner, nextApply(f)))
 	}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
 	"strings"
 	"sync/atomic"
 
@@ -22,11 +24,21 @@ import (
 // OpenSQLite is app.Config's SQLite.
 func OpenSQLite(ctx context.Context, path string) (store.Store, error) { return sqlite.Open(ctx, path) }
 
+// openExistingSQLite does not make a new file, since a clean new store would be a wrong answer.
+func openExistingSQLite(ctx context.Context, path string) (store.Store, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf(`the store %s does not exist; check the path, or make it with "sync"`, path)
+	}
+	return OpenSQLite(ctx, path)
+}
+
 // setup changes how a command opens its store.
 type setup struct {
 	cloud    bool // the user has named a bucket or a scope
 	dryRun   bool
 	readOnly bool
+	// mustExist is set by a command that makes no sense on a new store. readOnly implies it.
+	mustExist bool
 	// ownPolicy is set by a command that deals with the policy file itself.
 	ownPolicy bool
 	onNotice  func(engine.Wire)
@@ -38,6 +50,9 @@ func (c *cli) settings(s setup) (app.Config, error) {
 	config.Store, config.PolicyFile = cmp.Or(c.store, config.Store), cmp.Or(c.config, config.PolicyFile)
 	config.SQLite, config.Cloud, config.OnNotice, config.OnProgress = OpenSQLite, s.cloud, s.onNotice, c.progress.show
 	config.DryRun, config.OnSkip, config.Log = s.dryRun, s.onSkip, slog.New(warnings{c})
+	if s.readOnly || s.mustExist {
+		config.SQLite = openExistingSQLite
+	}
 	return config, err
 }
 

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -31,6 +33,13 @@ func (c *cli) warnf(format string, args ...any) {
 }
 
 func (c *cli) printError(err error) { c.progress.println("error: " + err.Error()) }
+
+// confirm asks a question on stderr. No answer means no.
+func (c *cli) confirm(question string) bool {
+	_, _ = fmt.Fprint(c.Stderr, question+" [y/N] ")
+	answer, _ := bufio.NewReader(c.Stdin).ReadString('\n')
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+}
 
 // progress writes to stderr, from any goroutine. It prints nothing for a task that ends quickly.
 type progress struct {

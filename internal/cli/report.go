@@ -2,33 +2,69 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
 )
 
+// What a CSV report can be of.
+const ofDrift, ofInventory = "drift", "inventory"
+
 func (c *cli) report() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report [--format html|csv]",
-		Short: "Write the whole estate as one page, or the history of wrong labels as CSV",
+		Use:   "report [--format html|csv] [--of drift|inventory]",
+		Short: "Write the whole estate as one page, or its wrong labels or its resources as CSV",
 		Example: `  drift-sentinel report --format html > drift.html
-  drift-sentinel report --format csv > drift.csv`,
+  drift-sentinel report --format csv --since 2026-03-01 --until 2026-03-31 > march.csv
+  drift-sentinel report --format csv --of inventory > inventory.csv`,
 		Args: operands(0, 0, ""),
 	}
 	format := addChoice(cmd, "format", asHTML, "output format", asHTML, asCSV)
+	of := addChoice(cmd, "of", ofDrift, "what a row of the CSV is", ofDrift, ofInventory)
+	var period estate.Period
+	cmd.Flags().Func("since", "leave out the history that ended before this `DATE` or RFC 3339 time", timeFlag(&period.Since, 0))
+	cmd.Flags().Func("until", "leave out the history that began after this `DATE` or RFC 3339 time", timeFlag(&period.Until, 24*time.Hour))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		write := report.HTML
+		switch {
+		case !period.Until.IsZero() && !period.Since.Before(period.Until):
+			return usage(cmd, "--since must be earlier than --until")
+		case *of == ofInventory && *format != asCSV:
+			return usage(cmd, "the inventory is a CSV; add --format csv")
+		case *of == ofInventory && period != (estate.Period{}):
+			return usage(cmd, "the inventory is of now, so it takes neither --since nor --until")
+		case *of == ofInventory:
+			write = report.Inventory
+		case *format == asCSV:
+			write = report.CSV
+		}
 		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
 			e, err := a.Query.Estate(ctx)
 			if err != nil {
 				return err
 			}
-			if *format == asCSV {
-				return report.CSV(c.out, e)
-			}
-			return report.HTML(c.out, e)
+			e.Period = period
+			return write(c.out, e)
 		})
 	}
 	return cmd
+}
+
+// timeFlag parses a time, or a date, which stands for timeOfDay after its midnight in UTC.
+func timeFlag(to *time.Time, timeOfDay time.Duration) func(string) error {
+	return func(text string) (err error) {
+		if date, err := time.Parse(time.DateOnly, text); err == nil {
+			*to = date.Add(timeOfDay)
+			return nil
+		}
+		if *to, err = time.Parse(time.RFC3339, text); err != nil {
+			return errors.New("write a date like 2026-03-01, or a time like 2026-03-01T09:00:00Z")
+		}
+		return nil
+	}
 }

@@ -68,7 +68,7 @@ func (c *cli) root() *cobra.Command {
 		Long: `Drift Sentinel knows who owns each label and annotation of a Google Cloud resource, and says
 when one has drifted, whose it is, and what the next apply will do about it.
 
-Exit status: 0 fine, 1 error, and from check and status 2 for open drift.`,
+Exit status: 0 fine, 1 error, and from check and status 2 for open drift or a violation.`,
 		Example: `  drift-sentinel check --from terraform.tfstate --assets assets.json
   drift-sentinel sync --store sqlite:drift.db --stack billing terraform.tfstate
   drift-sentinel status --store sqlite:drift.db`,
@@ -80,7 +80,7 @@ Exit status: 0 fine, 1 error, and from check and status 2 for open drift.`,
 	root.PersistentFlags().StringVar(&c.config, "config", "", "policy `FILE`, for check or a store that has no policy yet (default $DRIFT_CONFIG)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, err.Error()) })
 	root.AddCommand(
-		c.check(), c.sync(), c.replay(), c.status(), c.stacks(), c.explain(), c.accept(), c.mute(), c.policy(),
+		c.check(), c.sync(), c.replay(), c.status(), c.stacks(), c.explain(), c.fix(), c.accept(), c.mute(), c.policy(),
 		c.forget(), c.exec(), c.scan(), c.tick(), c.doctor(), c.report(), c.export(), c.importCommand(), c.version(),
 	)
 	return root

@@ -167,3 +167,22 @@ func TestEachPlanMeetsItsAsset(t *testing.T) {
 		}
 	})
 }
+
+func TestRecordedPlansAreHeldToRequiredLabels(t *testing.T) {
+	for _, tc := range []struct {
+		plan, key string
+		status    int
+	}{{"7-released", "env", 2}, {"7-released", "team", 0}, {"7-unknown-map-update", "env", 0}} {
+		eachShared(t, "oracle/cases/"+tc.plan, func(t *testing.T, dir string) {
+			file := filepath.Join(t.TempDir(), "policy.yaml")
+			text := "require: [{match: {asset_type: storage.googleapis.com/Bucket}, labels: {" + tc.key + ": {}}}]"
+			if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			o := newStore(t)("check", "--from", filepath.Join(dir, "plan.json"), "--config", file)
+			if o.status != tc.status || !strings.Contains(o.stdout, "Checked") || strings.Contains(o.stdout, "Checked 0") {
+				t.Errorf("requiring %s: %+v, want status %d", tc.key, o, tc.status)
+			}
+		})
+	}
+}

@@ -166,9 +166,9 @@ func (d *Doctor) stacks(v *query.HealthReport) {
 		}
 	}
 	if len(v.Stacks) == 0 {
-		d.note("stacks", Warning, "none has been synced, so nothing is watched", "run: drift-sentinel sync gs://BUCKET/PREFIX")
+		d.note("stacks", Warning, "0 known: none has been synced, so nothing is watched", "run: drift-sentinel sync gs://BUCKET/PREFIX")
 	} else if healthy > 0 {
-		d.note("stacks", OK, fmt.Sprintf("%d of %d in order", healthy, len(v.Stacks)), "")
+		d.note("stacks", OK, fmt.Sprintf("%d known, %d in order", len(v.Stacks), healthy), "")
 	}
 }
 

@@ -69,7 +69,8 @@ func (r *Record) couldCause(c ownership.Call, f Finding) bool {
 		lead = max(lead, t.SyncDelay)
 	}
 	nearTheChange := !c.Time.Before(f.From.Add(-lead)) && !c.Time.After(f.From.Add(callLag))
-	return nearTheChange && c.Time.After(f.After)
+	beganWithAChange := f.From.After(f.NotBefore)
+	return beganWithAChange && nearTheChange && c.Time.After(f.After)
 }
 
 // suspects returns, once each, the actors whose calls could have made a finding's change.

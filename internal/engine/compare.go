@@ -18,9 +18,11 @@ func Compare(r *Record, c Conditions) []Verdict {
 		for _, field := range r.Fields() {
 			verdicts = j.field(verdicts, field)
 		}
+		verdicts = j.addStandards(verdicts)
 	}
 	for i, v := range verdicts {
-		if v.Kind != "" && slices.ContainsFunc(r.Accepted, func(a Acceptance) bool { return a.covers(v) }) {
+		accepts := func(a Acceptance) bool { return a.covers(v) && !a.haveEnded(c.Now) }
+		if v.Kind != "" && slices.ContainsFunc(r.Accepted, accepts) {
 			verdicts[i] = v.fine(Accepted)
 		}
 	}
@@ -38,6 +40,16 @@ func Unjudged(verdicts []Verdict) (fields []ownership.Field) {
 	return slices.Compact(fields)
 }
 
+// CountUndecided counts the required labels whose value is not known.
+func CountUndecided(verdicts []Verdict) (n int) {
+	for _, v := range verdicts {
+		if v.Compliance == Undecided {
+			n++
+		}
+	}
+	return n
+}
+
 // claimedMap is one claim's part in one map.
 type claimedMap struct {
 	claim *ownership.Claim
@@ -46,6 +58,7 @@ type claimedMap struct {
 
 func (v Verdict) fine(why Reason) Verdict {
 	v.Kind, v.Severity, v.NextApply, v.Absorbed, v.Reason, v.Others = "", "", "", false, why, nil
+	v.Lowered, v.Required = false, nil
 	return v
 }
 

@@ -21,7 +21,7 @@ type Conditions struct {
 	ProjectID string
 	// Settle treats the timed waits as elapsed. A lock that is held still holds.
 	Settle bool
-	// Batch marks new findings as part of a first sync, a first scan or a baseline.
+	// Batch marks new findings as part of a first sync, a first scan, a baseline or a new policy.
 	Batch string
 }
 
@@ -44,7 +44,12 @@ func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {
 		Stacks:   []string{v.Stack, c.Policy.Unalias(v.Stack)},
 		Projects: []string{c.ProjectID, catalog.Project(r.Name), r.ProjectNumber()},
 		Label: func(key string) ownership.Slot {
-			return r.Expected(ownership.Ref{Field: ownership.FieldLabels, Key: key})
+			ref := ownership.Ref{Field: ownership.FieldLabels, Key: key}
+			if len(r.Claims) > 0 {
+				return r.Expected(ref)
+			}
+			live, _ := r.Live.Slot(ref)
+			return live
 		},
 	}
 }

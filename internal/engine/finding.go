@@ -15,21 +15,30 @@ type Kind string
 
 // The kinds.
 const (
-	Changed  Kind = "changed"
-	Removed  Kind = "removed"
-	Added    Kind = "added"
-	Conflict Kind = "conflict" // two claims expect different values
-	Deleted  Kind = "deleted"  // a managed resource is gone; the finding has no key
+	Changed      Kind = "changed"
+	Removed      Kind = "removed"
+	Added        Kind = "added"
+	Conflict     Kind = "conflict" // two claims expect different values
+	Deleted      Kind = "deleted"  // a managed resource is gone; the finding has no key
+	MissingLabel Kind = "missing"  // a label that the policy requires is absent
+	InvalidLabel Kind = "invalid"  // it has a value that the policy does not allow
 )
+
+// IsBreach reports whether the kind is a breach of a requirement, and no difference from the code.
+func (k Kind) IsBreach() bool { return k == MissingLabel || k == InvalidLabel }
 
 // Severity says whether someone should act.
 type Severity string
 
 // The severities.
 const (
-	Drift Severity = "drift"
-	Info  Severity = "info"
+	Drift     Severity = "drift"
+	Violation Severity = "violation"
+	Info      Severity = "info"
 )
+
+// NeedsAction reports whether a finding of this severity is announced, and fails a check.
+func (s Severity) NeedsAction() bool { return s == Drift || s == Violation }
 
 // Status is where a finding is in its life.
 type Status string
@@ -74,6 +83,11 @@ type Verdict struct {
 	Rivals    []Rival        `json:"rivals,omitempty"` // the claims in a conflict
 	// Others lists the further stacks to which something is wrong, and which the policy does not ignore.
 	Others []Concern `json:"others,omitempty"`
+	// Lowered means that it would need action, had a rule not made it info.
+	Lowered bool `json:"lowered,omitzero"`
+	// Required is set for a breach.
+	Required   *Required  `json:"required,omitzero"`
+	Compliance Compliance `json:"-"`
 }
 
 // Concern is what a verdict means to one stack.
@@ -92,6 +106,21 @@ func (v Verdict) PerStack() []Verdict {
 		all = append(all, v)
 	}
 	return all
+}
+
+// Stacks returns, in order, every stack that the verdict concerns.
+func (v Verdict) Stacks() (stacks []string) {
+	if v.Stack != "" {
+		stacks = append(stacks, v.Stack)
+	}
+	for _, c := range v.Others {
+		stacks = append(stacks, c.Stack)
+	}
+	for _, r := range v.Rivals {
+		stacks = append(stacks, r.Stack)
+	}
+	slices.Sort(stacks)
+	return slices.Compact(stacks)
 }
 
 // Finding is a verdict that something is wrong, from when it is pending until it is resolved. While it
@@ -124,6 +153,9 @@ type Finding struct {
 
 // Replaces reports whether an apply would repair the key by destroying the resource at Address.
 func (v Verdict) Replaces() bool { return v.NextApply == WillCreate && v.Kind != Deleted }
+
+// IsWrongLabel reports whether the time that it lasts belongs in the history.
+func (v Verdict) IsWrongLabel() bool { return v.Severity.NeedsAction() || v.Lowered }
 
 // Rival is one side of a conflict.
 type Rival struct {
@@ -174,7 +206,9 @@ func find[T interface{ ref() ownership.Ref }](list []T, ref ownership.Ref) *T {
 }
 
 func sortFindings(findings []Finding) {
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(a.Field.Compare(b.Field), cmp.Compare(a.Key, b.Key))
-	})
+	slices.SortStableFunc(findings, func(a, b Finding) int { return compareRefs(a.Ref, b.Ref) })
+}
+
+func compareRefs(a, b ownership.Ref) int {
+	return cmp.Or(a.Field.Compare(b.Field), cmp.Compare(a.Key, b.Key))
 }

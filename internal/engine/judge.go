@@ -17,6 +17,8 @@ type Outcome struct {
 	Ended []Interval
 	// Unjudged lists the maps that could not be judged. See the function Unjudged.
 	Unjudged []ownership.Field
+	// Undecided counts the required labels whose value is not known.
+	Undecided int
 }
 
 // Opened counts the findings that the outcome opens.
@@ -44,6 +46,8 @@ type Interval struct {
 	To        time.Time `json:"to"`
 	// Resolved is false when the key went on to another wrong value.
 	Resolved bool `json:"resolved,omitzero"`
+	// Accepted means that the value had been accepted for this time.
+	Accepted bool `json:"accepted,omitzero"`
 }
 
 // Judge brings a record's findings up to date, and says what must be announced. Judging again
@@ -58,10 +62,7 @@ func Judge(r *Record, c Conditions) Outcome {
 	}
 	j := judge{record: r, conditions: c}
 	verdicts := Compare(r, c)
-	r.Accepted = slices.DeleteFunc(r.Accepted, func(a Acceptance) bool {
-		v := find(verdicts, a.Ref)
-		return v == nil || v.Reason != Accepted || !a.covers(*v)
-	})
+	accepted := j.endAcceptances(verdicts)
 
 	var open, pending []Finding
 	for _, v := range verdicts {
@@ -82,8 +83,9 @@ func Judge(r *Record, c Conditions) Outcome {
 	sortFindings(open)
 
 	out := j.transition(open, verdicts)
-	r.Findings, r.Pending, out.Unjudged = open, pending, Unjudged(verdicts)
+	r.Findings, r.Pending, out.Unjudged, out.Undecided = open, pending, Unjudged(verdicts), CountUndecided(verdicts)
 	r.remember(out.Ended, c.Now)
+	out.Ended = append(out.Ended, accepted...)
 	r.Trim(c.Now)
 	if len(out.Changes) > 0 {
 		r.Sequence++
@@ -97,7 +99,7 @@ func Judge(r *Record, c Conditions) Outcome {
 func staysOpen(old Finding, pending []Finding) bool {
 	return slices.ContainsFunc(pending, func(p Finding) bool {
 		codeHasChanged := p.Reason == Unapplied || p.Reason == AwaitingFeed && p.Expected != old.Expected
-		return p.Kind == Deleted || p.Ref == old.Ref && !codeHasChanged
+		return p.Kind == Deleted || p.Ref == old.Ref && (old.Kind.IsBreach() || !codeHasChanged)
 	})
 }
 
@@ -164,6 +166,8 @@ func (j judge) resolve(f Finding, now *Verdict) Finding {
 	valueIsBack := isOnKey && f.Kind != Conflict && f.Actual == f.Expected
 	resourceIsBack := !isOnKey && now == nil
 	switch {
+	case f.Kind.IsBreach():
+		f.Reason = j.whyBreachEnded(now)
 	case len(r.Claims) == 0:
 		f.Reason = Unclaimed
 	case isOnKey && r.Live != nil && r.Live.Deleted:
@@ -180,9 +184,23 @@ func (j judge) resolve(f Finding, now *Verdict) Finding {
 	return f
 }
 
-// interval returns the history that a finding leaves, which is none unless it was drift.
+func (j judge) whyBreachEnded(now *Verdict) Reason {
+	switch {
+	case j.record.Live != nil && j.record.Live.Deleted:
+		return WasDeleted
+	case now == nil, now.Compliance == NotRequired:
+		return NoLongerRequired
+	case now.Compliance == Compliant:
+		return Complies
+	case now.Compliance == Undecided:
+		return ValueUnknown
+	}
+	return now.Reason
+}
+
+// interval returns the history that a finding leaves, which is none if it was harmless.
 func (j judge) interval(f Finding, to time.Time, resolved bool) []Interval {
-	if f.Severity != Drift {
+	if !f.IsWrongLabel() {
 		return nil
 	}
 	r := j.record

@@ -50,7 +50,7 @@ func (j judge) forEachStack(claims []*ownership.Claim, compare func(judge) Verdi
 	if len(verdicts) == 0 {
 		return first
 	}
-	worst := max(0, slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Severity == Drift }))
+	worst := max(0, slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Severity.NeedsAction() }))
 	result := verdicts[worst]
 	for _, v := range slices.Delete(verdicts, worst, worst+1) {
 		result.Others = append(result.Others, Concern{v.Stack, v.Address, v.Tool, v.Severity})
@@ -62,11 +62,14 @@ func (j judge) underPolicy(v Verdict) Verdict {
 	if v.Kind == "" || len(j.conditions.Policy.Rules) == 0 {
 		return v
 	}
-	effect := j.effect(v)
-	if effect.Ignore {
+	switch effect := j.effect(v); {
+	case effect.Ignore:
 		return v.fine(IgnoredByPolicy)
+	case Severity(effect.Severity) == Info:
+		v.Severity, v.Lowered = Info, v.Severity.NeedsAction()
+	case Severity(effect.Severity) == Drift && !v.Kind.IsBreach():
+		v.Severity = Drift
 	}
-	v.Severity = cmp.Or(Severity(effect.Severity), v.Severity)
 	return v
 }
 
@@ -83,6 +86,33 @@ func (c Conditions) MutedUntil(r *Record, v Verdict) (until time.Time) {
 		}
 	}
 	return until
+}
+
+// MutesOf returns the mutes that cover a verdict for any of its stacks.
+func (c Conditions) MutesOf(r *Record, v Verdict) []policy.Mute {
+	return slices.DeleteFunc(slices.Clone(c.Mutes), func(m policy.Mute) bool {
+		_, matches := c.Select(r, v, m.Match)
+		return !matches || !m.Until.After(c.Now)
+	})
+}
+
+// Select returns a verdict as the first of its stacks that a matcher selects sees it, if there is one.
+func (c Conditions) Select(r *Record, v Verdict, m policy.Matcher) (Verdict, bool) {
+	for _, own := range v.PerStack() {
+		if m.Matches(c.Subject(r, own)) {
+			return own, true
+		}
+	}
+	return v, false
+}
+
+// Destinations returns, in order, where the routes send a verdict for any of its stacks.
+func (c Conditions) Destinations(r *Record, v Verdict) (to []string) {
+	for _, own := range v.PerStack() {
+		to = append(to, c.Policy.Route(c.Subject(r, own))...)
+	}
+	slices.Sort(to)
+	return slices.Compact(to)
 }
 
 // mutedUntil returns until when a finding is muted for every stack that it concerns, or zero.

@@ -24,49 +24,17 @@ type Record struct {
 	Sequence int64            `json:"sequence,omitzero"` // of the last notice
 }
 
-// Acceptance says that a live value is right for now. It ends when the live value or the code's does.
-type Acceptance struct {
-	ownership.Ref
-	Expected ownership.Slot   `json:"expected,omitzero"`
-	Actual   ownership.Slot   `json:"actual,omitzero"`
-	Rivals   []ownership.Slot `json:"rivals,omitempty"` // what each side of a conflict expects
-	Reason   string           `json:"reason"`
-	By       string           `json:"by,omitzero"`
-	At       time.Time        `json:"at"`
-}
-
-func (a Acceptance) covers(v Verdict) bool {
-	sameValues := a.Expected == v.Expected && a.Actual == v.Actual
-	return a.Ref == v.Ref && sameValues && slices.Equal(a.Rivals, v.rivalValues())
-}
-
-func (v Verdict) rivalValues() (values []ownership.Slot) {
-	for _, r := range v.Rivals {
-		values = append(values, r.Expected)
-	}
-	return values
-}
-
-// Accept accepts the live value of each finding that choose selects, and returns those findings.
-// The next Judge resolves them.
-func (r *Record) Accept(choose func(ownership.Ref) bool, reason, by string, now time.Time) []Finding {
-	var accepted []Finding
-	for _, f := range slices.Concat(r.Pending, r.Findings) {
-		if choose(f.Ref) && f.Reason != Unapplied && find(accepted, f.Ref) == nil {
-			accepted = append(accepted, f)
-			r.Accepted = append(r.Accepted, Acceptance{Ref: f.Ref, Expected: f.Expected, Actual: f.Actual, Rivals: f.rivalValues(), Reason: reason, By: by, At: now})
-		}
-	}
-	return accepted
-}
-
 // Learn takes in what one state, plan or reading of code says of the resource, which may be nothing.
 func (r *Record) Learn(file ownership.File, now time.Time) {
 	for _, f := range r.Findings {
-		file.Open = append(file.Open, ownership.Drift{Ref: f.Ref, Actual: f.Actual, From: f.From})
+		if !f.Kind.IsBreach() {
+			file.Open = append(file.Open, ownership.Drift{Ref: f.Ref, Actual: f.Actual, From: f.From})
+		}
 	}
 	for _, a := range r.Accepted {
-		file.Open = append(file.Open, ownership.Drift{Ref: a.Ref, Actual: a.Actual})
+		if !a.Finding.Kind.IsBreach() {
+			file.Open = append(file.Open, ownership.Drift{Ref: a.Ref, Actual: a.Actual})
+		}
 	}
 	for _, f := range r.Former {
 		if openWhenWritten := !file.Written.IsZero() && file.Written.Before(f.To); openWhenWritten {
@@ -87,7 +55,8 @@ type FormerDrift struct {
 func (r *Record) remember(ended []Interval, now time.Time) {
 	const most, longest = 16, 24 * time.Hour
 	for _, e := range ended {
-		if live, known := r.Live.Slot(e.Finding.Ref); known && live != e.Finding.Actual {
+		live, known := r.Live.Slot(e.Finding.Ref)
+		if cloudChanged := known && live != e.Finding.Actual; cloudChanged && !e.Finding.Kind.IsBreach() {
 			r.Former = append(r.Former, FormerDrift{e.Finding.Ref, e.Finding.Actual, r.Live.Changed})
 		}
 	}
@@ -123,6 +92,7 @@ func (r *Record) redact() {
 	}
 	for i := range r.Accepted {
 		a := &r.Accepted[i]
+		a.Finding.Redact(&r.Record)
 		a.Expected, a.Actual = r.Redact(a.Ref, a.Expected), r.Redact(a.Ref, a.Actual)
 		for j, rival := range a.Rivals {
 			a.Rivals[j] = r.Redact(a.Ref, rival)
@@ -138,6 +108,9 @@ func (r *Record) Due() time.Time {
 	}
 	for _, c := range r.Claims {
 		times = append(times, c.PlanExpires)
+	}
+	for _, a := range r.Accepted {
+		times = append(times, a.Until)
 	}
 	for _, c := range r.Calls {
 		times = append(times, c.Heard.Add(callLifetime))

@@ -97,7 +97,9 @@ func (s *story) adopts(policyFile string) {
 
 func (s *story) accepts(key string) {
 	s.t.Helper()
-	s.act(func() { s.record.Accept(func(r ownership.Ref) bool { return r.Key == key }, "agreed", "", s.Now) })
+	s.act(func() {
+		s.record.Accept(func(f engine.Finding) bool { return f.Key == key }, engine.Terms{Reason: "agreed", At: s.Now})
+	})
 }
 
 // expect asserts every finding: the standing ones, then the pending.

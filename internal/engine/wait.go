@@ -53,10 +53,11 @@ func (j judge) wait(f Finding) (why Reason, until time.Time) {
 	case ownership.StillUnchanged:
 		w.add(JustReplaced, mismatch.From.Add(ownership.InventoryLag))
 	}
+	hidesRuns := func(claim *ownership.Claim) bool { return !c.Stacks[claim.Stack].SeesLocks }
+	if mayBeNew := len(r.Claims) == 0; mayBeNew || slices.ContainsFunc(r.Claims, hidesRuns) {
+		w.add(InGrace, Earliest(f.Noticed.Add(c.Grace), f.Waiting.Add(maxExtensions*c.Grace)))
+	}
 	for _, claim := range r.Claims {
-		if !c.Stacks[claim.Stack].SeesLocks {
-			w.add(InGrace, Earliest(f.Noticed.Add(c.Grace), f.Waiting.Add(maxExtensions*c.Grace)))
-		}
 		if replaced := replacedAfter(claim, f); !replaced.IsZero() {
 			w.add(JustReplaced, replaced.Add(ownership.InventoryLag))
 		}

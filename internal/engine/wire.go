@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -47,6 +48,7 @@ type View struct {
 	Actor     ActorView       `json:"actor"`
 	Claims    []RivalView     `json:"claims,omitempty"`
 	Until     time.Time       `json:"until,omitzero"`
+	Required  *Required       `json:"required,omitempty"`
 }
 
 // ActorView says who made a change: one actor, several candidates, or nobody known.
@@ -71,7 +73,7 @@ func (f Finding) View(resource, assetType string) View {
 		Resource: resource, AssetType: assetType, Field: f.Field, Key: f.Key, Kind: f.Kind,
 		Expected: f.Expected.Text(), Actual: f.Actual.Text(), Owner: f.Owner, Basis: f.Basis, Severity: f.Severity, Status: f.Status,
 		Absorbed: f.Absorbed, NextApply: f.NextApply, Stack: f.Stack, Address: f.Address, Since: f.Since.UTC(),
-		Reason: f.Reason, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(),
+		Reason: f.Reason, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(), Required: f.Required,
 	}
 	if len(f.Actors) == 1 {
 		a := f.Actors[0]
@@ -108,11 +110,11 @@ func (w Wire) JSON() []byte {
 	return text
 }
 
-// Severity is drift if any of the notice's findings is.
+// Severity is the highest of the notice's findings: drift, then violation, then info.
 func (w Wire) Severity() Severity {
-	for _, f := range w.Findings {
-		if f.Severity == Drift {
-			return Drift
+	for _, severity := range []Severity{Drift, Violation} {
+		if slices.ContainsFunc(w.Findings, func(f View) bool { return f.Severity == severity }) {
+			return severity
 		}
 	}
 	return Info

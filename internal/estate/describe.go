@@ -1,19 +1,40 @@
 package estate
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
 // Describe returns a record as a Resource, and false if it is neither in the cloud nor in any code.
 func Describe(r *engine.Record, c engine.Conditions) (Resource, bool) {
 	resource := Resource{
 		Name: r.Name, AssetType: r.AssetType, Project: r.Project(c.ProjectID), Coverage: Watched,
-		Findings: slices.Concat(r.Findings, r.Pending), Keys: engine.Compare(r, c),
+		Findings: slices.Concat(r.Findings, r.Pending), Keys: engine.Compare(r, c), Accepted: r.Accepted,
 	}
 	for _, name := range r.Stacks() {
 		resource.Stacks = append(resource.Stacks, c.Policy.Alias(name))
+	}
+	for _, claim := range r.Claims {
+		resource.Addresses = append(resource.Addresses, claim.Address)
+	}
+	for _, f := range r.Findings {
+		if f.Status == engine.Muted {
+			if resource.Mutes == nil {
+				resource.Mutes = map[ownership.Ref][]policy.Mute{}
+			}
+			resource.Mutes[f.Ref] = c.MutesOf(r, f.Verdict)
+		}
+	}
+	if r.Live != nil {
+		resource.Deleted = r.Live.Deleted
+		if labels, known := r.Live.Maps[ownership.FieldLabels]; known {
+			resource.Labels = ownership.Labels{}
+			maps.Copy(resource.Labels, labels)
+		}
 	}
 	switch {
 	case len(r.Claims) == 0:

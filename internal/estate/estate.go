@@ -6,6 +6,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
 // Estate is what a store, or the files of one check, hold. Its resources and history are read as
@@ -16,6 +18,10 @@ type Estate struct {
 	Resources Each[Resource]
 	// History has the intervals of drift that have ended. Those still going on are Findings.
 	History Each[engine.Interval]
+	// Period bounds the history that is shown.
+	Period Period
+	// NoStore means that it comes from files alone, so it has no past and nothing can be accepted.
+	NoStore bool
 }
 
 // Each calls do for every item of a collection, and stops at the first error.
@@ -50,6 +56,14 @@ type Resource struct {
 	Project   string
 	Coverage  Coverage
 	Stacks    []string // under their aliases
+	Addresses []string
+	// Deleted means that a stack claims it, and it is gone from the cloud.
+	Deleted bool
+	// Labels is its own map as the cloud shows it, or nil if that is not known.
+	Labels   ownership.Labels
+	Accepted []engine.Acceptance
+	// Mutes has, by key, those that cover its muted findings.
+	Mutes map[ownership.Ref][]policy.Mute
 	// Findings are the open, muted and pending ones.
 	Findings []engine.Finding
 	// Keys has a verdict on every key of the code or the cloud. Its Kind is empty when all is well.

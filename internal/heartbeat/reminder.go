@@ -22,17 +22,17 @@ func lastDue(r policy.Reminder, now time.Time) time.Time {
 	return now.Add(-hour).Truncate(24 * time.Hour).Add(hour)
 }
 
-// queueReminders queues, for each chat, one digest of the drift that it was notified of and that is
-// still open.
+// queueReminders queues, for each chat, one digest of the findings that it was notified of and that
+// still need action.
 func (s *Service) queueReminders(ctx context.Context, tx *outbox.Transaction, p *policy.Policy) error {
 	now, summaries := s.clock.Now(), map[string]*alert.Summary{}
 	err := s.records.Visit(ctx, records.TagOpen, func(r *records.Record) error {
 		open := map[string][]engine.Finding{}
 		for _, f := range r.Findings {
 			k := r.Notifications.Key(f.Ref)
-			isOpenDrift := f.Status == engine.Open && f.Severity == engine.Drift
+			needsAction := f.Status == engine.Open && f.Severity.NeedsAction()
 			announcedEarlier := k != nil && now.Sub(k.LastChange()) >= minReminderAge
-			if isOpenDrift && announcedEarlier {
+			if needsAction && announcedEarlier {
 				for _, to := range k.Notified {
 					open[to] = append(open[to], f)
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -12,8 +13,8 @@ import (
 // batchLimit ends the batch of a sync or scan that has died.
 const batchLimit = 30 * time.Minute
 
-// Batch is the document that keeps the findings of a first sync or scan from the chats until all of
-// them are known.
+// Batch is the document that keeps the findings of a first sync, a first scan or a new policy from
+// the chats until all of them are known.
 type Batch struct {
 	Until time.Time `json:"until"`
 }
@@ -24,6 +25,14 @@ func batchRef(name string) store.Ref { return docs.Ref(docs.Batches, name) }
 func OpenBatch(name string, now time.Time) store.Write {
 	until := now.Add(batchLimit)
 	return docs.Set(batchRef(name), Batch{until}, store.Index{Expires: until})
+}
+
+// KeepBatchOpen starts a batch, or extends it. It does nothing without a name.
+func (o *Outbox) KeepBatchOpen(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	return o.Store.Commit(ctx, OpenBatch(name, o.Clock.Now()))
 }
 
 // CloseBatch returns the write that lets the next tick post a batch's summary.
@@ -47,4 +56,15 @@ func (o *Outbox) SendBatch(ctx context.Context, name string, p *policy.Policy) e
 		o.Log.WarnContext(ctx, "a summary waits for the next tick", "cause", err.Error())
 	}
 	return nil
+}
+
+// totalsOf counts a batch's items in the whole queue.
+func (s *sender) totalsOf(ctx context.Context, batch string) (*alert.Totals, error) {
+	totals := alert.NewTotals()
+	return totals, docs.Visit(ctx, s.outbox.Store, queueOf(s.name), func(_ store.Doc, it *alert.Item) error {
+		if it.Batch() == batch {
+			totals.Add(*it)
+		}
+		return nil
+	})
 }

@@ -104,6 +104,12 @@ func (s *sender) postNext(ctx context.Context, ch *Channel, q chatQueue) (postRe
 		}
 		return sentNothing, nil
 	}
+	if summarizes := post.Kind == alert.Batch && !post.Counted; summarizes {
+		var err error
+		if post.Totals, err = s.totalsOf(ctx, post.Items[0].Batch()); err != nil {
+			return sentNothing, err
+		}
+	}
 	if wait := ch.Pace.NextPost().Sub(s.now()); wait > 0 && len(edits) == 0 {
 		if err := s.outbox.Clock.Sleep(ctx, min(wait, maxLeaseWait)); err != nil {
 			return sentNothing, err

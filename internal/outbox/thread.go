@@ -107,9 +107,7 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 		receipts[it.Stream] = r
 	}
 
-	sendCtx, cancel := context.WithTimeout(ctx, alert.SendTimeout)
-	defer cancel()
-	thread, failure := s.endpoint.Chat.Post(sendCtx, post, replyTo)
+	thread, failure := s.send(ctx, post, replyTo)
 	if failure != nil {
 		return failure, nil
 	}
@@ -130,6 +128,15 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 		writes = append(writes, s.markPosted(it))
 	}
 	return nil, s.commitDelivered(ctx, append(writes, s.receiptWrites(post, thread, receipts)...))
+}
+
+func (s *sender) send(ctx context.Context, post alert.Post, replyTo alert.Thread) (alert.Thread, error) {
+	if post.Counted {
+		return alert.Thread{}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, alert.SendTimeout)
+	defer cancel()
+	return s.endpoint.Chat.Post(ctx, post, replyTo)
 }
 
 // receiptWrites returns one write for each stream of a post.

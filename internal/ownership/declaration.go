@@ -36,6 +36,7 @@ type Declaration struct {
 	// UID finds the asset when there is no Name.
 	UID       string  `json:"uid,omitzero"`
 	AssetType string  `json:"-"`
+	Project   string  `json:"-"`               // where a plan would put it, if that is known
 	Object    *Object `json:"object,omitzero"` // set for a Kubernetes object
 	Address   string  `json:"address"`         // a Terraform address or a Pulumi URN
 	Block     string  `json:"block,omitzero"`  // the Terraform address without any instance key, which is how code names it

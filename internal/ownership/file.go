@@ -79,7 +79,7 @@ func (r *Record) Learn(f File, now time.Time) {
 	r.Fold() // a copy, which inserting may change
 	i, at := r.placeOf(f)
 	r.insert(i, Evidence{At: at, Arrived: now, File: &f})
-	if r.Snapshot.sameAs(before) {
+	if r.sameAs(before) {
 		r.Log = slices.Delete(r.Log, i, i+1)
 		r.Snapshot = before
 		return

@@ -30,7 +30,7 @@ type Evidence struct {
 func (r *Record) Fold() {
 	r.Snapshot = r.Base.clone()
 	for _, e := range r.Log {
-		r.Snapshot.add(e)
+		r.add(e)
 	}
 }
 
@@ -62,7 +62,7 @@ func (r *Record) insert(i int, e Evidence) {
 	e.isNew = true
 	r.Log = slices.Insert(r.Log, i, e)
 	if i == len(r.Log)-1 {
-		r.Snapshot.add(e)
+		r.add(e)
 	} else {
 		r.Fold()
 	}

@@ -203,7 +203,7 @@ func (rd mapReading) stateSaw() {
 		earlier = live.Maps[m.Field] // so that a key which the first state lacks counts too
 	}
 	for _, name := range names(earlier, d.Seen) {
-		if earlier.Slot(name) != d.Seen.Slot(name) && !(rd.isNew && m.Traits.Hides(name)) {
+		if cannotSeeIt := rd.isNew && m.Traits.Hides(name); !cannotSeeIt && earlier.Slot(name) != d.Seen.Slot(name) {
 			rd.newlyShows(name)
 		}
 	}

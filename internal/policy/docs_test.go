@@ -57,6 +57,9 @@ func typeKeys(t reflect.Type, path string) (keys []string) {
 		return typeKeys(t.Elem(), path+"*.")
 	case reflect.Struct:
 		for f := range t.Fields() {
+			if !f.IsExported() {
+				continue
+			}
 			key := path + f.Tag.Get("yaml")
 			keys = append(append(keys, key), typeKeys(f.Type, key+".")...)
 		}

@@ -22,7 +22,8 @@ type Subject struct {
 	ownership.Ref
 	Owner    ownership.Owner
 	Severity string // empty until the key has been judged
-	// Label returns what the code says one of the resource's labels should be.
+	// Label returns what the code says one of the resource's labels should be, or if no code claims
+	// the resource, what the cloud shows.
 	Label func(key string) ownership.Slot
 }
 
@@ -38,7 +39,7 @@ type Matcher struct {
 	Key       ownership.Patterns `yaml:"key" json:"key,omitempty"`
 	Owner     ownership.Patterns `yaml:"owner" json:"owner,omitempty"`
 	Severity  ownership.Patterns `yaml:"severity" json:"severity,omitempty"`
-	// Labels matches expected values, so that editing a label cannot redirect its own alert.
+	// Labels matches a claimed resource's expected values, so that editing a label cannot redirect its own alert.
 	Labels map[string]ownership.Patterns `yaml:"labels" json:"labels,omitempty"`
 }
 
@@ -83,7 +84,14 @@ func (m Matcher) Matches(s Subject) bool {
 		matches(m.Severity, s.Severity)
 }
 
-var formerTypeNames = sync.OnceValue(catalog.FormerNames)
+// formerTypeNames lists them by the current name.
+var formerTypeNames = sync.OnceValue(func() map[string][]string {
+	names := map[string][]string{}
+	for former, current := range catalog.FormerNames() {
+		names[current] = append(names[current], former)
+	}
+	return names
+})
 
 // matchesType tries a type's current name and its former ones, so that an old pattern keeps working.
 func (m Matcher) matchesType(assetType string) bool {
@@ -93,12 +101,7 @@ func (m Matcher) matchesType(assetType string) bool {
 	case assetType == "":
 		return false
 	}
-	for former, current := range formerTypeNames() {
-		if current == assetType && m.AssetType.Match(former) {
-			return true
-		}
-	}
-	return m.AssetType.Match(assetType)
+	return m.AssetType.Match(assetType) || slices.ContainsFunc(formerTypeNames()[assetType], m.AssetType.Match)
 }
 
 // String describes the matcher on one line. It is empty for the empty Matcher.

@@ -105,8 +105,14 @@ func (c *checker) shape(n *yaml.Node, t reflect.Type, path string) {
 	switch kind := t.Kind(); {
 	case n.Tag == "!!null":
 		// An empty matcher part would match everything, and an empty item would vanish from its list.
-		if inMatcher(path) || strings.HasSuffix(path, "]") {
+		if inMatcher(path) || restrictsValue(path) || strings.HasSuffix(path, "]") {
 			c.fail(path, "has no value; give one or remove the key")
+		}
+	case t == reflect.TypeFor[Regexp]():
+		if _, err := compile(n.Value); n.Kind != yaml.ScalarNode || n.Value == "" {
+			c.fail(path, "must be a regular expression, in quotes if it starts with a bracket")
+		} else if err != nil {
+			c.fail(path, "%v; see the RE2 syntax", err)
 		}
 	case kind == reflect.Struct, kind == reflect.Map:
 		c.mapping(n, t, path)
@@ -115,7 +121,7 @@ func (c *checker) shape(n *yaml.Node, t reflect.Type, path string) {
 			c.fail(path, `must be a list, each item starting with "- "`)
 			return
 		}
-		if len(n.Content) == 0 && inMatcher(path) {
+		if len(n.Content) == 0 && (inMatcher(path) || restrictsValue(path)) {
 			c.fail(path, "is an empty list; give a value or remove the key")
 		}
 		for i, item := range n.Content {
@@ -138,7 +144,11 @@ func inMatcher(path string) bool { return strings.Contains(path, "].match") }
 
 func (c *checker) mapping(n *yaml.Node, t reflect.Type, path string) {
 	if n.Kind != yaml.MappingNode {
-		c.fail(path, `must be a mapping of "key: value" lines`)
+		help := `must be a mapping of "key: value" lines`
+		if t == reflect.TypeFor[Allowed]() {
+			help = "must be {}, {values: [a, b]} or {pattern: EXPRESSION}"
+		}
+		c.fail(path, "%s", help)
 		return
 	}
 	var keys []string

@@ -3,6 +3,8 @@
 package policy
 
 import (
+	"fmt"
+	"iter"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -13,6 +15,7 @@ type Policy struct {
 	// Strict makes a foreign key drift on every map. A rule can do so for some.
 	Strict       bool                   `yaml:"strict"`
 	Rules        []Rule                 `yaml:"rules"`
+	Require      []Requirement          `yaml:"require"`
 	Destinations map[string]Destination `yaml:"destinations"`
 	Routes       []Route                `yaml:"routes"`
 	Stacks       map[string]Stack       `yaml:"stacks"`
@@ -148,15 +151,27 @@ func (p *Policy) Cluster(stack, provider string) string {
 
 // MatchesProjects reports whether any matcher needs a resource's project ID.
 func (p *Policy) MatchesProjects() bool {
-	for _, r := range p.Rules {
-		if len(r.Match.Project) > 0 {
-			return true
-		}
-	}
-	for _, r := range p.Routes {
-		if len(r.Match.Project) > 0 {
+	for _, m := range p.Matchers() {
+		if len(m.Project) > 0 {
 			return true
 		}
 	}
 	return false
+}
+
+// Matchers yields each matcher with its place in the file, such as "routes[1]".
+func (p *Policy) Matchers() iter.Seq2[string, Matcher] {
+	return func(yield func(string, Matcher) bool) {
+		more := true
+		offer := func(list string, i int, m Matcher) { more = more && yield(fmt.Sprintf("%s[%d]", list, i), m) }
+		for i, r := range p.Rules {
+			offer("rules", i, r.Match)
+		}
+		for i, r := range p.Require {
+			offer("require", i, r.Match)
+		}
+		for i, r := range p.Routes {
+			offer("routes", i, r.Match)
+		}
+	}
 }

@@ -141,3 +141,18 @@ func TestAFormerTypeNameStillMatches(t *testing.T) {
 		}
 	}
 }
+
+func TestARequiredValueMatchesAsAWhole(t *testing.T) {
+	labels := parse(t, "require:\n  - labels: {any: {}, listed: {values: [prod, 7]}, pattern: {pattern: 'cc-[0-9]+|none'}, équipe: {}}").Require[0].Labels
+	for _, tc := range []struct {
+		key, value string
+		want       bool
+	}{
+		{"any", "", true}, {"listed", "7", true}, {"listed", "production", false}, {"listed", "", false},
+		{"pattern", "cc-1", true}, {"pattern", "none", true}, {"pattern", "cc-1x", false}, {"pattern", "xnone", false},
+	} {
+		if got := labels[tc.key].Has(tc.value); got != tc.want {
+			t.Errorf("%s has %q: %t, want %t", tc.key, tc.value, got, tc.want)
+		}
+	}
+}

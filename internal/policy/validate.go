@@ -11,7 +11,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-var severities = []string{drift, "info"}
+// severities are those that a rule can give.
+var severities = []string{drift, info}
 
 // IsTopic reports whether name is a Pub/Sub topic's full name.
 func IsTopic(name string) bool {
@@ -23,7 +24,7 @@ func IsTopic(name string) bool {
 func (m Matcher) Check() error {
 	closed := map[string][]string{
 		"owner":    {string(ownership.User), string(ownership.Platform), string(ownership.Client), string(ownership.Service), string(ownership.Foreign)},
-		"severity": severities,
+		"severity": {drift, violation, info},
 	}
 	for _, f := range catalog.Fields() {
 		closed["field"] = append(closed["field"], string(f))
@@ -32,7 +33,7 @@ func (m Matcher) Check() error {
 		closed["asset_type"] = append(closed["asset_type"], t.Name)
 	}
 	// These are still valid, but never suggested.
-	former := map[string][]string{"asset_type": slices.Collect(maps.Keys(formerTypeNames()))}
+	former := map[string][]string{"asset_type": slices.Collect(maps.Keys(catalog.FormerNames()))}
 	for _, part := range m.Parts() {
 		valid := closed[part.Name]
 		for _, p := range *part.Patterns {
@@ -51,6 +52,9 @@ func (m Matcher) Check() error {
 func (c *checker) validate(p *Policy) {
 	for i, r := range p.Rules {
 		c.rule(fmt.Sprintf("rules[%d]", i), r)
+	}
+	for i, r := range p.Require {
+		c.requirement(fmt.Sprintf("require[%d]", i), r)
 	}
 	c.destinations(p)
 	names := append(slices.Sorted(maps.Keys(p.Destinations)), DefaultSlack)
@@ -93,6 +97,8 @@ func (c *checker) rule(path string, r Rule) {
 	switch {
 	case len(r.Match.Severity) > 0:
 		c.fail(path+".match.severity", "rules decide the severity, so only routes can match on it")
+	case r.Severity == violation:
+		c.fail(path+".severity", `only a breach of "require" is a violation; use drift or info`)
 	case r.Severity != "" && !slices.Contains(severities, r.Severity):
 		c.fail(path+".severity", "%q is no severity; %s", r.Severity, suggest(r.Severity, severities))
 	case r.hasNoEffect():

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
@@ -85,14 +84,16 @@ func (s *Service) addNotes(ctx context.Context, k *KeyExplained, r *records.Reco
 	for _, a := range r.Accepted {
 		if a.Ref == f.Ref {
 			note("accepted by %s at %s: %s", cmp.Or(a.By, "someone"), formatTime(a.At), a.Reason)
+			if !a.Until.IsZero() {
+				note("the acceptance ends at %s", formatTime(a.Until))
+			}
 		}
 	}
 	if f.Status == engine.Pending && !f.Until.IsZero() {
 		note("held as pending; it is judged again at %s", formatTime(f.Until))
 	}
-	for _, m := range c.Mutes {
-		matches := func(v engine.Verdict) bool { return m.Match.Matches(c.Subject(&r.Record, v)) }
-		if covers := m.Until.After(c.Now) && slices.ContainsFunc(f.PerStack(), matches); covers && f.Status == engine.Muted {
+	if f.Status == engine.Muted {
+		for _, m := range c.MutesOf(&r.Record, f.Verdict) {
 			note("muted until %s by mute %s: %s", formatTime(m.Until), m.ID, m.Reason)
 		}
 	}
@@ -119,7 +120,7 @@ func (s *Service) addNotes(ctx context.Context, k *KeyExplained, r *records.Reco
 var postKinds = map[alert.PostKind]string{
 	alert.Digest: "a digest of findings with the same cause",
 	alert.Storm:  "a digest, because the channel has had a burst of messages",
-	alert.Batch:  "the summary of a first sync or scan",
+	alert.Batch:  "the summary of a first sync or scan, or of a new policy",
 }
 
 func describeDelivery(d outbox.Delivery) string {

@@ -71,7 +71,7 @@ func (s *Service) Estate(ctx context.Context) (*estate.Estate, error) {
 	}
 	e.Resources = func(do func(estate.Resource) error) error {
 		return s.Records.Visit(ctx, "", func(r *records.Record) error {
-			c := engine.Conditions{Now: e.Time, Policy: cfg.Policy, ProjectID: s.Records.CachedProjectID(r)}
+			c := engine.Conditions{Now: e.Time, Policy: cfg.Policy, Mutes: cfg.Mutes, ProjectID: s.Records.CachedProjectID(r)}
 			if resource, exists := estate.Describe(&r.Record, c); exists {
 				return do(resource)
 			}

@@ -3,17 +3,16 @@ package query
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
 // Status is what needs attention.
 type Status struct {
-	Findings []engine.View `json:"findings"`
+	Findings []Finding `json:"findings"`
 	// Undelivered lists the destinations that are failing, and Stale the stacks that cannot be trusted.
 	Undelivered []outbox.Backlog `json:"undelivered,omitempty"`
 	Stale       []estate.Stack   `json:"stale_stacks,omitempty"`
@@ -24,15 +23,19 @@ type Status struct {
 
 // Status returns the open findings; with all, the pending and muted ones too.
 func (s *Service) Status(ctx context.Context, all bool) (*Status, error) {
-	status := &Status{Findings: []engine.View{}}
-	err := s.Records.Visit(ctx, records.TagOpen, func(r *records.Record) error {
-		status.Add(&r.Record, all)
-		return nil
-	})
+	return s.StatusOf(ctx, policy.Matcher{}, all)
+}
+
+// StatusOf is Status with only the findings that a matcher selects.
+func (s *Service) StatusOf(ctx context.Context, m policy.Matcher, all bool) (*Status, error) {
+	findings, err := s.Findings(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	status.Sort()
+	status := &Status{Findings: []Finding{}}
+	for _, f := range findings {
+		status.add(f, all)
+	}
 
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
@@ -58,20 +61,31 @@ func (s *Service) Status(ctx context.Context, all bool) (*Status, error) {
 // Add adds a record's open findings; with all, its pending and muted ones too. Call Sort after the last.
 func (st *Status) Add(r *engine.Record, all bool) {
 	for _, f := range slices.Concat(r.Findings, r.Pending) {
-		if all || f.Status == engine.Open {
-			st.Findings = append(st.Findings, f.View(r.Name, r.AssetType))
-		} else {
-			st.Hidden++
-		}
+		st.add(Finding{View: f.View(r.Name, r.AssetType)}, all)
+	}
+}
+
+func (st *Status) add(f Finding, all bool) {
+	if all || f.Status == engine.Open {
+		st.Findings = append(st.Findings, f)
+	} else {
+		st.Hidden++
 	}
 }
 
 // Sort puts the findings in order of resource.
-func (st *Status) Sort() {
-	slices.SortStableFunc(st.Findings, func(a, b engine.View) int { return strings.Compare(a.Resource, b.Resource) })
+func (st *Status) Sort() { sortByResource(st.Findings) }
+
+// Views returns the findings as a notice has them.
+func (st *Status) Views() []engine.View {
+	views := make([]engine.View, len(st.Findings))
+	for i, f := range st.Findings {
+		views[i] = f.View
+	}
+	return views
 }
 
-// HasDrift reports whether any finding is open and of severity drift.
-func (st *Status) HasDrift() bool {
-	return slices.ContainsFunc(st.Findings, func(f engine.View) bool { return f.Status == engine.Open && f.Severity == engine.Drift })
+// NeedsAction reports whether any finding is open, and is drift or a violation.
+func (st *Status) NeedsAction() bool {
+	return slices.ContainsFunc(st.Findings, func(f Finding) bool { return f.Status == engine.Open && f.Severity.NeedsAction() })
 }

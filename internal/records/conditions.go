@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/projectids"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
@@ -47,6 +48,9 @@ func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (
 			return none, err
 		}
 	}
+	if err := s.linkUnclaimed(ctx, edited, cfg.Policy); err != nil {
+		return none, err
+	}
 	c := engine.Conditions{
 		Now: s.clock.Now(), Grace: s.settings.Grace(), Policy: cfg.Policy, Mutes: cfg.Mutes, Settle: ch.Settle, Batch: ch.Batch,
 		Stacks: make(map[string]engine.Activity, len(names)),
@@ -76,4 +80,23 @@ func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (
 func (s *Service) conditionsFor(r *Record, c engine.Conditions) engine.Conditions {
 	c.ProjectID = s.CachedProjectID(r)
 	return c
+}
+
+// linkUnclaimed looks up the projects of unclaimed resources, which can have findings only under requirements.
+func (s *Service) linkUnclaimed(ctx context.Context, edited []*Record, p *policy.Policy) error {
+	if len(p.Require) == 0 {
+		return nil
+	}
+	var numbers []string
+	for _, r := range edited {
+		if len(r.Claims) == 0 && s.CachedProjectID(r) == "" {
+			numbers = append(numbers, r.ProjectNumber())
+		}
+	}
+	for _, number := range distinct(numbers) {
+		if _, err := s.ProjectID(ctx, number); err != nil {
+			return err
+		}
+	}
+	return nil
 }

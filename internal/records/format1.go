@@ -7,6 +7,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -66,6 +67,9 @@ func (r *Record) Migrate(doc store.Doc) error {
 		base.Claims = append(base.Claims, migrateClaim(base, c))
 	}
 	r.Fold()
+	if len(r.Accepted) > 0 {
+		r.DescribeAcceptances(engine.Conditions{Policy: policy.Default()})
+	}
 	return nil
 }
 

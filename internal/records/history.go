@@ -11,7 +11,7 @@ import (
 
 func historyWrite(r *Record, ended engine.Interval, c engine.Conditions) store.Write {
 	f := ended.Finding
-	ref := docs.Ref(docs.History, fmt.Sprintln(r.Key, f.Field, f.Key, f.From.UnixNano(), ended.To.UnixNano()))
+	ref := docs.Ref(docs.History, fmt.Sprintln(r.Key, f.Field, f.Key, f.From.UnixNano(), ended.To.UnixNano(), ended.Accepted))
 	return docs.Set(ref, ended, store.Index{Tags: []string{docs.Tag("of", r.doc.ID)}, Expires: c.Now.Add(c.Policy.History.Std())})
 }
 

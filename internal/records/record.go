@@ -98,8 +98,8 @@ func (r *Record) merge(other *Record) {
 	r.Merge(&other.Record)
 	r.Handle = cmp.Or(r.Handle, other.Handle)
 	r.Notifications.Merge(other.Notifications)
-	const maxFormerIDs = 4
-	ids := slices.Concat(r.FormerIDs, other.FormerIDs)
-	r.FormerIDs = append(ids[max(0, len(ids)-maxFormerIDs):], other.doc.ID)
+	const maxFormerIDs = 5
+	ids := slices.Concat(r.FormerIDs, other.FormerIDs, []string{other.doc.ID})
+	r.FormerIDs = ids[max(0, len(ids)-maxFormerIDs):]
 	r.mergedDeletes = append(r.mergedDeletes, store.Write{Op: store.Delete, Doc: other.doc})
 }

@@ -10,6 +10,8 @@ type kind struct {
 	// gcloud is a command with the flags --update-FIELD and --remove-FIELD for each field in edits.
 	gcloud string
 	edits  []ownership.Field
+	// oneFlag is a field whose two flags cannot be given together.
+	oneFlag ownership.Field
 }
 
 var (
@@ -162,6 +164,7 @@ var kinds = []kind{
 		page:      "security/secret-manager/secret/{name}",
 		gcloud:    "secrets update projects/{project}/secrets/{name}",
 		edits:     labelsAndAnnotations,
+		oneFlag:   ownership.FieldAnnotations,
 	},
 	{
 		assetType: "spanner.googleapis.com/Instance",

@@ -45,6 +45,9 @@ func TestGcloudsOwnHelpKnowsEveryCommandAndFlag(t *testing.T) {
 			group, _, _ := strings.Cut(k.gcloud, " update ")
 			synopsis := synopsisOf(t, gcloud, group+" update")
 			for _, field := range k.edits {
+				if exclusive := excludeEachOther(synopsis, "--update-"+string(field), "--remove-"+string(field)); exclusive != (k.oneFlag == field) {
+					t.Errorf("gcloud takes only one of the flags for %s: %t, but the table says otherwise:\n%s", field, exclusive, synopsis)
+				}
 				for _, expected := range []ownership.Slot{{}, ownership.Holding("v")} {
 					command, ok := Gcloud(k.example(), k.assetType, field, "k", expected)
 					if !ok {
@@ -60,6 +63,12 @@ func TestGcloudsOwnHelpKnowsEveryCommandAndFlag(t *testing.T) {
 			}
 		})
 	}
+}
+
+// excludeEachOther reports whether a synopsis has two flags as alternatives in one group.
+func excludeEachOther(synopsis, a, b string) bool {
+	const alternatives = `(=\S+)?( \| --\S+)* \| `
+	return regexp.MustCompile(a + alternatives + b + "|" + b + alternatives + a).MatchString(strings.Join(strings.Fields(synopsis), " "))
 }
 
 // synopsisOf asks gcloud for help, with no account and with everything that uses the network off.

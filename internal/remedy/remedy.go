@@ -8,30 +8,60 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // Commands are the ways to end one finding. A way that would not end it is empty.
 type Commands struct {
-	Apply string `json:"apply,omitzero"`
+	// Advice says what to do where no command does all of it. It holds no text of a user's.
+	Advice string `json:"advice,omitzero"`
+	Apply  string `json:"apply,omitzero"`
 	// Replaces means that Apply would destroy the resource in code, and create it again.
 	Replaces bool   `json:"replaces,omitzero"`
 	Gcloud   string `json:"gcloud,omitzero"`
+	Kubectl  string `json:"kubectl,omitzero"`
 	Accept   string `json:"accept,omitzero"`
 }
 
+// Direct returns the command that changes the cloud, if there is one.
+func (c Commands) Direct() string { return cmp.Or(c.Gcloud, c.Kubectl) }
+
 // For returns the commands that suit a finding on a resource.
-func For(resource, assetType string, f engine.Finding) Commands {
-	c := Commands{Accept: Accept(resource, f.Ref)}
-	if f.Kind == engine.Conflict {
-		return c // any command that set a value would satisfy only one of the claims
+func For(resource, assetType string, f engine.Finding) (c Commands) {
+	if e, ok := editFor(f); ok {
+		c = direct(resource, assetType, []Edit{e})
 	}
 	repairs := f.NextApply == engine.WillSet || f.NextApply == engine.WillRemove || f.NextApply == engine.WillCreate
-	if repairs && f.Address != "" {
+	switch {
+	case f.Kind == engine.Conflict:
+		c.Advice = "To fix it, make the claims agree, or remove all but one."
+	case f.Kind.IsBreach() && c.Direct() == "":
+		c = forBreach(resource, assetType, f)
+	case repairs && f.Address != "":
 		c.Apply, c.Replaces = Apply(f.Tool, f.Address), f.Replaces()
 	}
-	c.Gcloud, _ = Gcloud(resource, assetType, f.Field, f.Key, f.Expected)
+	c.Accept = Accept(resource, assetType, f.Ref)
+	return c
+}
+
+// editFor returns the change in the cloud that would end a finding, if there is only one.
+func editFor(f engine.Finding) (Edit, bool) {
+	switch {
+	case f.Kind == engine.Conflict, f.Kind == engine.Deleted:
+		return Edit{}, false
+	case !f.Kind.IsBreach():
+		return Edit{f.Ref, f.Expected}, true
+	case f.Required.FixIn == engine.InCloud && len(f.Required.Values) == 1:
+		return Edit{f.Ref, ownership.Holding(ownership.ValueOf(f.Required.Values[0]))}, true
+	}
+	return Edit{}, false
+}
+
+func direct(resource, assetType string, edits []Edit) (c Commands) {
+	c.Gcloud, _ = gcloud(resource, assetType, edits)
+	c.Kubectl, _ = kubectl(resource, assetType, edits)
 	return c
 }
 
@@ -45,12 +75,13 @@ func Apply(tool ownership.Tool, address string) string {
 }
 
 // Accept returns the command that accepts a key's live value, or with the zero Ref the resource's
-// deletion. Its reason is left for the reader to fill in.
-func Accept(resource string, ref ownership.Ref) string {
-	operands, flags := []string{resource}, "--reason '…'"
+// deletion. It works as it is, though its reader may have a better reason.
+func Accept(resource, assetType string, ref ownership.Ref) string {
+	operands, flags := []string{resource}, "--reason 'intended'"
 	if ref != (ownership.Ref{}) {
 		operands = append(operands, ref.Key)
-		if ref.Field != ownership.FieldLabels {
+		t, inCatalog := catalog.Asset(assetType)
+		if hasOtherMaps := inCatalog && len(t.Maps) > 1; hasOtherMaps || ref.Field != ownership.FieldLabels {
 			flags = "--field " + shellescape.Quote(string(ref.Field)) + " " + flags
 		}
 	}

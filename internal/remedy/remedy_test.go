@@ -85,28 +85,28 @@ func TestFor(t *testing.T) {
 			remedy.Commands{
 				Apply:  `terraform apply -target='google_storage_bucket.b["x"]'`,
 				Gcloud: "gcloud storage buckets update gs://invoices --update-labels=env=prod",
-				Accept: accept + " env --reason '…'",
+				Accept: accept + " env --reason 'intended'",
 			},
 		},
 		{
 			"an apply would leave it",
 			engine.Finding{Verdict: engine.Verdict{Ref: env, Kind: engine.Added, NextApply: engine.WillLeave, Address: "a.b"}},
-			remedy.Commands{Gcloud: "gcloud storage buckets update gs://invoices --remove-labels=env", Accept: accept + " env --reason '…'"},
+			remedy.Commands{Gcloud: "gcloud storage buckets update gs://invoices --remove-labels=env", Accept: accept + " env --reason 'intended'"},
 		},
 		{
 			"conflict",
 			engine.Finding{Verdict: engine.Verdict{Ref: env, Kind: engine.Conflict, Expected: holding("prod"), NextApply: engine.WillSet, Address: "a.b"}},
-			remedy.Commands{Accept: accept + " env --reason '…'"},
+			remedy.Commands{Advice: "To fix it, make the claims agree, or remove all but one.", Accept: accept + " env --reason 'intended'"},
 		},
 		{
 			"deleted",
 			engine.Finding{Verdict: engine.Verdict{Kind: engine.Deleted, NextApply: engine.WillCreate, Tool: ownership.Pulumi, Address: "urn:pulumi:p::s::a$b::c"}},
-			remedy.Commands{Apply: "pulumi up --refresh --target 'urn:pulumi:p::s::a$b::c'", Accept: accept + " --reason '…'"},
+			remedy.Commands{Apply: "pulumi up --refresh --target 'urn:pulumi:p::s::a$b::c'", Accept: accept + " --reason 'intended'"},
 		},
 		{
 			"a key that looks like a flag",
 			engine.Finding{Verdict: engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldAnnotations, Key: "-x"}, Kind: engine.Added, NextApply: engine.WillRemove, Tool: ownership.OpenTofu, Address: "a.b"}},
-			remedy.Commands{Apply: "tofu apply -target=a.b", Accept: "drift-sentinel accept --field annotations --reason '…' -- " + bucket + " -x"},
+			remedy.Commands{Apply: "tofu apply -target=a.b", Accept: "drift-sentinel accept --field annotations --reason 'intended' -- " + bucket + " -x"},
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

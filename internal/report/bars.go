@@ -28,42 +28,67 @@ type bar struct {
 // facet is a way to group findings. The script filters the list by the same names and values.
 type facet struct {
 	name string
-	of   func(engine.Finding) string
+	of   func(engine.Finding) []string
 }
 
 var (
-	byStack = facet{"stack", func(f engine.Finding) string { return f.Stack }}
-	byKey   = facet{"key", func(f engine.Finding) string { return keyName(f.Ref) }}
-	byActor = facet{"actor", func(f engine.Finding) string { return cmp.Or(principals(f.Actors), "(unknown)") }}
+	byStack = facet{"stack", func(f engine.Finding) []string { return orUnclaimed(f.Stacks()) }}
+	byKey   = facet{"key", func(f engine.Finding) []string { return []string{keyName(f.Ref)} }}
+	byActor = facet{"actor", func(f engine.Finding) []string { return []string{actorOf(f)} }}
 	facets  = []facet{byStack, byKey, byActor}
 )
 
-// ranking shows the largest groups, and one bar for the rest, so that its counts add up.
-func ranking(counts map[string]int, total int, by facet) chart {
+func actorOf(f engine.Finding) string { return cmp.Or(principals(f.Actors), unknown) }
+
+// ranking shows the largest groups, and one bar for the rest.
+func ranking(counts map[string]int, by facet) chart {
 	groups := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
+	openDrift := func(filter string, values ...string) string {
+		return link("resources", url.Values{"show": {string(engine.Drift)}, filter: values})
+	}
+	named := groups
+	if len(groups) > maxBars {
+		named = groups[:maxBars-1]
+	}
 	var bars []bar
-	rest := total
-	for i, group := range groups {
-		if i == maxBars-1 && len(groups) > maxBars {
-			bars = append(bars, bar{Label: count(len(groups)-i, "other"), Count: rest})
-			break
+	for _, group := range named {
+		bars = append(bars, bar{Label: group, Link: openDrift(by.name, group), Count: counts[group]})
+	}
+	if others := groups[len(named):]; len(others) > 0 {
+		rest := bar{Label: count(len(others), "other"), Link: openDrift("not "+by.name, named...)}
+		for _, group := range others {
+			rest.Count += counts[group]
 		}
-		link := "#resources?" + url.Values{"show": {string(engine.Drift)}, by.name: {group}}.Encode()
-		bars = append(bars, bar{Label: group, Link: link, Count: counts[group]})
-		rest -= counts[group]
+		bars = append(bars, rest)
 	}
 	return chart{Title: "By " + by.name, Bars: scaled(bars)}
 }
 
-// histogram counts durations into the spans by which people think of them.
-func histogram(durations []time.Duration) []bar {
-	bounds := []time.Duration{time.Hour, 8 * time.Hour, day, 7 * day}
-	bars := []bar{{Label: "Under 1 hour"}, {Label: "1 to 8 hours"}, {Label: "8 to 24 hours"}, {Label: "1 to 7 days"}, {Label: "A week or more"}}
+// The spans by which people think of durations.
+var (
+	durationBounds = []time.Duration{time.Hour, 8 * time.Hour, day, 7 * day}
+	durationLabels = []string{"Under 1 hour", "1 to 8 hours", "8 to 24 hours", "1 to 7 days", "A week or more"}
+)
+
+func durationBar(d time.Duration) int {
+	i, _ := slices.BinarySearch(durationBounds, d+1) // a duration on a bound belongs above it
+	return i
+}
+
+// chartedLink leads to the intervals that the charts over time count, and that pass some filters.
+func chartedLink(filters url.Values) string {
+	filters.Set("charted", "drift")
+	return link("history", filters)
+}
+
+func histogram(durations []time.Duration) (bars []bar) {
+	for _, label := range durationLabels {
+		bars = append(bars, bar{Label: label, Link: chartedLink(url.Values{"took": {label}})})
+	}
 	for _, d := range durations {
-		i, _ := slices.BinarySearch(bounds, d+1) // a duration on a bound belongs above it
-		bars[i].Count++
+		bars[durationBar(d)].Count++
 	}
 	return scaled(bars)
 }

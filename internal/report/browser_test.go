@@ -178,7 +178,7 @@ func TestSearchAndOpenAResourceByKeyboard(t *testing.T) {
 		"terraform apply -target=google_storage_bucket.main", "gs://invoices --update-labels=env=prod", "drift-sentinel accept")
 	b.shows("#keys", `env Resource’s code "prod" "" empty drift`, "team Resource’s code sensitive absent drift",
 		`tier Platform default "gold" unknown`, `goog-x Cloud service not declared "1"`)
-	b.shows("#history", `2026-03-03 09:30 UTC env changed "prod" "dev" 3 hours`)
+	b.shows("#past", `env changed "prod" "dev" 2026-03-03 09:30:00 UTC 2026-03-03 12:30:00 UTC 3 hours`)
 
 	b.navigates(func() { eval[bool](b, "history.back(), true") })
 	b.shows("main", "1 of 4 resources")
@@ -191,7 +191,7 @@ func TestABarLeadsToItsFindings(t *testing.T) {
 	b := open(t, estateOf(bucket("one", odd), bucket("muted", with(odd, engine.Muted, engine.Drift)), bucket("two", drift("env", holding("1"), absent, day))))
 	b.navigates(func() { b.click(`.bars a[href*="key=a"]`) })
 	b.shows("main", "1 of 3 resources", "key: a b&c+d", "one storage Bucket")
-	b.click("#facets button")
+	b.click(".chips button")
 	b.shows("main", "2 of 3 resources")
 }
 
@@ -234,7 +234,7 @@ func TestLabelTextIsInert(t *testing.T) {
 	e.History = []engine.Interval{resolved(r, f, time.Hour)}
 	b := open(t, e)
 
-	for _, view := range []string{"#overview", "#coverage", "#resources", viewOf(r)} {
+	for _, view := range []string{"#overview", "#coverage", "#resources", "#history", viewOf(r)} {
 		b.visit(view)
 		b.shows("main", text)
 		if eval[bool](b, `"ran" in window || document.scripts.length != 2 || document.images.length > 0`) {
@@ -244,22 +244,22 @@ func TestLabelTextIsInert(t *testing.T) {
 	b.shows("#keys", text+`\u{202e}`)
 }
 
-func TestTenThousandFindingsKeepTheDocumentSmall(t *testing.T) {
+func TestTwentyThousandFindingsKeepTheDocumentSmall(t *testing.T) {
 	e := estateOf()
-	for i := range 10_000 {
+	for i := range 20_000 {
 		e.Resources = append(e.Resources, bucket(fmt.Sprintf("b%05d", i), drift(fmt.Sprint("key", i), holding("a"), absent, day)))
 	}
 	b := open(t, e)
-	b.shows("main", "10,000 resources have drifted")
+	b.shows("main", "20,000 resources have drifted")
 	b.visit("#resources")
-	b.click("#next")
-	b.shows("main", "Page 2 of 200")
+	b.click("#view-resources .next")
+	b.shows("main", "Page 2 of 400")
 	b.shows(":focus", "b00050")
 	if n := eval[int](b, `document.querySelectorAll("*").length`); n > 1500 {
 		t.Errorf("the document has %d elements", n)
 	}
 	b.press("/b09999")
-	b.shows("main", "1 of 10,000 resources", "key9999")
+	b.shows("main", "1 of 20,000 resources", "key9999")
 }
 
 func TestEveryViewFitsTheScreen(t *testing.T) {
@@ -272,7 +272,10 @@ func TestEveryViewFitsTheScreen(t *testing.T) {
 	long := bucket(word, drift(word, holding(word), holding(word+word), 99*day))
 	e.Resources = append([]estate.Resource{long}, e.Resources...)
 	e.Stacks = append(e.Stacks, estate.Stack{Name: word, Stale: true, Cause: word})
-	views := map[string]string{"overview": "#overview", "list": "#resources", "resource": viewOf(typical), "long": viewOf(long), "coverage": "#coverage"}
+	views := map[string]string{
+		"overview": "#overview", "list": "#resources", "resource": viewOf(typical), "long": viewOf(long), "coverage": "#coverage",
+		"history": "#history", "compliance": "#compliance",
+	}
 
 	b := open(t, e)
 	backgrounds := map[string]bool{}

@@ -1,25 +1,17 @@
 package report
 
 import (
-	"cmp"
-	"encoding/csv"
-	"fmt"
 	"io"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// columns is the CSV's contract. People load it by position, so add only at the end.
-var columns = []struct {
-	name string
-	of   func(engine.Interval) string
-}{
+// intervalColumns is a contract. People load it by position, so add only at the end.
+var intervalColumns = csvColumns[engine.Interval]{
 	{"resource", func(i engine.Interval) string { return i.Resource }},
 	{"project", func(i engine.Interval) string { return i.Project }},
 	{"key", func(i engine.Interval) string { return i.Finding.Key }},
@@ -42,58 +34,23 @@ var columns = []struct {
 // CSV writes a header, and a row for each interval in which a key had one wrong value, whether that
 // has ended or not. Rows are in order of resource, field, key and time.
 func CSV(w io.Writer, e *estate.Estate) error {
-	err := sorted(
-		func(s *sorter[row]) error { return addRows(s, e) },
-		func(rows estate.Each[row]) error { return writeRows(w, rows) },
-	)
-	if err != nil {
-		return fmt.Errorf("writing the CSV report: %w", err)
-	}
-	return nil
-}
-
-// row has a cell for each column.
-type row = []string
-
-func addRows(s *sorter[row], e *estate.Estate) error {
-	add := func(i engine.Interval) error {
-		cells := make(row, len(columns))
-		for j, c := range columns {
-			cells[j] = escapeFormula(c.of(i))
+	intervals := func(do func(engine.Interval) error) error {
+		if err := e.Ended(do); err != nil {
+			return err
 		}
-		f := i.Finding
-		return s.add(strings.Join([]string{i.Resource, string(f.Field), f.Key, sortable(f.From)}, "\x00"), cells)
+		return e.Resources(func(r estate.Resource) error { return estate.EachOf(e.Ongoing(r)...)(do) })
 	}
-	if err := e.History(add); err != nil {
-		return err
-	}
-	return e.Resources(func(r estate.Resource) error { return estate.EachOf(ongoing(r)...)(add) })
-}
-
-func writeRows(w io.Writer, rows estate.Each[row]) error {
-	header := make(row, len(columns))
-	for i, c := range columns {
-		header[i] = c.name
-	}
-	out := csv.NewWriter(w)
-	_ = out.Write(header) // errors stick until Error
-	err := rows(out.Write)
-	out.Flush()
-	return cmp.Or(err, out.Error())
-}
-
-// ongoing returns a resource's drift that has not ended, as intervals with no To. Muted drift is still wrong.
-func ongoing(r estate.Resource) (intervals []engine.Interval) {
-	for _, f := range r.Findings {
-		if unresolved := f.Status == engine.Open || f.Status == engine.Muted; unresolved && f.Severity == engine.Drift {
-			intervals = append(intervals, engine.Interval{Resource: r.Name, AssetType: r.AssetType, Project: r.Project, Finding: f})
-		}
-	}
-	return intervals
+	return intervalColumns.writeSorted(w, intervals, func(i engine.Interval) string {
+		return strings.Join([]string{i.Resource, string(i.Finding.Field), i.Finding.Key, sortable(i.Finding.From)}, "\x00")
+	})
 }
 
 func statusOf(i engine.Interval) string {
 	switch {
+	case i.Accepted:
+		return "accepted"
+	case i.Finding.Lowered:
+		return "lowered"
 	case i.To.IsZero():
 		return string(i.Finding.Status)
 	case i.Resolved:
@@ -113,17 +70,6 @@ func stateOf(s ownership.Slot) string {
 		return "shortened"
 	}
 	return "present"
-}
-
-// escapeFormula puts an apostrophe before text that a spreadsheet might run as a formula. Text that starts
-// with an apostrophe gets one too, so that taking one off always gives the original.
-func escapeFormula(cell string) string {
-	first, _ := utf8.DecodeRuneInString(cell)
-	invisible := unicode.IsSpace(first) || !unicode.IsPrint(first)
-	if invisible || strings.ContainsRune("=+-@＝＋－＠'", first) {
-		return "'" + cell
-	}
-	return cell
 }
 
 func timestamp(t time.Time) string {

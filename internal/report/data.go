@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,40 +23,55 @@ var inScript = json.JoinOptions(jsontext.EscapeForHTML(true), jsontext.EscapeFor
 // reasons holds each sentence once, rather than once for every key.
 type reasons map[engine.Reason]string
 
-// resource is what the script reads. The typedefs in assets/report.js mirror it and the types below.
+// resource is what the script reads. The typedefs in assets/script/1-data.js mirror it and the types below.
 type resource struct {
-	Name     string          `json:"name"`
-	Type     string          `json:"type"`
-	Project  string          `json:"project,omitzero"`
-	Coverage estate.Coverage `json:"coverage"`
-	Console  string          `json:"console"`
-	Stacks   []string        `json:"stacks,omitempty"`
-	Keys     []verdict       `json:"keys,omitempty"`
-	Findings []finding       `json:"findings,omitempty"`
-	History  []interval      `json:"history,omitempty"` // newest first
+	Name       string          `json:"name"`
+	Type       string          `json:"type"`
+	Place      string          `json:"place,omitzero"`
+	Project    string          `json:"project,omitzero"`
+	Coverage   estate.Coverage `json:"coverage"`
+	Deleted    bool            `json:"deleted,omitzero"`
+	Compliance string          `json:"compliance,omitzero"`
+	Console    string          `json:"console"`
+	Stacks     []string        `json:"stacks,omitempty"`
+	Addresses  []string        `json:"addresses,omitempty"`
+	Keys       []verdict       `json:"keys,omitempty"`
+	Findings   []finding       `json:"findings,omitempty"` // the accepted ones too
+	History    []interval      `json:"history,omitempty"`  // those that have ended come first, newest first
 }
 
 type verdict struct {
-	Key      string          `json:"key"`
-	Owner    ownership.Owner `json:"owner"`
-	Kind     engine.Kind     `json:"kind,omitzero"`
-	Expected slot            `json:"expected,omitzero"`
-	Actual   slot            `json:"actual,omitzero"`
-	Reason   engine.Reason   `json:"reason"`
+	Key        string          `json:"key"`
+	Owner      ownership.Owner `json:"owner"`
+	Kind       engine.Kind     `json:"kind,omitzero"`
+	Expected   slot            `json:"expected,omitzero"`
+	Actual     slot            `json:"actual,omitzero"`
+	Reason     engine.Reason   `json:"reason"`
+	Required   string          `json:"required,omitzero"`
+	Compliance string          `json:"compliance,omitzero"`
 }
 
 type finding struct {
 	verdict
-	Standing string          `json:"standing"`
-	Stack    string          `json:"stack"`
-	Address  string          `json:"address"`
-	Actor    string          `json:"actor"`
-	Who      string          `json:"who,omitzero"`
-	Since    string          `json:"since,omitzero"`
-	Until    string          `json:"until,omitzero"`
-	Next     string          `json:"next"`
-	Rivals   []rival         `json:"rivals,omitempty"`
-	Fix      remedy.Commands `json:"fix"`
+	Standing  string          `json:"standing"`
+	Stacks    []string        `json:"stacks"`
+	Stack     string          `json:"stack,omitzero"`
+	Address   string          `json:"address,omitzero"`
+	Actor     string          `json:"actor"`
+	Who       string          `json:"who,omitzero"`
+	Since     string          `json:"since,omitzero"`
+	Until     string          `json:"until,omitzero"`
+	Next      string          `json:"next"`
+	Rivals    []rival         `json:"rivals,omitempty"`
+	Fix       remedy.Commands `json:"fix"`
+	Decisions []decision      `json:"decisions,omitempty"`
+}
+
+// decision is a mute or an acceptance.
+type decision struct {
+	Reason string `json:"reason"`
+	By     string `json:"by,omitzero"`
+	Until  string `json:"until,omitzero"`
 }
 
 type rival struct {
@@ -68,10 +82,17 @@ type rival struct {
 
 type interval struct {
 	verdict
-	From     string `json:"from"`
-	Lasted   string `json:"lasted"`
-	Who      string `json:"who,omitzero"`
-	Resolved bool   `json:"resolved,omitzero"`
+	Status string   `json:"status"`
+	Stacks []string `json:"stacks"`
+	Actor  string   `json:"actor"`
+	Who    string   `json:"who,omitzero"`
+	Began  string   `json:"began"`
+	From   string   `json:"from"`
+	To     string   `json:"to,omitzero"`
+	Lasted string   `json:"lasted"`
+	// Charted means that the overview's charts count it, and Took is its bar of the time to resolve.
+	Charted bool   `json:"charted,omitzero"`
+	Took    string `json:"took,omitzero"`
 }
 
 // slot is left out for an absent key. It is an object for a sensitive value, so that no text can
@@ -120,51 +141,4 @@ func writeData(w io.Writer, parts estate.Each[resource], rs reasons) error {
 	err = json.MarshalWrite(w, rs, inScript)
 	_, _ = io.WriteString(w, "}")
 	return err
-}
-
-// past returns a resource that has only one interval of history.
-func (rs reasons) past(i engine.Interval) resource {
-	r, f := rs.resource(estate.Resource{Name: i.Resource, AssetType: i.AssetType, Project: i.Project, Coverage: gone}), i.Finding
-	r.History = []interval{{
-		verdict: rs.verdict(f.Verdict), From: minute(f.From), Lasted: formatDuration(i.To.Sub(f.From)), Who: who(f.Actors), Resolved: i.Resolved,
-	}}
-	return r
-}
-
-func (rs reasons) resource(r estate.Resource) resource {
-	out := resource{
-		Name: r.Name, Type: typeName(r.AssetType), Project: r.Project, Coverage: r.Coverage, Stacks: r.Stacks,
-		Console: remedy.ConsoleURL(r.Name, r.AssetType),
-	}
-	for _, f := range r.Keys {
-		if f.Ref != (ownership.Ref{}) {
-			out.Keys = append(out.Keys, rs.verdict(f))
-		}
-	}
-	for _, f := range r.Findings {
-		shown := finding{
-			verdict: rs.verdict(f.Verdict), Standing: standing(f), Stack: byStack.of(f), Address: f.Address,
-			Actor: byActor.of(f), Who: who(f.Actors), Since: minuteIfKnown(began(f)), Until: minuteIfKnown(f.Until), Next: nextApply(f),
-		}
-		if f.Status != engine.Pending { // it may well be an apply at work, which a fix would undo
-			shown.Fix = remedy.For(r.Name, r.AssetType, f)
-		}
-		for _, v := range f.Rivals {
-			shown.Rivals = append(shown.Rivals, rival{v.Stack, v.Address, slotOf(v.Expected)})
-		}
-		out.Findings = append(out.Findings, shown)
-	}
-	return out
-}
-
-func (rs reasons) verdict(f engine.Verdict) verdict {
-	rs[f.Reason] = f.Reason.Sentence()
-	return verdict{Key: keyName(f.Ref), Owner: f.Owner, Kind: f.Kind, Expected: slotOf(f.Expected), Actual: slotOf(f.Actual), Reason: f.Reason}
-}
-
-func minuteIfKnown(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return minute(t)
 }

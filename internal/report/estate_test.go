@@ -38,6 +38,14 @@ func drift(key string, expected, actual ownership.Slot, age time.Duration) engin
 	return f
 }
 
+// missing is a required label that an unclaimed resource has lacked for a day.
+func missing(key string) engine.Finding {
+	return engine.Finding{Status: engine.Open, Since: now.Add(-day), From: now.Add(-day), Verdict: engine.Verdict{
+		Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.MissingLabel, Owner: ownership.Foreign, Severity: engine.Violation,
+		Reason: engine.RequiredByPolicy, NextApply: engine.WillLeave, Required: &engine.Required{FixIn: engine.InCloud}, Compliance: engine.Breached,
+	}}
+}
+
 func with(f engine.Finding, status engine.Status, severity engine.Severity) engine.Finding {
 	f.Status, f.Severity = status, severity
 	return f
@@ -65,10 +73,14 @@ type snapshot struct {
 	Stacks    []estate.Stack
 	Resources []estate.Resource
 	History   []engine.Interval
+	Period    estate.Period
+	NoStore   bool
 }
 
 func (s *snapshot) estate() *estate.Estate {
-	return &estate.Estate{Time: s.Time, Stacks: s.Stacks, Resources: estate.EachOf(s.Resources...), History: estate.EachOf(s.History...)}
+	return &estate.Estate{
+		Time: s.Time, Stacks: s.Stacks, Resources: estate.EachOf(s.Resources...), History: estate.EachOf(s.History...), Period: s.Period, NoStore: s.NoStore,
+	}
 }
 
 func estateOf(resources ...estate.Resource) *snapshot {
@@ -110,6 +122,7 @@ func company() *snapshot {
 			fine("goog-terraform-provisioned", ownership.Client, holding("true"), holding("true"), engine.Agrees),
 			fine("goog-managed-by", ownership.Service, absent, holding("backupdr"), engine.SystemKey),
 		}
+		r.Keys[0].Compliance = engine.Compliant
 		k := skewed(5)
 		wrong := []ownership.Slot{absent, holding("dev"), holding(""), holding("public"), absent}[k]
 		age := time.Duration(1+skewed(18*24)) * time.Hour
@@ -139,7 +152,10 @@ func company() *snapshot {
 			r.Coverage, r.Keys = estate.Unmatched, []engine.Verdict{fine("env", ownership.User, holding("prod"), absent, engine.NotObserved)}
 		case roll < 24:
 			r.Coverage, r.Stacks, r.Keys = estate.Unclaimed, nil, nil
-			claimed[stack]--
+			if claimed[stack]--; roll < 18 {
+				r.Findings = []engine.Finding{missing("cost-center")}
+				r.Keys = verdictsOf(r.Findings)
+			}
 		}
 		claimed[stack]++
 		e.Resources = append(e.Resources, r)

@@ -13,43 +13,53 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"io/fs"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 )
 
 var (
-	//go:embed assets/*.html
-	templates embed.FS
+	//go:embed assets/*.html assets/script/*.js
+	assets embed.FS
 	//go:embed assets/report.css
 	style string
-	//go:embed assets/report.js
-	script string
 )
 
 // layout is parsed on first use, so that other commands do not pay for it.
 var layout = sync.OnceValue(func() *template.Template {
-	funcs := template.FuncMap{"number": number, "count": count, "minute": minute}
-	return template.Must(template.New("page.html").Funcs(funcs).ParseFS(templates, "assets/*.html"))
+	funcs := template.FuncMap{"number": number, "count": count, "minute": minute, "typeName": typeName}
+	return template.Must(template.New("page.html").Funcs(funcs).ParseFS(assets, "assets/*.html"))
 })
 
-// page is what the templates show. The overview and the coverage are plain HTML; the script builds
-// the list and each resource's view from the data that follows them, a screenful at a time.
+// script joins the parts of the page's script, in order of name.
+func script() string {
+	var js strings.Builder
+	parts, _ := fs.Glob(assets, "assets/script/*.js") // they are embedded, so neither call can fail
+	for _, part := range parts {
+		text, _ := assets.ReadFile(part)
+		js.Write(text)
+	}
+	return js.String()
+}
+
+// page is what the templates show. The overview, the compliance and the coverage are plain HTML; the script
+// builds the lists and each resource's view from the data that follows them, a screenful at a time.
 type page struct {
-	Time     time.Time
-	Overview overview
-	Coverage coverage
-	Policy   string
-	Style    template.CSS
-	Script   template.JS
+	*estate.Estate
+	Overview   overview
+	Compliance *compliance
+	Coverage   coverage
+	Policy     string
+	Style      template.CSS
+	Script     template.JS
 }
 
 // HTML writes a page that needs no server and no network. Equal estates give equal pages.
 func HTML(w io.Writer, e *estate.Estate) error {
-	s := &survey{overview: newOverviewCounter(e.Time), reasons: reasons{}}
+	s := &survey{overview: newOverviewCounter(e), compliance: newCompliance(), describer: describer{e, reasons{}}}
 	err := sorted(
 		func(parts *sorter[resource]) error { return s.read(e, parts) },
 		func(parts estate.Each[resource]) error { return s.write(w, e, parts) },
@@ -62,32 +72,34 @@ func HTML(w io.Writer, e *estate.Estate) error {
 
 // survey is what the page needs to know of the whole estate before it can start.
 type survey struct {
-	overview *overviewCounter
-	coverage coverage
-	reasons  reasons
+	overview   *overviewCounter
+	coverage   coverage
+	compliance *compliance
+	describer  describer
 }
 
 func (s *survey) read(e *estate.Estate, parts *sorter[resource]) error {
 	err := e.Resources(func(r estate.Resource) error {
 		s.overview.addResource(r)
 		s.coverage.addResource(r)
-		return parts.add(r.Name, s.reasons.resource(r))
+		s.compliance.addResource(r)
+		return parts.add(r.Name, s.describer.resource(r))
 	})
 	if err != nil {
 		return err
 	}
 	s.coverage.addStacks(e.Stacks)
-	return e.History(func(i engine.Interval) error {
+	return e.Ended(func(i engine.Interval) error {
 		s.overview.addEnded(i)
-		return parts.add(i.Resource+"\x00"+sortable(i.Finding.From), s.reasons.past(i))
+		return parts.add(i.Resource+"\x00"+sortable(i.Finding.From), s.describer.past(i))
 	})
 }
 
 func (s *survey) write(w io.Writer, e *estate.Estate, parts estate.Each[resource]) error {
 	// Browsers hash what they have parsed, and a checkout on Windows may have added carriage returns.
-	css, js := strings.ReplaceAll(style, "\r", ""), strings.ReplaceAll(script, "\r", "")
+	css, js := strings.ReplaceAll(style, "\r", ""), strings.ReplaceAll(script(), "\r", "")
 	p := page{
-		Time: e.Time, Overview: s.overview.result(), Coverage: s.coverage,
+		Estate: e, Overview: s.overview.result(), Compliance: s.compliance, Coverage: s.coverage,
 		Policy: contentPolicy(css, js), Style: template.CSS(css), Script: template.JS(js),
 	}
 	out := bufio.NewWriter(w)
@@ -95,7 +107,7 @@ func (s *survey) write(w io.Writer, e *estate.Estate, parts estate.Each[resource
 		return err
 	}
 	_, _ = out.WriteString(`<script id="data" type="application/json">`) // errors stick until Flush
-	if err := writeData(out, parts, s.reasons); err != nil {
+	if err := writeData(out, parts, s.describer.reasons); err != nil {
 		return err
 	}
 	_, _ = out.WriteString("</script>\n")

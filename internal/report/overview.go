@@ -14,25 +14,25 @@ const maxOldest = 5
 
 // overview is what needs action.
 type overview struct {
-	Drift, Drifted       int // open findings, and the resources that have them
-	Pending, Muted, Info int
-	Resolved             int
-	Median               string // of the time to resolve
-	Rankings             []chart
-	Timeline             timeline
-	Durations            []bar
-	Oldest               []openFinding
+	Drift, Drifted                             int // open findings, and the resources that have them
+	Violations, Pending, Muted, Info, Accepted int
+	Resolved                                   int
+	Median                                     string // of the time to resolve
+	Rankings                                   []chart
+	Timeline                                   timeline
+	Durations                                  []bar
+	Oldest                                     []openFinding
 }
 
 // openFinding is one open finding, in brief.
 type openFinding struct {
-	Name, Link, Project, Key, Stack, Age string
-	Kind                                 engine.Kind
+	Name, Place, Link, Project, Key, Stack, Age string
+	Kind                                        engine.Kind
 }
 
 // overviewCounter builds an overview from one resource or interval at a time.
 type overviewCounter struct {
-	now      time.Time
+	estate   *estate.Estate
 	overview overview
 	spans    spans
 	took     []time.Duration  // by each resolved finding
@@ -40,8 +40,8 @@ type overviewCounter struct {
 	oldest   []engine.Interval
 }
 
-func newOverviewCounter(now time.Time) *overviewCounter {
-	c := &overviewCounter{now: now, spans: spans{}}
+func newOverviewCounter(e *estate.Estate) *overviewCounter {
+	c := &overviewCounter{estate: e, spans: spans{}}
 	for range facets {
 		c.groups = append(c.groups, map[string]int{})
 	}
@@ -56,21 +56,35 @@ func (c *overviewCounter) addResource(r estate.Resource) {
 	o := &c.overview
 	o.Drift += standings[string(engine.Drift)]
 	o.Drifted += min(standings[string(engine.Drift)], 1)
+	o.Violations += standings[string(engine.Violation)]
 	o.Info += standings[string(engine.Info)]
 	o.Pending += standings[string(engine.Pending)]
 	o.Muted += standings[string(engine.Muted)]
+	o.Accepted += len(r.Accepted)
 
-	for _, i := range ongoing(r) {
-		c.spans.add(i)
-		if i.Finding.Status == engine.Open {
-			c.addOpen(i)
+	for _, f := range r.Findings {
+		if standing(f) == string(engine.Drift) {
+			c.addOpen(engine.Interval{Resource: r.Name, Project: r.Project, Finding: f})
+		}
+	}
+	for _, i := range c.estate.Ongoing(r) {
+		if isCharted(i) {
+			c.spans.add(i)
 		}
 	}
 }
 
+// isCharted reports whether an interval is the last of a finding of drift, so that each finding counts once.
+func isCharted(i engine.Interval) bool {
+	isLast := i.Resolved || i.To.IsZero()
+	return isLast && !i.Accepted && i.Finding.Severity == engine.Drift
+}
+
 func (c *overviewCounter) addOpen(i engine.Interval) {
 	for n, by := range facets {
-		c.groups[n][by.of(i.Finding)]++
+		for _, group := range by.of(i.Finding) {
+			c.groups[n][group]++
+		}
 	}
 	c.oldest = append(c.oldest, i)
 	slices.SortStableFunc(c.oldest, func(a, b engine.Interval) int {
@@ -80,7 +94,7 @@ func (c *overviewCounter) addOpen(i engine.Interval) {
 }
 
 func (c *overviewCounter) addEnded(i engine.Interval) {
-	if i.Resolved {
+	if isCharted(i) {
 		c.spans.add(i)
 		c.took = append(c.took, i.To.Sub(began(i.Finding)))
 	}
@@ -88,13 +102,15 @@ func (c *overviewCounter) addEnded(i engine.Interval) {
 
 func (c *overviewCounter) result() overview {
 	o, took := c.overview, c.took
-	o.Timeline, o.Oldest = timelineOf(c.spans, c.now), inBrief(c.oldest, c.now)
+	o.Timeline, o.Oldest = timelineOf(c.spans, c.estate.Time), inBrief(c.oldest, c.estate.Time)
 	if o.Resolved = len(took); o.Resolved > 0 {
 		slices.Sort(took)
 		o.Median, o.Durations = formatDuration((took[(len(took)-1)/2]+took[len(took)/2])/2), histogram(took)
 	}
 	for n, by := range facets {
-		o.Rankings = append(o.Rankings, ranking(c.groups[n], o.Drift, by))
+		if noActors := by.name == byActor.name && c.estate.NoStore; !noActors {
+			o.Rankings = append(o.Rankings, ranking(c.groups[n], by))
+		}
 	}
 	return o
 }
@@ -114,7 +130,7 @@ func inBrief(open []engine.Interval, now time.Time) (findings []openFinding) {
 	for _, i := range open {
 		f := i.Finding
 		findings = append(findings, openFinding{
-			Name: shortName(i.Resource), Link: "#resource?" + url.Values{"name": {i.Resource}}.Encode(),
+			Name: shortName(i.Resource), Place: placeOf(i.Resource), Link: link("resource", url.Values{"name": {i.Resource}}),
 			Project: i.Project, Key: keyName(f.Ref), Stack: f.Stack, Age: formatDuration(now.Sub(began(f))), Kind: f.Kind,
 		})
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"net/url"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
@@ -22,7 +23,7 @@ type timeline struct {
 
 // column is one day or week. Its lengths are percentages, measured from the bottom left.
 type column struct {
-	Label                    string
+	Label, Link              string
 	Total, Unresolved        int
 	X, Width                 string
 	Height, UnresolvedHeight string
@@ -72,7 +73,9 @@ func timelineOf(findings spans, now time.Time) timeline {
 	const layout, gap = "2 Jan 2006", 0.2
 	for i := range t.Columns {
 		c := &t.Columns[i]
-		c.Label = start.Add(time.Duration(i) * step).Format(layout)
+		first := start.Add(time.Duration(i) * step)
+		c.Label = first.Format(layout)
+		c.Link = chartedLink(url.Values{"from": {first.Format(time.DateOnly)}, "to": {first.Add(step - day).Format(time.DateOnly)}})
 		c.X, c.Width = percent((float64(i)+gap/2)/float64(n)), percent((1-gap)/float64(n))
 		c.Height, c.UnresolvedHeight = share(c.Total, t.Peak), share(c.Unresolved, t.Peak)
 	}

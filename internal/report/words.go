@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+	"net/url"
 	"path"
 	"strconv"
 	"strings"
@@ -11,6 +13,19 @@ import (
 )
 
 const day = 24 * time.Hour
+
+// These name the group of what has no actor or project, and no stack.
+const unknown, unclaimed = "(unknown)", "(unclaimed)"
+
+func orUnclaimed(stacks []string) []string {
+	if len(stacks) == 0 {
+		return []string{unclaimed}
+	}
+	return stacks
+}
+
+// link leads to a view of the page.
+func link(view string, filters url.Values) string { return "#" + view + "?" + filters.Encode() }
 
 // number groups a count's digits in threes.
 func number(n int) string {
@@ -29,6 +44,30 @@ func count(n int, noun string) string {
 }
 
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") + " UTC" }
+
+func second(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
+
+func minuteIfKnown(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return minute(t)
+}
+
+// exactDuration gives the time from one second to another, with nothing left out.
+func exactDuration(from, to time.Time) string {
+	d := time.Duration(max(0, to.Unix()-from.Unix())) * time.Second
+	var parts []string
+	for _, unit := range []struct {
+		length time.Duration
+		name   string
+	}{{day, "day"}, {time.Hour, "hour"}, {time.Minute, "minute"}, {time.Second, "second"}} {
+		if d >= unit.length {
+			parts, d = append(parts, count(int(d/unit.length), unit.name)), d%unit.length
+		}
+	}
+	return cmp.Or(strings.Join(parts, " "), "under a second")
+}
 
 // formatDuration gives a duration in a single suitable unit.
 func formatDuration(d time.Duration) string {
@@ -58,6 +97,18 @@ func keyName(ref ownership.Ref) string {
 func typeName(assetType string) string { return strings.Replace(assetType, ".googleapis.com/", " ", 1) }
 
 func shortName(resource string) string { return path.Base(resource) }
+
+// placeOf returns what lies between a resource's project and its short name, such as "zones/us-east1-b".
+func placeOf(resource string) string {
+	segments := strings.Split(strings.TrimPrefix(resource, "//"), "/")
+	if segments = segments[1:]; len(segments) > 2 && segments[0] == "projects" {
+		segments = segments[2:]
+	}
+	if onlyItsCollection := len(segments) <= 2; onlyItsCollection {
+		return ""
+	}
+	return path.Join(segments[:len(segments)-2]...)
+}
 
 // principals names who made a change, or each candidate. It is empty when nobody is known.
 func principals(actors []ownership.Actor) string {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
@@ -82,10 +81,8 @@ func (s *Service) listNext(ctx context.Context, p *Progress, ch records.Change) 
 	}
 
 	readTime := cmp.Or(p.Query.ReadTime, page.ReadTime, s.Clock.Now()).UTC()
-	if p.Batch != "" {
-		if err := s.Store.Commit(ctx, outbox.OpenBatch(p.Batch, s.Clock.Now())); err != nil {
-			return err
-		}
+	if err := s.Outbox.KeepBatchOpen(ctx, p.Batch); err != nil {
+		return err
 	}
 	seen, err := s.observe(ctx, ch, page.Assets, readTime)
 	if err != nil {

@@ -89,7 +89,8 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	r.Must(errors.Join(err, json.Unmarshal(text, &released)))
 	status, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden"), cmpopts.IgnoreFields(engine.View{}, "Basis")); diff != "" {
+	added := cmp.Options{cmpopts.IgnoreFields(engine.View{}, "Basis"), cmpopts.IgnoreFields(query.Finding{}, "Project", "Fix", "Source", "Record")}
+	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden"), added); diff != "" {
 		t.Errorf("status (-as released +now):\n%s", diff)
 	}
 
@@ -112,7 +113,9 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	status, err = r.Query.Status(t.Context(), false)
 	r.Must(err)
 	for _, was := range released.Findings {
-		same := func(f engine.View) bool { return cmp.Equal(was, f, cmpopts.IgnoreFields(engine.View{}, "Basis")) }
+		same := func(f query.Finding) bool {
+			return cmp.Equal(was.View, f.View, cmpopts.IgnoreFields(engine.View{}, "Basis"))
+		}
 		if was.Status == engine.Open && !slices.ContainsFunc(status.Findings, same) {
 			t.Errorf("the finding on %s %s has changed", was.Resource, was.Key)
 		}
@@ -143,7 +146,7 @@ func TestTheSampleOfFormat2OpensWhole(t *testing.T) {
 	r.Must(r.Admin.Rejudge(t.Context()))
 	after, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	if diff := cmp.Diff(before.Findings, after.Findings, cmpopts.IgnoreFields(engine.View{}, "Until")); diff != "" || len(after.Findings) < 30 {
+	if diff := cmp.Diff(before.Views(), after.Views(), cmpopts.IgnoreFields(engine.View{}, "Until")); diff != "" || len(after.Findings) < 30 {
 		t.Errorf("%d findings (-stored +judged again):\n%s", len(after.Findings), diff)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
@@ -39,6 +40,10 @@ const sampleCluster = "projects/example-prod/locations/us-east1-b/clusters/main"
 const samplePolicy = `
 rules:
   - {match: {resource: "*/storm-*"}, strict: true}
+  - {match: {resource: "*/lowered"}, severity: info}
+require:
+  - match: {resource: "*/required"}
+    labels: {env: {pattern: "prod|dev"}, tier: {values: [a, b, c, d, e, f, g, h, i, j, k]}}
 destinations:
   audit: {slack_channel: C0000000001}
   down: {slack_channel: C0000000002}
@@ -62,7 +67,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 	for _, step := range []func(){
 		// Conditions that last.
 		s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
-		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.mutedForOneStack, s.conflicts,
+		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.standards, s.mutedForOneStack, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
 		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
 		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord,
@@ -132,11 +137,11 @@ func (s *sampler) foldedEvidence() {
 		"id": "projects/example-prod/zones/us-east1-b/instances/aged", "name": "aged",
 		"boot_disk": []object{{"initialize_params": []object{{"labels": rig.Declared()}}}},
 	})
-	s.exec("aged", ownership.UnknownRun, stacksync.Request{}, append(bucketBlocks("dropped", "ahead"), vm)...)
+	s.exec("aged", ownership.UnknownRun, append(bucketBlocks("dropped", "ahead"), vm)...)
 	s.Edit("ahead", "team", "billing")
-	s.exec("aged", ownership.UnknownRun, stacksync.Request{}, bucketBlock("dropped", rig.Declared()), bucketBlock("ahead", withTeam("web")), vm)
+	s.exec("aged", ownership.UnknownRun, bucketBlock("dropped", rig.Declared()), bucketBlock("ahead", withTeam("web")), vm)
 	s.Edit("dropped", "team", "billing")
-	s.exec("aged", ownership.RefreshRun, stacksync.Request{}, bucketBlock("ahead", withTeam("web")), vm)
+	s.exec("aged", ownership.RefreshRun, bucketBlock("ahead", withTeam("web")), vm)
 	for range 130 {
 		hold := s.Sync.Hold("aged", ownership.UnknownRun)
 		s.Pass(time.Second)
@@ -144,7 +149,7 @@ func (s *sampler) foldedEvidence() {
 	}
 	s.advanceTo(rig.Start.Add(-time.Hour))
 
-	s.exec("busy", ownership.UnknownRun, stacksync.Request{}, bucketBlocks("undone", "handed-over")...)
+	s.exec("busy", ownership.UnknownRun, bucketBlocks("undone", "handed-over")...)
 	s.Must(s.Sync.Hold("refreshing", ownership.RefreshRun).Renew(s.Context()))
 	s.drift("undone", "handed-over")
 	s.Pass(time.Minute)
@@ -152,7 +157,7 @@ func (s *sampler) foldedEvidence() {
 	s.Must(hold.Renew(s.Context()))
 	s.Edit("undone", "team", "billing")
 	s.Must(hold.Release(s.Context(), false))
-	s.exec("busy", ownership.UnknownRun, stacksync.Request{}, bucketBlocks("undone")...)
+	s.exec("busy", ownership.UnknownRun, bucketBlocks("undone")...)
 	for i := range 50 {
 		s.Edit("undone", "goog-counter", fmt.Sprint(i))
 		s.Edit("handed-over", "goog-counter", fmt.Sprint(i))
@@ -161,14 +166,13 @@ func (s *sampler) foldedEvidence() {
 }
 
 // exec syncs a state as that of a run under a hold.
-func (s *sampler) exec(stack string, kind ownership.RunKind, req stacksync.Request, blocks ...object) {
+func (s *sampler) exec(stack string, kind ownership.RunKind, blocks ...object) {
 	s.Helper()
 	s.Pass(time.Minute)
 	hold := s.Sync.Hold(stack, kind)
 	hold.StartsFromSyncedState()
 	s.Must(hold.Renew(s.Context()))
-	req.Stack, req.Written = stack, s.Now()
-	s.sync(req, s.stateOf(stack, blocks...))
+	s.sync(stacksync.Request{Stack: stack, Written: s.Now()}, s.stateOf(stack, blocks...))
 	s.Must(hold.Release(s.Context(), false))
 	s.Pass(time.Minute)
 }
@@ -197,7 +201,7 @@ func (s *sampler) skippedState() {
 
 func (s *sampler) mutedForOneStack() {
 	for _, stack := range []string{"muted", "unmuted"} {
-		s.exec(stack, ownership.UnknownRun, stacksync.Request{}, bucketBlocks("half-muted")...)
+		s.exec(stack, ownership.UnknownRun, bucketBlocks("half-muted")...)
 	}
 	_, err := s.Admin.Mute(s.Context(), policy.Mute{Match: policy.Matcher{Stack: ownership.Patterns{"muted"}}, Until: s.Now().Add(24 * time.Hour), Reason: "moving"})
 	s.Must(err)
@@ -206,7 +210,7 @@ func (s *sampler) mutedForOneStack() {
 
 // oversizedRecord has one resource skipped by a sync, and another by an event.
 func (s *sampler) oversizedRecord() {
-	s.exec("oversized", ownership.UnknownRun, stacksync.Request{}, bucketBlock("too-large", rig.TooMany()), bucketBlock("grows", rig.Declared()))
+	s.exec("oversized", ownership.UnknownRun, bucketBlock("too-large", rig.TooMany()), bucketBlock("grows", rig.Declared()))
 	s.Cloud["grows"] = rig.TooMany()
 	s.Must(s.Sentinel.Receive(s.Context(), s.Change("grows", "team", "data")))
 }
@@ -257,6 +261,17 @@ func (s *sampler) acceptAndMute() {
 	s.Must(err)
 	s.drift("accepted", "muted")
 	s.accept("accepted")
+}
+
+// standards leaves violations, a finding that a rule has lowered, and an acceptance that ends beside one that has ended.
+func (s *sampler) standards() {
+	s.declare(bucketBlocks("required", "lowered", "accepted-for-a-day", "once-accepted")...)
+	s.drift("required", "lowered", "accepted-for-a-day", "once-accepted")
+	_, err := s.Admin.Accept(s.Context(), "accepted-for-a-day", records.KeyChoice{}, engine.Terms{Reason: "a move", Until: s.Now().Add(24 * time.Hour)})
+	s.Must(err)
+	s.accept("once-accepted")
+	s.Pass(time.Minute)
+	s.Edit("once-accepted", "team", "billing")
 }
 
 func (s *sampler) conflicts() {
@@ -654,7 +669,7 @@ func (s *sampler) outwaitGrace() {
 
 func (s *sampler) accept(name string) {
 	s.Helper()
-	_, err := s.Admin.Accept(s.Context(), name, records.KeyChoice{}, "agreed", "ops@example.com")
+	_, err := s.Admin.Accept(s.Context(), name, records.KeyChoice{}, engine.Terms{Reason: "agreed", By: "ops@example.com"})
 	s.Must(err)
 }
 

@@ -45,8 +45,11 @@ func reminder(s alert.Summary) Message {
 	headline := entry("Reminder", regular(count(s.Findings, "finding")+" still open on "+count(s.Resources, "resource")))
 	var oldest paragraph
 	for _, e := range s.Oldest {
-		l := join(regular("• "), resource(e.Resource, ""), regular(": "), event(e.Ref, e.Kind),
-			regular(", in stack "), code(e.Stack), regular(", since "+e.Since.UTC().Format(time.DateOnly)))
+		l := join(regular("• "), resource(e.Resource, ""), regular(": "), event(e.Ref, e.Kind))
+		if e.Stack != "" {
+			l = join(l, regular(", in stack "), code(e.Stack))
+		}
+		l = join(l, regular(", since "+e.Since.UTC().Format(time.DateOnly)))
 		if oldest.size()+(paragraph{l}).size() > maxFindingsText {
 			break
 		}

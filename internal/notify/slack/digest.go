@@ -36,10 +36,11 @@ func digest(post alert.Post) Message {
 	if len(causes) == 1 {
 		notification = join(headline, regular(": "), causes[0].words)
 	}
+	g := groupOf(post.Items)
 	return compose(notification,
-		append(paragraph{headline}, tally(causes)...),
+		slices.Concat(paragraph{headline}, tally(causes), g.stackNames()),
 		examples(causes, post.Items),
-		command("To see everything that is open:", statusCommand),
+		g.commands(),
 	)
 }
 

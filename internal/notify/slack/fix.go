@@ -12,11 +12,11 @@ const statusCommand = "drift-sentinel status"
 // fixes offers each way to end a finding.
 func fixes(n engine.Notice, f engine.Finding) paragraph {
 	var advice paragraph
-	if f.Kind == engine.Conflict {
-		advice = paragraph{regular("To fix it, make the claims agree, or remove all but one.")}
-	}
 	commands := remedy.For(n.Resource, n.AssetType, f)
-	apply, direct := command("To fix it with an apply:", commands.Apply), command("To fix it directly:", commands.Gcloud)
+	if commands.Advice != "" {
+		advice = paragraph{regular(commands.Advice)}
+	}
+	apply, direct := command("To fix it with an apply:", commands.Apply), command("To fix it directly:", commands.Direct())
 	ways := slices.Concat(apply, direct)
 	if commands.Replaces {
 		ways = slices.Concat(direct, command("To fix it with an apply, which destroys and recreates the resource in code:", commands.Apply))

@@ -47,8 +47,11 @@ func subject(ref ownership.Ref) line {
 
 // event says what happened to a key, without its values.
 func event(ref ownership.Ref, kind engine.Kind) line {
-	if kind == engine.Conflict {
+	switch {
+	case kind == engine.Conflict:
 		return join(subject(ref), regular(" has conflicting claims"))
+	case kind.IsBreach():
+		return join(subject(ref), regular(" is "+string(kind)))
 	}
 	return join(subject(ref), regular(" was "), name(string(kind)))
 }
@@ -59,6 +62,10 @@ func difference(f engine.Finding) line {
 	switch f.Kind {
 	case engine.Deleted:
 		return l
+	case engine.MissingLabel:
+		return join(l, regular(": the policy requires "), required(f))
+	case engine.InvalidLabel:
+		return join(l, regular(": the policy requires "), required(f), regular(", found "), value(f.Actual))
 	case engine.Conflict:
 		expected := list(f.Rivals, maxRivals, " or ", func(r engine.Rival) line { return value(r.Expected) })
 		return join(l, regular(": expected "), expected, regular(", found "), value(f.Actual))
@@ -67,13 +74,18 @@ func difference(f engine.Finding) line {
 	}
 }
 
+func required(f engine.Finding) line {
+	const longest = 400
+	return regular(visible(f.Required.String(), longest))
+}
+
 // outcome says how a resolved finding ended, and why.
 func outcome(f engine.Finding) line {
 	var l line
 	switch {
 	case f.Kind == engine.Deleted:
 		l = regular("the resource's deletion")
-	case f.Reason == engine.ResourceGone:
+	case f.Reason == engine.ResourceGone, f.Reason == engine.WasDeleted:
 		l = subject(f.Ref) // it has no value any more
 	default:
 		l = join(subject(f.Ref), regular(" is "), value(f.Actual))
@@ -94,7 +106,12 @@ var owners = map[ownership.Owner]string{
 
 // whose says who owns the key and where the resource is declared.
 func whose(f engine.Finding) paragraph {
-	if f.Kind != engine.Conflict {
+	switch {
+	case f.Stack == "":
+		return paragraph{entry("Code", regular("none; no stack claims this resource"))}
+	case f.Kind == engine.MissingLabel:
+		return paragraph{entry("Code", claim(f.Stack, f.Address))}
+	case f.Kind != engine.Conflict:
 		return paragraph{
 			entry("Owner", name(cmp.Or(owners[f.Owner], string(f.Owner)))),
 			entry("Code", claim(f.Stack, f.Address)),
@@ -131,14 +148,17 @@ func actor(a ownership.Actor) line {
 	return l
 }
 
-func nextApply(f engine.Finding) line {
+// nextApply is empty for a resource that no apply would touch.
+func nextApply(f engine.Finding) paragraph {
 	will := f.Forecast()
 	switch {
+	case f.Stack == "":
+		return nil
 	case !f.Absorbed:
 	case f.Kind == engine.Deleted:
 		will += ". A refresh has taken it out of the state. If the code no longer has it either, sync a full plan to resolve this"
 	default:
 		will += ". The state now holds the drifted value too. If the code has adopted that value, sync a plan to resolve this"
 	}
-	return entry("Next apply", regular(will))
+	return paragraph{entry("Next apply", regular(will))}
 }

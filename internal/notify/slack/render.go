@@ -7,6 +7,9 @@ import (
 
 // Render returns the message for a post, which must hold at least one item.
 func Render(post alert.Post) Message {
+	if t := post.Totals; t != nil && t.Items > 1 && (t.Violations > 0 || t.Items > len(post.Items)) {
+		return backlog(post)
+	}
 	if len(post.Items) != 1 {
 		return digest(post)
 	}

@@ -31,7 +31,7 @@ To fix it with an apply:
 To fix it directly:
     gcloud storage buckets update gs://invoices --update-labels=env=prod
 To accept it:
-    drift-sentinel accept //storage.googleapis.com/invoices env --reason '…'`
+    drift-sentinel accept //storage.googleapis.com/invoices env --reason 'intended'`
 	post := alone(news("invoices", f))
 	if diff := cmp.Diff(want, slack.Render(post).Plain()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

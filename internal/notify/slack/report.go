@@ -27,7 +27,7 @@ func news(it alert.Item) Message {
 		case engine.Closed:
 			sections = append(sections, section{f, "Resolved", outcome(f), nil})
 		case engine.Updated:
-			sections = append(sections, section{f, "Updated", difference(f), paragraph{who(f.Actors), nextApply(f)}})
+			sections = append(sections, section{f, "Updated", difference(f), append(paragraph{who(f.Actors)}, nextApply(f)...)})
 		default:
 			sections = append(sections, inFull(severity(f), it.Notice, f))
 		}
@@ -79,8 +79,8 @@ func RenderState(n engine.Notice) Message {
 
 // inFull answers what changed, whose it is, who did it, what the next apply will do, and how to fix it.
 func inFull(heading string, n engine.Notice, f engine.Finding) section {
-	details := slices.Concat(whose(f), paragraph{who(f.Actors), nextApply(f)}, fixes(n, f))
-	selfExplanatory := f.Reason == engine.Differs || f.Kind == engine.Conflict
+	details := slices.Concat(whose(f), paragraph{who(f.Actors)}, nextApply(f), fixes(n, f))
+	selfExplanatory := f.Reason == engine.Differs || f.Kind == engine.Conflict || f.Kind.IsBreach()
 	if !selfExplanatory && f.Reason.Sentence() != "" {
 		details = slices.Insert(details, 0, entry("Why", regular(f.Reason.Sentence())))
 	}
@@ -88,8 +88,11 @@ func inFull(heading string, n engine.Notice, f engine.Finding) section {
 }
 
 func severity(f engine.Finding) string {
-	if f.Severity == engine.Info {
+	switch f.Severity {
+	case engine.Info:
 		return "Info"
+	case engine.Violation:
+		return "Violation"
 	}
 	return "Drift"
 }

@@ -61,6 +61,9 @@ func (b *Builder) change(c Change) {
 	case after != nil:
 		b.unmatched(after, "its %s is known only after apply; use the state after the apply")
 	}
+	if after != nil && !old.located() && !after.located() {
+		b.doc.Unnamed = append(b.doc.Unnamed, outcome(after, c.Action, stored, before, after))
+	}
 }
 
 func (b *Builder) add(c Change, d ownership.Declaration) {
@@ -78,7 +81,10 @@ func outcome(named *subject, action ownership.Action, stored, before, after *sub
 	if after == nil {
 		return d
 	}
-	d.Address, d.Block = after.Address, after.Block
+	d.Address, d.Block, d.Project = after.Address, after.Block, after.attribute("project")
+	if d.Project == "" && after.Config != nil && after.object == nil {
+		d.Project, _ = after.Config.Default("project")
+	}
 	for _, src := range after.sources {
 		m := src.planned(after.Config)
 		if was, ok := before.source(src.field); ok {

@@ -1,0 +1,70 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// HasOnlyPlans reports whether every file is a plan.
+func (c *Check) HasOnlyPlans() bool {
+	return !slices.ContainsFunc(c.files, func(f file) bool { return f.Kind != ownership.Plan })
+}
+
+// RunPlans holds what the plans would create or leave against the policy's requirements. It needs no assets.
+func (c *Check) RunPlans() *Result {
+	result := newResult(c.now)
+	result.OfPlans = true
+	var resources []estate.Resource
+	for _, f := range c.files {
+		st := estate.Stack{Name: c.policy.Alias(f.Stack), Synced: c.now, Unsupported: f.doc.Unsupported, Unwatched: f.doc.Unwatched}
+		for _, d := range slices.Concat(f.doc.Resources, f.doc.Unnamed) {
+			if leavesNothing := len(d.Maps) == 0 || d.Inline; leavesNothing {
+				continue
+			}
+			iac.NameObject(&d, f.Stack, c.policy)
+			r, conditions := c.afterApply(f, d)
+			verdicts := engine.Breaches(r, conditions)
+			for _, v := range verdicts {
+				if v.Kind != "" {
+					r.Findings = append(r.Findings, engine.Finding{Verdict: v, Status: engine.Open, Since: c.now, From: c.now})
+				}
+			}
+			result.Add(r, false)
+			result.Undecided += engine.CountUndecided(verdicts)
+			described, _ := estate.Describe(r, conditions)
+			resources = append(resources, described)
+			st.Resources++
+		}
+		result.Checked, result.Compared = result.Checked+st.Resources, result.Compared+st.Resources
+		result.addStack(st)
+		result.Renames = append(result.Renames, f.doc.Renames...)
+	}
+	result.Sort()
+	result.Estate.Resources = estate.EachOf(resources...)
+	return result
+}
+
+// afterApply returns the record that a resource would have once its plan is applied. One whose name is
+// known only then goes by its address.
+func (c *Check) afterApply(f file, d ownership.Declaration) (*engine.Record, engine.Conditions) {
+	r := &engine.Record{}
+	d.Name = cmp.Or(d.Name, d.Address)
+	o := ownership.Observation{Name: d.Name, AssetType: d.AssetType, Confirmed: []ownership.Field{ownership.FieldLabels}}
+	if labels, known := d.Outcome(ownership.FieldLabels); known {
+		o.Maps = map[ownership.Field]ownership.Labels{ownership.FieldLabels: labels}
+	}
+	for number, id := range c.projectIDs {
+		if id == d.Project {
+			o.Ancestors = []string{"projects/" + number}
+		}
+	}
+	f.Kind, f.Declarations = ownership.AppliedState, []ownership.Declaration{d}
+	r.Learn(f.File, c.now)
+	r.Observe(o, c.now)
+	return r, engine.Conditions{Now: c.now, Policy: c.policy, ProjectID: d.Project}
+}

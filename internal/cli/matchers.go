@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
+)
+
+const matchersHelp = `Every matcher that is given must match. Each may repeat, and "*" stands for any run of characters.`
+
+// addMatchers adds a flag for each part of a matcher, and returns the matcher that they fill.
+func addMatchers(cmd *cobra.Command) *policy.Matcher {
+	m := &policy.Matcher{}
+	for _, part := range m.Parts() {
+		help := "match the " + strings.ReplaceAll(part.Name, "_", " ") + " by `PATTERN`"
+		cmd.Flags().Func(strings.ReplaceAll(part.Name, "_", "-"), help, func(pattern string) error {
+			if pattern == "" { // as an unset shell variable gives
+				return errors.New("an empty pattern matches nothing")
+			}
+			*part.Patterns = append(*part.Patterns, ownership.Pattern(pattern))
+			return nil
+		})
+	}
+	return m
+}
+
+// resolveNames checks a matcher, lets it name a resource as explain does, and warns of a stack that is not known.
+func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) error {
+	if err := m.Check(); err != nil {
+		return err
+	}
+	literal := func(p ownership.Pattern) bool { return !strings.Contains(string(p), "*") }
+	for i, p := range m.Resource {
+		if literal(p) && !strings.HasPrefix(string(p), "//") {
+			e, err := a.Query.Explain(ctx, string(p), records.KeyChoice{})
+			if err != nil {
+				return err
+			}
+			m.Resource[i] = ownership.Pattern(e.Resource)
+		}
+	}
+	if !slices.ContainsFunc(m.Stack, literal) {
+		return nil
+	}
+	active, _, err := a.Admin.Policy(ctx)
+	if err != nil {
+		return err
+	}
+	stacks, err := a.Query.ListStacks(ctx)
+	for _, p := range m.Stack {
+		exists := slices.ContainsFunc(stacks, func(st estate.Stack) bool { return st.Name == active.Alias(string(p)) })
+		if unknown := literal(p) && !exists; err == nil && unknown {
+			c.warnf(`no stack is named %q yet; "stacks" lists them`, p)
+		}
+	}
+	return err
+}
+
+// selectFindings returns the open, muted and pending findings that the matcher flags select.
+func (c *cli) selectFindings(ctx context.Context, a *app.App, m *policy.Matcher) ([]query.Finding, error) {
+	if err := c.resolveNames(ctx, a, m); err != nil {
+		return nil, err
+	}
+	return a.Query.Findings(ctx, *m)
+}

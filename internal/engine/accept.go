@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// Acceptance says that a live value is right for now. It ends when the live value or the code's
+// changes, or when its time is up.
+type Acceptance struct {
+	ownership.Ref
+	Expected ownership.Slot   `json:"expected,omitzero"`
+	Actual   ownership.Slot   `json:"actual,omitzero"`
+	Rivals   []ownership.Slot `json:"rivals,omitempty"` // what each side of a conflict expects
+	Terms
+	// Finding is what was accepted. Its From is when the accepted time begins.
+	Finding Finding `json:"finding,omitzero"`
+}
+
+// Terms says who accepted a finding, why, and for how long.
+type Terms struct {
+	Reason string    `json:"reason"`
+	By     string    `json:"by,omitzero"`
+	At     time.Time `json:"at"`
+	Until  time.Time `json:"until,omitzero"` // zero for no end
+}
+
+func (t Terms) haveEnded(now time.Time) bool { return !t.Until.IsZero() && !now.Before(t.Until) }
+
+func (a Acceptance) covers(v Verdict) bool {
+	sameValues := a.Expected == v.Expected && a.Actual == v.Actual
+	return a.Ref == v.Ref && sameValues && slices.Equal(a.Rivals, v.rivalValues())
+}
+
+func (v Verdict) rivalValues() (values []ownership.Slot) {
+	for _, r := range v.Rivals {
+		values = append(values, r.Expected)
+	}
+	return values
+}
+
+// Accept accepts the live value of each finding that choose selects, and returns those findings.
+// The next Judge resolves them.
+func (r *Record) Accept(choose func(Finding) bool, terms Terms) []Finding {
+	var accepted []Finding
+	for _, f := range slices.Concat(r.Pending, r.Findings) {
+		if !choose(f) || f.Reason == Unapplied || find(accepted, f.Ref) != nil {
+			continue
+		}
+		accepted = append(accepted, f)
+		if leavesHistory := f.Status != Pending; leavesHistory {
+			f.From = terms.At
+		}
+		r.Accepted = append(r.Accepted, Acceptance{Ref: f.Ref, Expected: f.Expected, Actual: f.Actual, Rivals: f.rivalValues(), Terms: terms, Finding: f})
+	}
+	return accepted
+}
+
+// Lift ends a key's acceptance, and reports whether it had one. The next Judge opens its finding again.
+func (r *Record) Lift(ref ownership.Ref, now time.Time) bool {
+	i := slices.IndexFunc(r.Accepted, func(a Acceptance) bool { return a.Ref == ref })
+	if i >= 0 {
+		r.Accepted[i].Until = now
+	}
+	return i >= 0
+}
+
+// DescribeAcceptances works out the finding of each acceptance that was stored without one.
+func (r *Record) DescribeAcceptances(c Conditions) {
+	accepted := r.Accepted
+	r.Accepted = nil
+	verdicts := Compare(r, c)
+	for i, a := range accepted {
+		if v := find(verdicts, a.Ref); v != nil && a.covers(*v) {
+			accepted[i].Finding = Finding{Verdict: *v, Since: a.At, From: a.At}
+		}
+	}
+	r.Accepted = accepted
+}
+
+// endAcceptances drops those that no longer cover a verdict, and returns the time that they lasted.
+func (j judge) endAcceptances(verdicts []Verdict) (ended []Interval) {
+	r := j.record
+	r.Accepted = slices.DeleteFunc(r.Accepted, func(a Acceptance) bool {
+		v := find(verdicts, a.Ref)
+		if stands := v != nil && v.Reason == Accepted && a.covers(*v); stands {
+			return false
+		}
+		for _, i := range j.interval(a.Finding, j.endOf(a.Finding, j.resolve(a.Finding, v)), false) {
+			i.Accepted = true
+			ended = append(ended, i)
+		}
+		return true
+	})
+	return ended
+}

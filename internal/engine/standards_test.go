@@ -1,0 +1,177 @@
+package engine_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+)
+
+const requireCostCenter = "require: [{labels: {cost-center: {pattern: 'cc-[0-9]+'}}}]\n"
+
+const (
+	missingByHand = "cost-center: absent → absent (foreign, violation, none)"
+	invalidInCode = "cost-center: tbd → tbd (user, violation, none)"
+)
+
+// storyWithStandards starts the story of a bucket that must have a cost centre.
+func storyWithStandards(t *testing.T) *story {
+	s := newStory(t)
+	s.adopts(requireCostCenter)
+	return s
+}
+
+func (s *story) isFixedIn(want engine.Place) {
+	s.t.Helper()
+	s.same("place", []string{string(s.record.Findings[0].Required.FixIn)}, []string{string(want)})
+}
+
+// intervals asserts the history, each as "KIND LENGTH" and whether it was accepted or lowered.
+func (s *story) intervals(want ...string) {
+	s.t.Helper()
+	var got []string
+	for _, i := range s.history {
+		text := fmt.Sprint(i.Finding.Kind, " ", i.To.Sub(i.Finding.From).Round(time.Hour))
+		if i.Accepted {
+			text += " accepted"
+		}
+		if i.Finding.Lowered {
+			text += " lowered"
+		}
+		got = append(got, text)
+	}
+	s.same("history", got, want)
+}
+
+func TestAResourceMadeByHandWaitsForGraceAndThenBreaches(t *testing.T) {
+	s := storyWithStandards(t)
+	s.Grace = 5 * time.Minute
+	s.cloud.shows("")
+	s.expect("cost-center: pending (grace)")
+	s.passes(s.Grace)
+	s.expect(missingByHand)
+	s.isFixedIn(engine.InCloud)
+	s.announced("opened")
+
+	s.cloud.shows("cost-center=cc-1")
+	s.expect()
+	s.announced("resolved")
+}
+
+func TestAnInvalidValueOrADeletionEndsAMissingLabel(t *testing.T) {
+	s := storyWithStandards(t)
+	s.cloud.shows("")
+	s.cloud.shows("cost-center=tbd")
+	s.expect("cost-center: absent → tbd (foreign, violation, none)")
+	s.cloud.deletes()
+	s.expect()
+	s.announced("opened", "updated", "resolved")
+}
+
+func TestABreachInCodeIsFixedInCode(t *testing.T) {
+	for name, tc := range map[string]struct {
+		stack   func(*story) *stack
+		labels  string
+		fixedIn engine.Place
+	}{
+		"a missing key":           {func(s *story) *stack { return s.stack("app", additive) }, "env=prod", engine.InProviderDefaults},
+		"an invalid default":      {func(s *story) *stack { return s.stack("app", additive) }, "platform:cost-center=tbd", engine.InProviderDefaults},
+		"the resource's own key":  {func(s *story) *stack { return s.stack("app", additive) }, "cost-center=tbd", engine.InResource},
+		"a provider without them": {func(s *story) *stack { return s.stack("app", authoritative) }, "env=prod", engine.InResource},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := storyWithStandards(t)
+			app := tc.stack(s)
+			app.applies(tc.labels)
+			s.isFixedIn(tc.fixedIn)
+			app.applies("cost-center=cc-1")
+			s.expect()
+			s.announced("opened", "resolved")
+		})
+	}
+}
+
+func TestADriftedKeyIsOneFinding(t *testing.T) {
+	s := storyWithStandards(t)
+	s.stack("app", additive).applies("cost-center=cc-1")
+	s.cloud.shows("")
+	s.expect("cost-center: cc-1 → absent (user, drift, set)")
+}
+
+func TestABreachComesBeforeInfo(t *testing.T) {
+	s := storyWithStandards(t)
+	s.stack("app", additive).applies("env=prod")
+	s.cloud.shows("env=prod cost-center=tbd")
+	s.expect("cost-center: absent → tbd (foreign, violation, none)")
+}
+
+func TestABreachWaitsForTheEndOfARun(t *testing.T) {
+	s := storyWithStandards(t)
+	app := s.stack("app", additive)
+	app.applies("cost-center=cc-1")
+	app.runs("state", func() {
+		app.applies("cost-center=tbd")
+		s.announced()
+	})
+	s.expect(invalidInCode)
+	s.announced("opened")
+}
+
+func TestWhatIsNotKnownBreachesNothing(t *testing.T) {
+	s := storyWithStandards(t)
+	app := s.stack("app", additive)
+	app.writes("env=prod")
+	s.expect() // the cloud has not shown it
+
+	app.sensitive = append(app.sensitive, "cost-center")
+	app.applies("cost-center=cc-1")
+	s.expect()
+}
+
+func TestAServicesOwnResourceIsExemptUnlessARequirementSaysNot(t *testing.T) {
+	s := storyWithStandards(t)
+	s.cloud.shows("goog-composer-environment=etl")
+	s.expect()
+	s.adopts("require: [{labels: {cost-center: {}}, service_made: true}]")
+	s.expect(missingByHand)
+	s.adopts("")
+	s.expect()
+}
+
+func TestAnAcceptanceWithAnEndOpensItsFindingAgain(t *testing.T) {
+	s := storyWithStandards(t)
+	s.cloud.shows("")
+	s.passes(time.Hour)
+	s.act(func() {
+		s.record.Accept(func(engine.Finding) bool { return true }, engine.Terms{Reason: "a trial", At: s.Now, Until: s.Now.Add(2 * time.Hour)})
+	})
+	s.passes(time.Hour)
+	s.announced("opened", "resolved")
+	s.passes(time.Hour)
+	s.expect(missingByHand)
+	s.announced("opened")
+
+	s.passes(4 * time.Hour)
+	s.cloud.shows("cost-center=cc-1")
+	s.intervals("missing 1h0m0s", "missing 2h0m0s accepted", "missing 4h0m0s")
+}
+
+func TestAWrongLabelStaysInHistoryWhileItIsAcceptedOrLowered(t *testing.T) {
+	s := newStory(t)
+	s.stack("app", additive).applies("env=prod")
+	s.cloud.shows("env=dev")
+	s.passes(time.Hour)
+	s.accepts("env")
+	s.passes(2 * time.Hour)
+	s.cloud.shows("env=prod")
+	s.intervals("changed 1h0m0s", "changed 2h0m0s accepted")
+
+	s.history = nil
+	s.cloud.shows("env=dev")
+	s.passes(time.Hour)
+	s.adopts("rules: [{severity: info}]")
+	s.passes(2 * time.Hour)
+	s.cloud.shows("env=prod")
+	s.intervals("changed 3h0m0s lowered")
+}

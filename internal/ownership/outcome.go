@@ -1,0 +1,41 @@
+package ownership
+
+// unknownValue stands for a value that is known only after apply. Like a sensitive one, it is not Whole.
+const unknownValue = Value(redactedMark + "unknown")
+
+// Outcome returns a map as the cloud would show it after a plan is applied, and false if the plan
+// does not tell. A value that is known only after apply is not Whole.
+func (d Declaration) Outcome(field Field) (_ Labels, known bool) {
+	planned, known := declaredMap(d.Maps, field)
+	if !known || planned.Unknown {
+		return nil, false
+	}
+	stored, _ := declaredMap(d.Stored, field)
+	enforces := planned.Traits.Authoritative && (len(planned.Keys) > 0 || !planned.Traits.OnlyIfSet)
+	labels := Labels{}
+	for key, value := range planned.Seen {
+		_, wasOwned := stored.Keys[key]
+		released := wasOwned && !planned.Traits.Authoritative
+		if removed := released || enforces && !planned.Traits.Hides(key); !removed || planned.Keys[key].Unsent {
+			labels[key] = value
+		}
+	}
+	for key, e := range planned.Keys {
+		switch isNew := planned.Seen == nil && e.Value != ""; {
+		case e.Unknown:
+			labels[key] = unknownValue
+		case !e.Unsent, isNew:
+			labels[key] = e.Value
+		}
+	}
+	return labels, true
+}
+
+func declaredMap(maps []Declared, field Field) (Declared, bool) {
+	for _, m := range maps {
+		if m.Field == field {
+			return m, true
+		}
+	}
+	return Declared{}, false
+}

@@ -1,0 +1,142 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// Requirement says which labels the resources that it matches must have. Every matching one must be met.
+type Requirement struct {
+	Match  Matcher            `yaml:"match"`
+	Labels map[string]Allowed `yaml:"labels"`
+	// ServiceMade includes the resources that Google's services make for themselves.
+	ServiceMade bool `yaml:"service_made"`
+}
+
+// Allowed is what a required label's value may be. The zero Allowed takes any value.
+type Allowed struct {
+	Values  []string `yaml:"values"`
+	Pattern Regexp   `yaml:"pattern"`
+}
+
+// Has reports whether the value is allowed.
+func (a Allowed) Has(value string) bool {
+	if a.Pattern.whole != nil {
+		return a.Pattern.whole.MatchString(value)
+	}
+	return len(a.Values) == 0 || slices.Contains(a.Values, value)
+}
+
+// TakesAny reports whether the label only has to be there.
+func (a Allowed) TakesAny() bool { return a.Pattern.whole == nil && len(a.Values) == 0 }
+
+// Regexp is an RE2 expression that must match a whole value.
+type Regexp struct {
+	written, whole *regexp.Regexp
+}
+
+func compile(text string) (r Regexp, err error) {
+	// As written first, so that "a)|(b" cannot escape the anchors.
+	if r.written, err = regexp.Compile(text); err == nil {
+		r.whole, err = regexp.Compile(`^(?:` + text + `)$`)
+	}
+	return r, err
+}
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (r *Regexp) UnmarshalYAML(n *yaml.Node) (err error) {
+	*r, err = compile(n.Value)
+	return err
+}
+
+// String returns the expression as it was written, or "" if there is none.
+func (r Regexp) String() string {
+	if r.written == nil {
+		return ""
+	}
+	return r.written.String()
+}
+
+// labelSyntax is what one API takes as a label.
+type labelSyntax struct {
+	api                 string
+	key, value          string // regular expressions
+	keyHelp, valuesHelp string
+}
+
+var (
+	googleLabels = labelSyntax{
+		api: "Google", key: `[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}`, value: `[\p{Ll}\p{Lo}\p{N}_-]{0,63}`,
+		keyHelp:    `use 1 to 63 lower-case letters, digits, "_" and "-", starting with a letter`,
+		valuesHelp: `use at most 63 lower-case letters, digits, "_" and "-"`,
+	}
+	kubernetesLabels = labelSyntax{
+		api: "Kubernetes", key: `([a-z0-9.-]{1,253}/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?`, value: `([A-Za-z0-9][\w.-]{0,62})?`,
+		keyHelp:    `use an optional "prefix/", and 1 to 63 letters, digits, "_", "-" and "."`,
+		valuesHelp: `use at most 63 letters, digits, "_", "-" and "."`,
+	}
+)
+
+// maxLabels is how many labels Google allows on a resource.
+const maxLabels = 64
+
+func (c *checker) requirement(path string, r Requirement) {
+	c.matcher(path, r.Match)
+	for _, part := range r.Match.Parts() {
+		selectsFindings := slices.Contains([]string{"key", "owner", "severity"}, part.Name)
+		if selectsFindings && len(*part.Patterns) > 0 {
+			c.fail(path+".match."+part.Name, `a requirement selects whole resources; name its keys under "labels"`)
+		}
+	}
+	types := slices.DeleteFunc(catalog.AssetTypes(), func(t *catalog.AssetType) bool { return !t.HasLabels() || !r.Match.matchesType(t.Name) })
+	switch {
+	case len(r.Match.Field) > 0 && !r.Match.Field.Match(string(ownership.FieldLabels)):
+		c.fail(path+".match.field", "only a resource's own labels can be required")
+	case len(r.Labels) == 0:
+		c.fail(path, `needs "labels", such as {cost-center: {}}`)
+	case len(r.Labels) > maxLabels:
+		c.fail(path+".labels", "a resource can have at most %d labels", maxLabels)
+	}
+	syntax := googleLabels
+	if onlyObjects := !slices.ContainsFunc(types, func(t *catalog.AssetType) bool { return !t.Kubernetes }); onlyObjects && len(types) > 0 {
+		syntax = kubernetesLabels
+	}
+	c.labels(path+".labels", r.Labels, syntax)
+}
+
+func (c *checker) labels(path string, labels map[string]Allowed, syntax labelSyntax) {
+	validKey, validValue := regexp.MustCompile("^"+syntax.key+"$"), regexp.MustCompile("^"+syntax.value+"$")
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		allowed, path := labels[key], path+"."+key
+		if !validKey.MatchString(key) {
+			c.fail(path, "%s would not accept this key; %s", syntax.api, syntax.keyHelp)
+		}
+		for i, value := range allowed.Values {
+			if !validValue.MatchString(value) {
+				c.fail(fmt.Sprintf("%s.values[%d]", path, i), "%s would not accept the value %q; %s", syntax.api, value, syntax.valuesHelp)
+			}
+		}
+		if allowed.Pattern.written == nil {
+			continue
+		}
+		switch prefix, _ := allowed.Pattern.written.LiteralPrefix(); {
+		case len(allowed.Values) > 0:
+			c.fail(path, `takes "values" or "pattern", not both`)
+		case !validValue.MatchString(prefix):
+			c.fail(path+".pattern", "%s would not accept a value that starts with %q; %s", syntax.api, prefix, syntax.valuesHelp)
+		}
+	}
+}
+
+// restrictsValue reports whether a path is a required label's "values" or "pattern".
+func restrictsValue(path string) bool {
+	return strings.HasPrefix(path, "require[") && (strings.HasSuffix(path, ".values") || strings.HasSuffix(path, ".pattern"))
+}

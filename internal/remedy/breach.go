@@ -1,0 +1,30 @@
+package remedy
+
+import (
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// valueToChoose stands for a value that someone has to choose. Google refuses it, since it is in upper case.
+const valueToChoose = "VALUE"
+
+// forBreach sends the fix to where the label comes from.
+func forBreach(resource, assetType string, f engine.Finding) Commands {
+	defaults := "default_labels"
+	if f.Tool == ownership.Pulumi {
+		defaults = "defaultLabels"
+	}
+	switch place := f.Required.FixIn; {
+	case place == engine.InResource:
+		return Commands{Advice: "To fix it, set the label in the resource's code, and apply."}
+	case place == engine.InProviderDefaults && f.Owner == ownership.Platform:
+		return Commands{Advice: "To fix it for the whole stack, correct the provider's " + defaults + ", and apply."}
+	case place == engine.InProviderDefaults:
+		return Commands{Advice: "To fix it, set the label in the resource's code and apply, or fix the whole stack with the provider's " + defaults + "."}
+	}
+	c := direct(resource, assetType, []Edit{{f.Ref, ownership.Holding(valueToChoose)}})
+	if c.Advice = "Put the right value in place of " + valueToChoose + "."; c.Direct() == "" {
+		c.Advice = "To fix it, set the label in the Cloud console."
+	}
+	return c
+}

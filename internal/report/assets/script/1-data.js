@@ -1,0 +1,37 @@
+// @ts-check
+// The report's data. The files of this folder are joined, in order of name, into the page's one script.
+
+/**
+ * These mirror data.go.
+ * @typedef {string | object | undefined} Slot A value, a sensitive value, or an absent key.
+ * @typedef {{key: string, owner: string, kind?: string, expected: Slot, actual: Slot, reason: string,
+ *   required?: string, compliance?: string}} Verdict
+ * @typedef {{stack: string, address: string, expected: Slot}} Rival
+ * @typedef {{advice?: string, apply?: string, replaces?: boolean, gcloud?: string, kubectl?: string, accept?: string}} Fix
+ * @typedef {{reason: string, by?: string, until?: string}} Decision A mute or an acceptance.
+ * @typedef {Verdict & {standing: string, stacks: string[], stack?: string, address?: string, actor: string, who?: string,
+ *   since?: string, until?: string, next: string, rivals?: Rival[], fix: Fix, decisions?: Decision[]}} Finding
+ * @typedef {Verdict & {status: string, stacks: string[], actor: string, who?: string, began: string, from: string,
+ *   to?: string, lasted: string, charted?: boolean, took?: string}} Interval
+ * @typedef {{name: string, type: string, place?: string, project?: string, coverage: string, deleted?: boolean,
+ *   compliance?: string, console: string, stacks?: string[], addresses?: string[], keys?: Verdict[],
+ *   findings?: Finding[], history?: Interval[]}} Resource
+ */
+
+const STANDINGS = ["drift", "violation", "pending", "muted", "info", "accepted"]; // most urgent first
+
+const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {{resources: Resource[], reasons: Record<string, string>}} */
+const data = JSON.parse(byId("data").textContent ?? "");
+
+/** A page that "check" wrote has no store behind it. */
+const hasHistory = document.getElementById("view-history") !== null;
+
+/** @param {Resource} r */
+function urgency(r) {
+  const i = STANDINGS.findIndex((s) => r.findings?.some((f) => f.standing === s));
+  return i < 0 ? STANDINGS.length : i;
+}
+
+data.resources.sort((a, b) => urgency(a) - urgency(b));

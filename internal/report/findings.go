@@ -1,0 +1,39 @@
+package report
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/query"
+)
+
+// findingColumns is a contract. People load it by position, so add only at the end.
+var findingColumns = csvColumns[query.Finding]{
+	{"resource", func(f query.Finding) string { return f.Resource }},
+	{"project", func(f query.Finding) string { return f.Project }},
+	{"stack", func(f query.Finding) string { return f.Stack }},
+	{"address", func(f query.Finding) string { return f.Address }},
+	{"field", func(f query.Finding) string { return string(f.Field) }},
+	{"key", func(f query.Finding) string { return f.Key }},
+	{"kind", func(f query.Finding) string { return string(f.Kind) }},
+	{"severity", func(f query.Finding) string { return string(f.Severity) }},
+	{"status", func(f query.Finding) string { return string(f.Status) }},
+	{"expected", func(f query.Finding) string { return f.Source.Expected.Value.String() }},
+	{"actual", func(f query.Finding) string { return f.Source.Actual.Value.String() }},
+	{"expected_state", func(f query.Finding) string { return stateOf(f.Source.Expected) }},
+	{"actual_state", func(f query.Finding) string { return stateOf(f.Source.Actual) }},
+	{"owner", func(f query.Finding) string { return string(f.Owner) }},
+	{"since", func(f query.Finding) string { return timestamp(f.Since) }},
+	{"actor", func(f query.Finding) string { return principals(f.Source.Actors) }},
+	{"next_apply", func(f query.Finding) string { return string(f.NextApply) }},
+	{"fix", func(f query.Finding) string { return cmp.Or(f.Fix.Direct(), f.Fix.Apply, f.Fix.Advice) }},
+	{"asset_type", func(f query.Finding) string { return f.AssetType }},
+}
+
+// Findings writes a CSV with a header, and a row for each of a store's findings.
+func Findings(w io.Writer, findings []query.Finding) error {
+	return findingColumns.write(w, func(do func(row) error) error {
+		return estate.EachOf(findings...)(func(f query.Finding) error { return do(findingColumns.row(f)) })
+	})
+}
