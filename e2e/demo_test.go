@@ -29,7 +29,8 @@ func tellsTheStory(t *testing.T, output string) {
 		"opened", "drift", `cost-center changed: expected "cc-1042", actual "cc-9999"`,
 		"routed to billing-alerts", "on-call@example.com",
 		"resolved", "cost-center",
-		"No drift",
+		"opened", "violation", "cost-center missing", "analyst@example.com",
+		"1 violation",
 	)
 }
 
@@ -74,7 +75,7 @@ func TestTheDemoOnEmulatorsGivesTheSameNotices(t *testing.T) {
 	demo := start(t, s.local("--format", "json", "--emulators"))
 	emulated := notices(demo)
 
-	expect(t, "notices", len(embedded), 3)
+	expect(t, "notices", len(embedded), 4)
 	times := cmp.Options{cmpopts.IgnoreFields(engine.Wire{}, "ID", "Time"), cmpopts.IgnoreFields(engine.View{}, "Since")}
 	if diff := cmp.Diff(embedded, emulated, times); diff != "" {
 		t.Errorf("notices (-embedded +emulated):\n%s", diff)

@@ -101,7 +101,8 @@ func (d *demo) show(out io.Writer, notices []engine.Wire, posts []string) {
 // command runs the CLI on the demo's store, with the state as its input.
 func (d *demo) command(ctx context.Context, out io.Writer, args ...string) error {
 	getenv := func(name string) string { return d.env[name] }
-	if cli.Run(ctx, args, cli.Process{Stdin: strings.NewReader(storyState), Stdout: out, Stderr: os.Stderr, Getenv: getenv}) != 0 {
+	const failed = 1 // 2 only says that something is open
+	if cli.Run(ctx, args, cli.Process{Stdin: strings.NewReader(storyState), Stdout: out, Stderr: os.Stderr, Getenv: getenv}) == failed {
 		return fmt.Errorf("drift-sentinel %s failed", args[0])
 	}
 	return nil

@@ -35,6 +35,10 @@ var story = []scene{
 		by: "on-call@example.com", tool: "google-cloud-sdk gcloud/540.0.0 command/gcloud.storage.buckets.update",
 	},
 	{title: "The label is put back.", bucket: "invoices", key: "cost-center", value: "cc-1042"},
+	{
+		title: "Someone makes a bucket by hand, with no cost centre.", bucket: "scratch", key: "team", value: "billing",
+		by: "analyst@example.com", tool: "google-cloud-sdk gcloud/540.0.0 command/gcloud.storage.buckets.create",
+	},
 }
 
 // cloud stands in for Google: it holds the buckets' labels, and builds the messages about them.
@@ -60,19 +64,22 @@ func newCloud() (cloud, error) {
 // play makes a scene's change, and returns the messages that Google would publish.
 func (c cloud) play(s scene, at time.Time) (messages []string) {
 	when := at.UTC().Format(time.RFC3339Nano)
+	method, prior := "update", `"priorAssetState": "PRESENT", "priorAsset": `+c.asset(s.bucket, when)
+	if c[s.bucket] == nil {
+		method, prior, c[s.bucket] = "create", `"priorAssetState": "DOES_NOT_EXIST"`, map[string]string{}
+	}
 	if s.by != "" {
 		messages = append(messages, fmt.Sprintf(`{
 			"logName": "projects/demo/logs/cloudaudit.googleapis.com%%2Factivity", "timestamp": %q,
 			"protoPayload": {
 				"@type": "type.googleapis.com/google.cloud.audit.AuditLog",
-				"serviceName": "storage.googleapis.com", "methodName": "storage.buckets.update",
+				"serviceName": "storage.googleapis.com", "methodName": "storage.buckets.%s",
 				"resourceName": "projects/_/buckets/%s",
 				"authenticationInfo": {"principalEmail": %q}, "requestMetadata": {"callerSuppliedUserAgent": %q}}}`,
-			when, s.bucket, s.by, s.tool))
+			when, method, s.bucket, s.by, s.tool))
 	}
-	prior := c.asset(s.bucket, when)
 	c[s.bucket][s.key] = s.value
-	return append(messages, fmt.Sprintf(`{"asset": %s, "priorAsset": %s, "priorAssetState": "PRESENT"}`, c.asset(s.bucket, when), prior))
+	return append(messages, fmt.Sprintf(`{"asset": %s, %s}`, c.asset(s.bucket, when), prior))
 }
 
 func (c cloud) asset(bucket, when string) string {
