@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
 )
 
@@ -145,15 +146,15 @@ func TestExecDeliversEachSignalOnce(t *testing.T) {
 		eventually(t, "the command is "+word, func() bool { return strings.Contains(p.stdout.String(), word) })
 	}
 	says("running")
-	s.run(0, "replay", s.write("events.jsonl", edits(declared, changed, "invoices")[0]))
 
 	p.signalGroup(syscall.SIGINT)
 	says("interrupted")
 	p.signalGroup(syscall.SIGTERM)
 
 	expect(t, "what the command heard", p.exits(7).stdout.String(), "running\ninterrupted\nterminated\n")
-	// It would be pending if the state had been synced and the stack left held.
-	expect(t, "findings", s.findings(), []string{"open invoices env: prod -> dev"})
+	stack := printed[struct{ Stacks []estate.Stack }](s.run(0, "stacks", "--format", "json")).Stacks[0]
+	expect(t, "resources synced", stack.Resources, 1)
+	expect(t, "whether the stack is still held", stack.Locked, false)
 }
 
 func TestExecRunsWhenTheStoreIsDown(t *testing.T) {

@@ -40,7 +40,7 @@ func work(t *testing.T, cli, local, version string) {
 	check := start(t, s.command(cli, "check", "--format", "json",
 		"--from", s.write("terraform.tfstate", bucketState("billing", "invoices")),
 		"--assets", s.write("assets.json", edits(declared, changed, "invoices")[0])))
-	expect(t, "findings", describe(printed[query.Status](check.exits(2)).Findings), []string{"open invoices env: prod -> dev"})
+	expect(t, "findings", describe(printed[*query.Status](check.exits(2)).Views()), []string{"open invoices env: prod -> dev"})
 }
 
 func TestInstallFromAnArchive(t *testing.T) {

@@ -71,13 +71,14 @@ func TestAnEditAfterPlanningOutlastsTheSavedPlansApply(t *testing.T) {
 	w := newWrapped(t, "terraform")
 	w.apply(0)
 
-	w.module.declare(labels{"env": "prod", "cost-center": "cc-7"}, declared)
+	t.Log("The plan updates the bucket and not its labels, so its apply leaves the edit in place.")
+	must(t, w.module.Write("override.tf.json", `{"resource": {"google_storage_bucket": {"invoices": {"force_destroy": true}}}}`))
 	w.module.run("plan", "-out=full.tfplan")
 	must(t, w.module.cloud.SetLabel("invoices", "env", "dev"))
 	w.inbox.hears("opened: open invoices env: prod -> dev")
 	expect(t, "the saved plan", w.apply(0, "full.tfplan"), "terraform, applied")
 
-	expect(t, "findings", w.findings(), []string{"open invoices env: prod -> dev, absorbed"})
+	expect(t, "findings", w.findings(), []string{"open invoices env: prod -> dev"})
 	w.inbox.hears()
 	w.apply(0)
 	w.inbox.hears("resolved: resolved invoices env")

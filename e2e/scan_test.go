@@ -155,11 +155,11 @@ func TestCheckReadsAScope(t *testing.T) {
 		cloud.change(name, nil, declared)
 	}
 	args := []string{"check", "--format", "json", "--scope", scope, "--from", s.write("estate.tfstate", bucketState("estate", names...))}
-	expect(t, "findings", describe(printed[query.Status](s.run(0, args...)).Findings), nil)
+	expect(t, "findings", describe(printed[*query.Status](s.run(0, args...)).Views()), nil)
 
 	cloud.change("bucket-0099", declared, changed)
 	args = append(args, "--from", s.write("secrets.tfstate", cloud.putSecret()))
-	expect(t, "findings", describe(printed[query.Status](s.run(2, args...)).Findings),
+	expect(t, "findings", describe(printed[*query.Status](s.run(2, args...)).Views()),
 		[]string{"open token env: prod -> dev", "open bucket-0099 env: prod -> dev"})
 
 	cloud.FailAfter(2, codes.PermissionDenied, -1)
@@ -223,6 +223,6 @@ func TestCheckGoesOnWithoutARefusedType(t *testing.T) {
 
 	done := s.run(2, "check", "--format", "json", "--scope", scope,
 		"--from", s.write("estate.tfstate", bucketState("estate", "invoices")), "--from", s.write("secrets.tfstate", cloud.putSecret()))
-	expect(t, "findings", describe(printed[query.Status](done).Findings), []string{"open invoices env: prod -> dev"})
+	expect(t, "findings", describe(printed[*query.Status](done).Views()), []string{"open invoices env: prod -> dev"})
 	mentions(t, done.stderr.String(), "refuses the type secretmanager.googleapis.com/Secret")
 }

@@ -93,7 +93,7 @@ func (s *site) status() query.Status {
 	p := start(s.t, s.cli("status", "--all", "--format", "json"))
 	p.wait()
 	status := printed[query.Status](p)
-	if status.HasDrift() {
+	if status.NeedsAction() {
 		p.exits(2)
 	} else {
 		p.exits(0)
@@ -103,7 +103,8 @@ func (s *site) status() query.Status {
 
 func (s *site) findings() []string {
 	s.t.Helper()
-	return describe(s.status().Findings)
+	status := s.status()
+	return describe(status.Views())
 }
 
 // describe gives each finding as a line such as "open invoices env: prod -> dev".

@@ -42,7 +42,7 @@ func (w *world) checkPlanned(baseline bool) {
 	})
 	for _, r := range w.resources {
 		for key := range w.drift(r) {
-			shown := slices.ContainsFunc(status.Findings, func(f engine.View) bool { return catalog.ShortName(f.Resource) == r.name && f.Key == key })
+			shown := slices.ContainsFunc(status.Views(), func(f engine.View) bool { return catalog.ShortName(f.Resource) == r.name && f.Key == key })
 			// To a plan, a resource that the state lacks looks like a new one.
 			createdByFailedRun := r.owned == nil && r.cloud != nil
 			if looksNew := key == "" && !baseline || createdByFailedRun; !shown && !looksNew {

@@ -97,7 +97,7 @@ func TestCatchesBrokenRules(t *testing.T) {
 	for _, tc := range []struct{ rule, file, right, wrong, want string }{
 		{"state is not intent", "../../ownership/state.go", "newlyOwned || !rd.repeatsEdit(ref, says)", "newlyOwned || true", "drift is not announced"},
 		{"event time decides", "../../ownership/reading.go", "s.editsAt(f.RunStart)...", "[]Drift{}...", "drift is not announced"},
-		{"an apply is not drift", "../../engine/wait.go", "w.add(StackLocked, c.Stacks[claim.Stack].LockedUntil)", "", "nobody did that by hand"},
+		{"an apply is not drift", "../../engine/wait.go", "w.add(DuringApply, f.Noticed.Add(ownership.InventoryLag))", "", "nobody did that by hand"},
 		{"commit, then send in order", "../../outbox/publish.go", "p.blocked[previous[i].Stream] = doc.Version != 0", "_ = i", "out of order"},
 	} {
 		t.Run(tc.rule, func(t *testing.T) {
