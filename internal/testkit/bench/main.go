@@ -26,6 +26,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"terraform", againstTerraform},
 	{"check", scaleCheck},
+	{"require", requiredLabels},
 	{"sync", scaleSyncAndScan},
 	{"tick", idleTick},
 	{"cost", cost},

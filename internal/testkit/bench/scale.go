@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/scan"
@@ -19,35 +21,60 @@ const small, large = 10_000, 100_000
 const driftFound = 2
 
 // check measures the check of n buckets, of which some have drifted.
-func (l *lab) check(ctx context.Context, state, export string, n, drifted int) (usage, error) {
+func (l *lab) check(ctx context.Context, state, export string, n, drifted int, flags ...string) (usage, error) {
 	var result struct {
 		Findings []struct{}
 		Checked  int
 	}
-	u, err := l.cli(ctx, invocation{args: []string{"check", "--from", state, "--assets", export}, status: driftFound}, &result)
+	u, err := l.cli(ctx, invocation{args: append([]string{"check", "--from", state, "--assets", export}, flags...), status: driftFound}, &result)
 	if err != nil {
 		return u, err
 	}
 	return u, errors.Join(expect("resources checked", result.Checked, n), expect("findings", len(result.Findings), drifted))
 }
 
-func scaleCheck(ctx context.Context, l *lab, r *report) error {
-	of := func(n int) side[usage] {
-		return func(int) (usage, error) {
-			state, stateErr := l.state(n)
-			export, exportErr := l.export(n)
-			if err := errors.Join(stateErr, exportErr); err != nil {
-				return usage{}, err
-			}
-			return l.check(ctx, state, export, n, synthetic.Drifted(n))
+// checkOf is the check of n synthetic buckets.
+func (l *lab) checkOf(ctx context.Context, n int, flags ...string) side[usage] {
+	return func(int) (usage, error) {
+		state, stateErr := l.state(n)
+		export, exportErr := l.export(n)
+		if err := errors.Join(stateErr, exportErr); err != nil {
+			return usage{}, err
 		}
+		return l.check(ctx, state, export, n, synthetic.Drifted(n), flags...)
 	}
-	p, err := alternate(9, of(large), of(small))
+}
+
+func scaleCheck(ctx context.Context, l *lab, r *report) error {
+	p, err := alternate(9, l.checkOf(ctx, large), l.checkOf(ctx, small))
 	if err != nil {
 		return err
 	}
 	r.compare("`check` of 100,000, time", "10,000", p.by(wallTime), seconds, atMost(11))
 	r.limit("`check` of 100,000, peak memory", p.by(peakMemory).product, mebibytes, underMiB(400))
+	return nil
+}
+
+// requiredLabels has 20 requirements that each match every bucket, and that every bucket meets.
+func requiredLabels(ctx context.Context, l *lab, r *report) error {
+	const five = `
+  - {labels: {env: {values: [prod, dev, test]}}}
+  - {match: {project: "de*"}, labels: {cost-center: {pattern: "cc-[0-9]+"}}}
+  - {match: {asset_type: storage.googleapis.com/Bucket}, labels: {team: {}}}
+  - {match: {resource: "*/bucket-*"}, labels: {team: {pattern: "team-[0-9]+"}}}
+  - {match: {stack: "*"}, labels: {env: {}}}`
+	file, err := l.file("require.yaml", func(w io.Writer) error {
+		_, err := io.WriteString(w, "require:"+strings.Repeat(five, 4))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	p, err := alternate(5, l.checkOf(ctx, large, "--config", file), l.checkOf(ctx, large))
+	if err != nil {
+		return err
+	}
+	r.compare("`check` of 100,000 with 20 requirements, time", "none", p.by(wallTime), seconds, atMost(1.25))
 	return nil
 }
 
