@@ -39,7 +39,7 @@ type Chosen map[store.Ref][]engine.Finding
 func (s *Service) AcceptAll(ctx context.Context, chosen Chosen, terms engine.Terms) ([]engine.View, error) {
 	return s.editChosen(ctx, chosen, func(r *records.Record, seen []engine.Finding) []engine.View {
 		return s.accept(r, func(f engine.Finding) bool {
-			return slices.ContainsFunc(seen, func(was engine.Finding) bool {
+			return !r.HasPending(f.Ref) && slices.ContainsFunc(seen, func(was engine.Finding) bool {
 				return was.Ref == f.Ref && was.Expected == f.Expected && was.Actual == f.Actual
 			})
 		}, terms)

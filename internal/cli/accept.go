@@ -138,7 +138,12 @@ func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine
 	if err != nil {
 		return nil, err
 	}
-	if findings = slices.DeleteFunc(findings, func(f query.Finding) bool { return f.Status == engine.Pending }); len(findings) == 0 {
+	matched := len(findings)
+	findings = slices.DeleteFunc(findings, func(f query.Finding) bool { return f.Waiting })
+	if left := matched - len(findings); left > 0 {
+		r.warnf("leaving out %s whose latest value is pending", plural(left, "finding"))
+	}
+	if len(findings) == 0 {
 		return nil, errors.New(`no open or muted finding matches; "status --all" shows them`)
 	}
 	chosen := chosenOf(findings)

@@ -35,7 +35,7 @@ Findings of severity info are included only if --severity matches them.
 			matched := len(findings)
 			findings = slices.DeleteFunc(findings, func(f query.Finding) bool {
 				wanted := f.Severity.NeedsAction() || len(m.Severity) > 0
-				return f.Status != engine.Open || !wanted
+				return f.Status != engine.Open || f.Waiting || !wanted
 			})
 			if left := matched - len(findings); left > 0 {
 				c.warnf(`the script leaves out %s that %s pending, muted or info; "status --all" lists them`, plural(left, "finding"), isOrAre(left))

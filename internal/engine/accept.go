@@ -41,6 +41,12 @@ func (v Verdict) rivalValues() (values []ownership.Slot) {
 	return values
 }
 
+// HasPending reports whether a change to the key, or the resource's deletion, is being waited out. An open
+// finding on that key then has an old value, which it is too late to accept or to fix.
+func (r *Record) HasPending(ref ownership.Ref) bool {
+	return slices.ContainsFunc(r.Pending, func(p Finding) bool { return p.Ref == ref || p.Kind == Deleted })
+}
+
 // Accept accepts the live value of each finding that choose selects, and returns those findings.
 // The next Judge resolves them.
 func (r *Record) Accept(choose func(Finding) bool, terms Terms) []Finding {

@@ -21,11 +21,13 @@ type Finding struct {
 	// Source is the finding itself, and Record the document that has it. Only a store sets them.
 	Source *engine.Finding `json:"-"`
 	Record store.Ref       `json:"-"`
+	// Waiting means that it is pending, or that a newer value of its key is.
+	Waiting bool `json:"-"`
 }
 
 func findingOf(r *records.Record, f engine.Finding, c engine.Conditions) Finding {
 	shown := Finding{View: f.View(r.Name, r.AssetType), Project: r.Project(c.ProjectID), Source: &f, Record: r.Ref()}
-	if f.Status != engine.Pending { // it may well be an apply at work, which a fix would undo
+	if shown.Waiting = r.HasPending(f.Ref); !shown.Waiting { // it may well be an apply at work, which a fix would undo
 		shown.Fix = remedy.For(r.Name, r.AssetType, f)
 	}
 	return shown
