@@ -70,7 +70,10 @@ func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
 	if selectsNothing := len(args) == 0 && r.match.String() == ""; selectsNothing && !r.list {
 		return usage(cmd, `name a resource by its full name, its address or its short name, or give a matcher such as --stack`)
 	}
+	twoResources, twoKeys := len(args) > 0 && len(r.match.Resource) > 0, len(args) > 1 && len(r.match.Key) > 0
 	switch {
+	case twoResources, twoKeys:
+		return usage(cmd, "give a resource or key as an operand or as a matcher, not both")
 	case r.list:
 		return r.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error { return r.listAcceptances(ctx, a, args) })
 	case r.lift:
