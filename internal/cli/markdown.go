@@ -47,10 +47,10 @@ var (
 		},
 	}
 	breachTable = markdownTable{
-		[]string{"Severity", "Resource", "Label", "Kind", "Required", "Value", "Fix it in"},
+		[]string{"Severity", "Resource", "Label", "Kind", "Required", "Value", "Fix it in", "Status"},
 		func(f engine.View) []string {
 			required, actual := values(f)
-			return []string{string(f.Severity), resourceCell(f), code(f.Key), string(f.Kind), code(required), code(actual), places[f.Required.FixIn]}
+			return []string{string(f.Severity), resourceCell(f), code(f.Key), string(f.Kind), code(required), code(actual), places[f.Required.FixIn], statusCell(f)}
 		},
 	}
 	places = map[engine.Place]string{
