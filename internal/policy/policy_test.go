@@ -156,3 +156,9 @@ func TestARequiredValueMatchesAsAWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatternIsValidIfAnyValueOfGooglesMatchesIt(t *testing.T) {
+	for _, pattern := range []string{`(?i)CC-\d+`, `[A-Za-z]+`, `N/A|none`, `X?y*Z{0,2}a`, `^.+$`, `[^A-Z]+`} {
+		parse(t, "require: [{labels: {env: {pattern: '"+pattern+"'}}}]")
+	}
+}

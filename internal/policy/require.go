@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -65,6 +67,33 @@ func (r Regexp) String() string {
 	return r.written.String()
 }
 
+// canMatch reports whether an expression could match a text that has only valid characters.
+func canMatch(re *syntax.Regexp, valid func(rune) bool) bool {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return !slices.ContainsFunc(re.Rune, func(r rune) bool {
+			validInLowerCase := re.Flags&syntax.FoldCase != 0 && valid(unicode.ToLower(r))
+			return !valid(r) && !validInLowerCase
+		})
+	case syntax.OpCharClass:
+		for span := range slices.Chunk(re.Rune, 2) {
+			for r := span[0]; r <= span[1]; r++ {
+				if valid(r) {
+					return true
+				}
+			}
+		}
+		return false
+	case syntax.OpAlternate:
+		return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return canMatch(sub, valid) })
+	case syntax.OpStar, syntax.OpQuest:
+		return true
+	default:
+		optional := re.Op == syntax.OpRepeat && re.Min == 0
+		return optional || !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !canMatch(sub, valid) })
+	}
+}
+
 // labelSyntax is what one API takes as a label.
 type labelSyntax struct {
 	api                 string
@@ -79,9 +108,9 @@ var (
 		valuesHelp: `use at most 63 lower-case letters, digits, "_" and "-"`,
 	}
 	kubernetesLabels = labelSyntax{
-		api: "Kubernetes", key: `([a-z0-9.-]{1,253}/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?`, value: `([A-Za-z0-9][\w.-]{0,62})?`,
+		api: "Kubernetes", key: `([a-z0-9.-]{1,253}/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?`, value: `([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?`,
 		keyHelp:    `use an optional "prefix/", and 1 to 63 letters, digits, "_", "-" and "."`,
-		valuesHelp: `use at most 63 letters, digits, "_", "-" and "."`,
+		valuesHelp: `use at most 63 letters, digits, "_", "-" and ".", with a letter or digit at each end`,
 	}
 )
 
@@ -105,33 +134,34 @@ func (c *checker) requirement(path string, r Requirement) {
 	case len(r.Labels) > maxLabels:
 		c.fail(path+".labels", "a resource can have at most %d labels", maxLabels)
 	}
-	syntax := googleLabels
+	accepted := googleLabels
 	if onlyObjects := !slices.ContainsFunc(types, func(t *catalog.AssetType) bool { return !t.Kubernetes }); onlyObjects && len(types) > 0 {
-		syntax = kubernetesLabels
+		accepted = kubernetesLabels
 	}
-	c.labels(path+".labels", r.Labels, syntax)
+	c.labels(path+".labels", r.Labels, accepted)
 }
 
-func (c *checker) labels(path string, labels map[string]Allowed, syntax labelSyntax) {
-	validKey, validValue := regexp.MustCompile("^"+syntax.key+"$"), regexp.MustCompile("^"+syntax.value+"$")
+func (c *checker) labels(path string, labels map[string]Allowed, accepted labelSyntax) {
+	validKey, validValue := regexp.MustCompile("^"+accepted.key+"$"), regexp.MustCompile("^"+accepted.value+"$")
+	validInside := func(r rune) bool { return validValue.MatchString("a" + string(r) + "a") }
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		allowed, path := labels[key], path+"."+key
 		if !validKey.MatchString(key) {
-			c.fail(path, "%s would not accept this key; %s", syntax.api, syntax.keyHelp)
+			c.fail(path, "%s would not accept this key; %s", accepted.api, accepted.keyHelp)
 		}
 		for i, value := range allowed.Values {
 			if !validValue.MatchString(value) {
-				c.fail(fmt.Sprintf("%s.values[%d]", path, i), "%s would not accept the value %q; %s", syntax.api, value, syntax.valuesHelp)
+				c.fail(fmt.Sprintf("%s.values[%d]", path, i), "%s would not accept the value %q; %s", accepted.api, value, accepted.valuesHelp)
 			}
 		}
 		if allowed.Pattern.written == nil {
 			continue
 		}
-		switch prefix, _ := allowed.Pattern.written.LiteralPrefix(); {
+		switch pattern, err := syntax.Parse(allowed.Pattern.String(), syntax.Perl); {
 		case len(allowed.Values) > 0:
 			c.fail(path, `takes "values" or "pattern", not both`)
-		case !validValue.MatchString(prefix):
-			c.fail(path+".pattern", "%s would not accept a value that starts with %q; %s", syntax.api, prefix, syntax.valuesHelp)
+		case err == nil && !canMatch(pattern, validInside):
+			c.fail(path+".pattern", "%s would not accept any value that matches this; %s", accepted.api, accepted.valuesHelp)
 		}
 	}
 }
