@@ -60,7 +60,7 @@ func (r *Required) String() string {
 type requiredLabel struct {
 	key        string
 	compliance Compliance
-	// allowed is that of a requirement that it breaches, and claims are those for which it does.
+	// allowed is what would meet the requirements that it breaches, and claims are those for which it does.
 	allowed policy.Allowed
 	claims  []*ownership.Claim
 }
@@ -158,12 +158,27 @@ func (l *requiredLabel) add(c Compliance, allowed policy.Allowed, claim *ownersh
 	if l.compliance = max(l.compliance, c); c != Breached {
 		return
 	}
-	if l.allowed.TakesAny() {
-		l.allowed = allowed
-	}
+	l.allowed = narrower(l.allowed, allowed)
 	if !slices.Contains(l.claims, claim) {
 		l.claims = append(l.claims, claim)
 	}
+}
+
+// narrower returns the listed values that both allow. If there are none, it returns the first that
+// restricts the value.
+func narrower(a, b policy.Allowed) policy.Allowed {
+	if a.TakesAny() {
+		return b
+	}
+	listed := a.Values
+	if len(listed) == 0 {
+		listed = b.Values
+	}
+	shared := slices.DeleteFunc(slices.Clone(listed), func(value string) bool { return !a.Has(value) || !b.Has(value) })
+	if len(shared) == 0 {
+		return a
+	}
+	return policy.Allowed{Values: shared}
 }
 
 // breach returns the verdict on a label that breaches a requirement. about is its verdict so far.

@@ -92,6 +92,17 @@ func TestABreachInCodeIsFixedInCode(t *testing.T) {
 	}
 }
 
+func TestABreachOfSeveralRequirementsOffersTheValuesThatMeetThemAll(t *testing.T) {
+	s := newStory(t)
+	s.adopts(`require:
+  - labels: {env: {pattern: '[a-z]+'}}
+  - labels: {env: {values: [dev, prod, qa-1]}}
+  - labels: {env: {values: [prod, qa-1, staging]}}
+  - labels: {env: {}}`)
+	s.cloud.shows("")
+	s.same("required", []string{s.record.Findings[0].Required.String()}, []string{`"prod"`})
+}
+
 func TestADriftedKeyIsOneFinding(t *testing.T) {
 	s := storyWithStandards(t)
 	s.stack("app", additive).applies("cost-center=cc-1")
