@@ -5,7 +5,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// valueToChoose stands for a value that someone has to choose. Google refuses it, since it is in upper case.
+// valueToChoose stands for a value that someone has to choose. Google refuses it, since it is in
+// upper case; Kubernetes does not.
 const valueToChoose = "VALUE"
 
 // forBreach sends the fix to where the label comes from.
