@@ -62,6 +62,7 @@ func TestDoctorFindsADeafSentinel(t *testing.T) {
 	events := s.newTopic("DRIFT_EVENT_TOPIC", "events")
 	s.newInventory()
 	s.setenv("DRIFT_NOTICE_TOPIC", events.name+"-missing")
+	s.run(0, "config", "apply", s.write("policy.yaml", []byte("strict: false"))) // which makes the store
 
 	verdicts := s.examine("--subscription", events.subscription, "--feed", feedName, "--send", "--timeout", "1s")
 

@@ -89,7 +89,7 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	r.Must(errors.Join(err, json.Unmarshal(text, &released)))
 	status, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	added := cmp.Options{cmpopts.IgnoreFields(engine.View{}, "Basis"), cmpopts.IgnoreFields(query.Finding{}, "Project", "Fix", "Source", "Record")}
+	added := cmp.Options{cmpopts.IgnoreFields(engine.View{}, "Basis"), cmpopts.IgnoreFields(query.Finding{}, "Project", "Fix", "Source", "Record", "Waiting")}
 	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden"), added); diff != "" {
 		t.Errorf("status (-as released +now):\n%s", diff)
 	}
