@@ -1,4 +1,4 @@
-# What the function needs to reach its destinations: secrets and further topics.
+# What the function needs to reach its destinations and the hosted state services: secrets and further topics.
 #
 # The module handles only the names of secrets. Cloud Run reads the values, so none enters the state.
 
@@ -8,6 +8,7 @@ locals {
   secrets = {
     for variable, name in merge(
       { DRIFT_SLACK_WEBHOOK_URL = var.slack.webhook_secret, DRIFT_SLACK_TOKEN = var.slack.token_secret },
+      { TFE_TOKEN = var.hcp_terraform.token_secret, PULUMI_ACCESS_TOKEN = var.pulumi_cloud.token_secret },
       var.secrets,
     ) : variable => regex(local.secret_name, name) if name != null
   }

@@ -10,6 +10,8 @@ locals {
     DRIFT_GRACE         = var.grace
     DRIFT_POLICY        = var.policy
     DRIFT_SLACK_CHANNEL = var.slack.channel
+    TFE_ADDRESS         = var.hcp_terraform.address
+    PULUMI_BACKEND_URL  = var.pulumi_cloud.address
     # The collector works harder near this limit, before Cloud Run would end the instance.
     GOMEMLIMIT = "${floor(var.function.memory_gib * 1024 * 0.85)}MiB"
   }

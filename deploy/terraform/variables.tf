@@ -153,6 +153,46 @@ variable "slack" {
   }
 }
 
+variable "hcp_terraform" {
+  description = "Lets the function poll HCP Terraform: token_secret is a Secret Manager name, as in secrets. address is for Terraform Enterprise."
+  type = object({
+    token_secret = optional(string)
+    address      = optional(string)
+  })
+  default  = {}
+  nullable = false
+
+  validation {
+    condition     = var.hcp_terraform.token_secret == null || can(regex(local.secret_name, var.hcp_terraform.token_secret))
+    error_message = "Give the name of a secret, as projects/P/secrets/S or projects/P/secrets/S/versions/V, and never its value."
+  }
+
+  validation {
+    condition     = var.hcp_terraform.address == null || can(regex("^https://[^/]+/?$", var.hcp_terraform.address))
+    error_message = "Give the address as https://HOST."
+  }
+}
+
+variable "pulumi_cloud" {
+  description = "Lets the function poll Pulumi Cloud: token_secret is a Secret Manager name, as in secrets. address is for a self-hosted API."
+  type = object({
+    token_secret = optional(string)
+    address      = optional(string)
+  })
+  default  = {}
+  nullable = false
+
+  validation {
+    condition     = var.pulumi_cloud.token_secret == null || can(regex(local.secret_name, var.pulumi_cloud.token_secret))
+    error_message = "Give the name of a secret, as projects/P/secrets/S or projects/P/secrets/S/versions/V, and never its value."
+  }
+
+  validation {
+    condition     = var.pulumi_cloud.address == null || can(regex("^https://[^/]+/?$", var.pulumi_cloud.address))
+    error_message = "Give the address as https://HOST."
+  }
+}
+
 variable "secrets" {
   description = "The variables that the policy's destinations name, each with its existing secret: projects/P/secrets/S, with /versions/V unless the latest is meant."
   type        = map(string)

@@ -139,6 +139,22 @@ run "webhook_url_as_secret" {
   expect_failures = [var.slack]
 }
 
+run "token_as_secret" {
+  command = plan
+  variables {
+    pulumi_cloud = { token_secret = "pul-0123" }
+  }
+  expect_failures = [var.pulumi_cloud]
+}
+
+run "plaintext_address" {
+  command = plan
+  variables {
+    hcp_terraform = { address = "http://tfe.example.com" }
+  }
+  expect_failures = [var.hcp_terraform]
+}
+
 run "channel_without_token" {
   command = plan
   variables {

@@ -70,7 +70,9 @@ run "every_option" {
       near = {}
       far  = { project = "demo-seed", prefixes = ["prod/", "staging/"] }
     }
-    slack = { webhook_secret = "projects/demo-sentinel/secrets/slack" }
+    slack         = { webhook_secret = "projects/demo-sentinel/secrets/slack" }
+    hcp_terraform = { token_secret = "projects/demo-vault/secrets/hcp", address = "https://tfe.example.com" }
+    pulumi_cloud  = { token_secret = "projects/demo-vault/secrets/pulumi" }
     secrets = {
       PAGER_URL     = "projects/demo-vault/secrets/pager/versions/7"
       OLD_PAGER_URL = "projects/demo-vault/secrets/pager/versions/6"
@@ -117,12 +119,14 @@ run "every_option" {
       DRIFT_SLACK_WEBHOOK_URL = "demo-sentinel/slack/latest"
       OLD_PAGER_URL           = "demo-vault/pager/6"
       PAGER_URL               = "demo-vault/pager/7"
+      PULUMI_ACCESS_TOKEN     = "demo-vault/pulumi/latest"
+      TFE_TOKEN               = "demo-vault/hcp/latest"
     }
     error_message = "Each secret must reach the function by reference."
   }
 
   assert {
-    condition     = keys(google_secret_manager_secret_iam_member.runtime_reads) == ["demo-sentinel/slack", "demo-vault/pager"]
+    condition     = keys(google_secret_manager_secret_iam_member.runtime_reads) == ["demo-sentinel/slack", "demo-vault/hcp", "demo-vault/pager", "demo-vault/pulumi"]
     error_message = "The function must be able to read each secret, through one grant."
   }
 
@@ -134,6 +138,7 @@ run "every_option" {
   assert {
     condition = (
       google_cloudfunctions2_function.this.service_config[0].environment_variables.DRIFT_POLICY == var.policy &&
+      google_cloudfunctions2_function.this.service_config[0].environment_variables.TFE_ADDRESS == "https://tfe.example.com" &&
       google_cloudfunctions2_function.this.service_config[0].environment_variables.GOMEMLIMIT == "6963MiB" &&
       google_cloudfunctions2_function.this.service_config[0].available_cpu == "2"
     )
