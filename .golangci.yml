@@ -37,7 +37,7 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/testkit, desc: it is for tests and benchmarks only }
         # The layers of docs/architecture.md, from the top. Each rule keeps one layer from all those below it.
         below-front:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,sentinel,notify,gcp}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,sentinel,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/cli$, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/push, desc: it is in a higher layer }
@@ -49,15 +49,16 @@ linters:
           files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,sentinel}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/notify, desc: take an interface and let app wire it }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/hosted, desc: take an interface and let app wire it }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/gcp, desc: take an interface and let app wire it }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/firestore, desc: take an interface and let app wire it }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/sqlite, desc: take an interface and let app wire it }
         below-dispatch:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,notify,gcp}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/sentinel, desc: it is in a higher layer }
         below-use-cases:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,notify,gcp}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/stacksync, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/scan, desc: it is in a higher layer }
@@ -68,13 +69,13 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/backup, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/heartbeat, desc: it is in a higher layer }
         below-services:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,notify,gcp}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/records, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/jobs, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/outbox, desc: it is in a higher layer }
         below-stored-things:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,notify,gcp}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/stacks, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/settings, desc: it is in a higher layer }

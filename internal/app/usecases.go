@@ -12,6 +12,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/health"
 	"github.com/driftsentinel/drift-sentinel/internal/heartbeat"
+	"github.com/driftsentinel/drift-sentinel/internal/hosted/hcp"
+	"github.com/driftsentinel/drift-sentinel/internal/hosted/pulumicloud"
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/projectids"
@@ -34,6 +36,8 @@ type Options struct {
 
 	Endpoints outbox.Endpoints
 	Bucket    statefile.Objects
+	// Getenv gives the addresses and tokens of the hosted state services.
+	Getenv    func(string) string
 	Inventory scan.Inventory
 	Projects  projectids.Resolver
 	// Reject keeps a message that can never be processed.
@@ -79,13 +83,16 @@ func Wire(o Options) UseCases {
 		}
 	}}
 	db := &docs.DB{Store: o.Store, OnSkip: skips.Note}
-	var source stacksync.StateSource
+	sources := stacksync.Sources{}
 	if o.Bucket != nil {
-		source = statefile.Bucket{Objects: o.Bucket}
+		sources[statefile.GCS] = statefile.Bucket{Objects: o.Bucket}
+	}
+	if o.Getenv != nil {
+		sources[statefile.HCP], sources[statefile.PulumiCloud] = hcp.New(o.Getenv, now), pulumicloud.New(o.Getenv, now)
 	}
 
 	settingsStore := settings.New(db, now, o.Grace)
-	stackStore := stacks.New(db, source, now, log)
+	stackStore := stacks.New(db, sources, now, log)
 	projectStore := projectids.New(db, o.Projects, now, log)
 	healthStore := health.New(db, now)
 
@@ -97,7 +104,7 @@ func Wire(o Options) UseCases {
 
 	u := UseCases{
 		Sync: stacksync.New(stacksync.Config{
-			Source: source, Settings: settingsStore, Stacks: stackStore, Records: recordService, Outbox: out,
+			Sources: sources, Settings: settingsStore, Stacks: stackStore, Records: recordService, Outbox: out,
 			IsServer: o.IsServer, Workers: workers, OnProgress: o.OnProgress, Clock: now, Log: log,
 		}),
 		Scan: scan.New(scan.Config{

@@ -1,13 +1,12 @@
-// Package apply runs Terraform, OpenTofu or Pulumi on a user's behalf, and fetches what it wrote.
+// Package apply runs Terraform, OpenTofu, Terragrunt or Pulumi on a user's behalf, and fetches what it wrote.
 package apply
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -28,32 +27,70 @@ const (
 	Refresh               // which changes nothing in the cloud
 )
 
-// Command is a command line, as far as it can be understood.
+// Command is a command line, as far as it can be understood, or its part for one of Terragrunt's units.
 type Command struct {
-	// Tool is empty for a program that is none of the three.
+	// Tool is empty for a program that is not known.
 	Tool ownership.Tool
 	// Dir is where the code is.
 	Dir string
+	// Unit is the path of one unit of a "terragrunt run --all", and otherwise empty.
+	Unit string
+	// RemovesStack means that after the command succeeds, there is no state to fetch.
+	RemovesStack bool
 
 	args []string
+	// env is added to the environment of the program.
+	env []string
 	// context is the arguments that choose the directory and the stack, for the commands that follow.
-	context   []string
-	kind      Kind
-	savedPlan string // the plan file that an apply names
+	context    []string
+	verb       string
+	kind       Kind
+	savedPlan  string // the plan file that an apply names
+	terragrunt *terragrunt
 }
 
-// Parse reads a command line. getenv gives the arguments that Terraform takes from its environment.
+// Parse reads a command line. getenv gives the arguments that the tools take from their environment.
 func Parse(args []string, getenv func(string) string) *Command {
 	c := &Command{args: args, Dir: "."}
-	switch tool := ownership.Tool(strings.TrimSuffix(filepath.Base(args[0]), ".exe")); tool {
+	switch tool := toolOf(args[0]); tool {
 	case ownership.Terraform, ownership.OpenTofu:
 		c.Tool = tool
 		c.parseTerraform(args[1:], getenv)
 	case ownership.Pulumi:
 		c.Tool = tool
-		c.parsePulumi(args[1:])
+		c.parsePulumi(args[1:], getenv)
+	case "terragrunt":
+		c.terragrunt = parseTerragrunt(args[1:], getenv)
 	}
 	return c
+}
+
+func toolOf(program string) ownership.Tool {
+	return ownership.Tool(strings.TrimSuffix(filepath.Base(program), ".exe"))
+}
+
+// Part is what a command has done to one stack.
+type Part struct {
+	*Command
+	// Succeeded says that the tool ended well there, and AsParsed that nothing changed the command's meaning.
+	Succeeded, AsParsed bool
+}
+
+// Parts returns the command's part for each stack that it may act on. Call it before Run.
+func (c *Command) Parts(ctx context.Context) ([]*Command, error) {
+	if c.terragrunt == nil {
+		return []*Command{c}, nil
+	}
+	return c.findUnits(ctx)
+}
+
+// Outcome returns the parts that have run, given the command's exit status. One that could not be
+// examined is left out, with an error.
+func (c *Command) Outcome(ctx context.Context, status int) ([]Part, error) {
+	if c.terragrunt == nil {
+		return []Part{{c, status == 0, true}}, nil
+	}
+	return c.examineUnits(ctx, status)
 }
 
 // option is one flag, or an operand, which has no name.
@@ -74,95 +111,6 @@ func options(args []string, valued ...string) (all []option) {
 		all = append(all, option{name, value})
 	}
 	return all
-}
-
-func (c *Command) parseTerraform(args []string, getenv func(string) string) {
-	narrowing := []string{"target", "target-file", "exclude", "exclude-file", "invoke"}
-	valued := slices.Concat(narrowing, []string{"var", "var-file", "replace", "state", "state-out", "backup", "parallelism", "lock-timeout"})
-	var operands []string
-	for _, o := range options(args, valued...) {
-		switch o.name {
-		case "":
-			operands = append(operands, o.value)
-		case "chdir":
-			c.Dir, c.context = o.value, []string{"-chdir=" + o.value}
-		}
-	}
-	if len(operands) == 0 {
-		return
-	}
-	implied := strings.Fields(strings.NewReplacer(`"`, "", `'`, "").Replace(getenv("TF_CLI_ARGS") + " " + getenv("TF_CLI_ARGS_"+operands[0])))
-	narrowed, refreshOnly := false, operands[0] == "refresh"
-	for _, o := range options(slices.Concat(implied, args), valued...) {
-		switch o.name {
-		case "help", "h", "state", "state-out": // the state that can be pulled afterwards is not this run's
-			return
-		case "refresh-only":
-			refreshOnly = operands[0] == "apply" && o.value != "false"
-		default:
-			narrowed = narrowed || slices.Contains(narrowing, o.name)
-		}
-	}
-	switch applies := operands[0] == "apply" || operands[0] == "destroy"; {
-	case refreshOnly:
-		c.kind = Refresh
-	case applies && !narrowed:
-		c.kind = FullApply
-	}
-	if len(operands) > 1 {
-		c.savedPlan = operands[1]
-	}
-}
-
-// pulumiValued gives the long name of each of Pulumi's one-letter flags that takes a value.
-var pulumiValued = map[rune]string{
-	'C': "cwd", 'c': "config", 'm': "message", 'p': "parallel", 's': "stack", 't': "target", 'v': "verbose", 'x': "exclude",
-}
-
-// spellOut writes Pulumi's one-letter flags apart, so that "-ysprod" becomes "-y --stack=prod".
-func spellOut(args []string) (spelled []string) {
-	for _, arg := range args {
-		if !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--") {
-			spelled = append(spelled, arg)
-			continue
-		}
-		for i, letter := range arg[1:] {
-			name, valued := pulumiValued[letter]
-			if !valued {
-				spelled = append(spelled, "-"+string(letter))
-				continue
-			}
-			if value := strings.TrimPrefix(arg[i+2:], "="); value != "" {
-				name += "=" + value
-			}
-			spelled = append(spelled, "--"+name)
-			break
-		}
-	}
-	return spelled
-}
-
-func (c *Command) parsePulumi(args []string) {
-	narrowing := []string{"target", "target-replace", "exclude", "preview-only", "help", "h"}
-	verb, narrowed := "", false
-	for _, o := range options(spellOut(args), append(slices.Collect(maps.Values(pulumiValued)), "color")...) {
-		switch o.name {
-		case "":
-			verb = cmp.Or(verb, o.value)
-		case "stack":
-			c.context = append(c.context, "--stack", o.value)
-		case "cwd":
-			c.Dir, c.context = o.value, append(c.context, "--cwd", o.value)
-		default:
-			narrowed = narrowed || slices.Contains(narrowing, o.name)
-		}
-	}
-	switch {
-	case verb == "refresh":
-		c.kind = Refresh
-	case !narrowed && slices.Contains([]string{"up", "update", "destroy"}, verb):
-		c.kind = FullApply
-	}
 }
 
 // Inspect says what the command will do, and returns the saved plan that it applies, if any. Ask
@@ -193,25 +141,37 @@ func (c *Command) State(ctx context.Context) (*iac.Document, error) {
 }
 
 // read streams a command's output through the readers, so that no state reaches the disk.
-func (c *Command) read(ctx context.Context, args []string) (*iac.Document, error) {
+func (c *Command) read(ctx context.Context, args []string) (doc *iac.Document, err error) {
+	err = c.ask(ctx, args, func(out io.Reader) error {
+		doc, err = reader.Read(out)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	doc.Tool = c.Tool
+	return doc, nil
+}
+
+// ask runs the program with other arguments, and reads its output.
+func (c *Command) ask(ctx context.Context, args []string, read func(io.Reader) error) error {
 	cmd := exec.CommandContext(ctx, c.args[0], args...) //nolint:gosec // the user's own program
 	var complaint bytes.Buffer
-	cmd.Stderr = &complaint
+	cmd.Stderr, cmd.Env = &complaint, append(os.Environ(), c.env...)
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	doc, err := reader.Read(out)
+	err = read(out)
 	_, _ = io.Copy(io.Discard, out)
 	if failure := cmd.Wait(); failure != nil {
 		err = fmt.Errorf("%w: %s", failure, bytes.TrimSpace(complaint.Bytes()))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", c.Tool, strings.Join(args, " "), err)
+		return fmt.Errorf("%s %s: %w", toolOf(c.args[0]), strings.Join(args, " "), err)
 	}
-	doc.Tool = c.Tool
-	return doc, nil
+	return nil
 }

@@ -12,33 +12,40 @@ func noEnv(string) string { return "" }
 
 func TestOnlyAWholeApplyisFullApply(t *testing.T) {
 	for line, want := range map[string]bool{
-		"terraform apply":                             true,
-		"terraform destroy -auto-approve":             true,
-		"terraform -chdir=infra apply -var env=prod":  true,
-		"terraform apply -replace aws.a -lock=false":  true,
-		"terraform apply -refresh-only=false":         true,
-		"terraform apply -refresh-only":               false,
-		"terraform apply --refresh-only=true":         false,
-		"terraform apply -target=a.b":                 false,
-		"terraform apply -target a.b":                 false,
-		"terraform apply -state-out=other.tfstate":    false,
-		"terraform apply -help":                       false,
-		"terraform plan":                              false,
-		"terraform import a.b apply":                  false,
-		"terraform":                                   false,
-		"tofu apply -exclude a.b":                     false,
-		"tofu apply -target-file=targets.txt":         false,
-		"pulumi up --yes":                             true,
-		"pulumi -C infra --stack prod destroy":        true,
-		"pulumi up --refresh --message fix":           true,
-		"pulumi up -t urn:pulumi:prod::shop::a::b":    false,
-		"pulumi up -yt urn:pulumi:prod::shop::a::b":   false,
-		"pulumi up -turn:pulumi:prod::shop::a::b":     false,
-		"pulumi up --exclude=urn:pulumi:prod::shop::": false,
-		"pulumi destroy --preview-only":               false,
-		"pulumi --stack up refresh":                   false,
-		"pulumi preview":                              false,
-		"make apply":                                  false,
+		"terraform apply":                                                 true,
+		"terraform destroy -auto-approve":                                 true,
+		"terraform -chdir=infra apply -var env=prod":                      true,
+		"terraform apply -replace aws.a -lock=false":                      true,
+		"terraform apply -refresh-only=false":                             true,
+		"terraform apply -refresh-only":                                   false,
+		"terraform apply --refresh-only=true":                             false,
+		"terraform apply -target=a.b":                                     false,
+		"terraform apply -target a.b":                                     false,
+		"terraform apply -state-out=other.tfstate":                        false,
+		"terraform apply -help":                                           false,
+		"terraform plan":                                                  false,
+		"terraform import a.b apply":                                      false,
+		"terraform":                                                       false,
+		"tofu apply -exclude a.b":                                         false,
+		"tofu apply -target-file=targets.txt":                             false,
+		"pulumi up --yes":                                                 true,
+		"pulumi -C infra --stack prod destroy":                            true,
+		"pulumi up --refresh --message fix":                               true,
+		"pulumi up -t urn:pulumi:prod::shop::a::b":                        false,
+		"pulumi up -yt urn:pulumi:prod::shop::a::b":                       false,
+		"pulumi up -turn:pulumi:prod::shop::a::b":                         false,
+		"pulumi up --exclude=urn:pulumi:prod::shop::":                     false,
+		"pulumi destroy --preview-only":                                   false,
+		"pulumi --stack up refresh":                                       false,
+		"pulumi preview":                                                  false,
+		"pulumi down --yes":                                               true,
+		"pulumi dn --yes":                                                 true,
+		"pulumi destroy --exclude-protected":                              false,
+		"terragrunt apply -auto-approve":                                  true,
+		"terragrunt --working-dir apply run --log-level debug -- destroy": true,
+		"terragrunt run -- apply -target a.b":                             false,
+		"terragrunt --tf-path apply plan":                                 false,
+		"make apply":                                                      false,
 	} {
 		if got := isFullApply(t, apply.Parse(strings.Fields(line), noEnv)); got != want {
 			t.Errorf("%s: isFullApply = %t, want %t", line, got, want)
@@ -82,7 +89,11 @@ func TestParseFindsTheToolAndTheCode(t *testing.T) {
 }
 
 func isFullApply(t *testing.T, c *apply.Command) bool {
-	kind, _ := c.Inspect(t.Context())
+	parts, err := c.Parts(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	kind, _ := parts[0].Inspect(t.Context())
 	return kind == apply.FullApply
 }
 
@@ -95,10 +106,30 @@ func TestWhichCommandsOnlyRefresh(t *testing.T) {
 		"terraform apply -refresh-only=false":       false,
 		"terraform plan -refresh-only":              false,
 		"terraform refresh -state-out=other":        false,
+		"pulumi refresh --preview-only":             false,
 		"pulumi up --refresh":                       false,
 	} {
 		if kind, _ := apply.Parse(strings.Fields(line), noEnv).Inspect(t.Context()); (kind == apply.Refresh) != want {
 			t.Errorf("%s is of kind %d; want a refresh: %t", line, kind, want)
+		}
+	}
+}
+
+func TestPulumisFlagsMayComeFromItsEnvironment(t *testing.T) {
+	for _, test := range []struct {
+		line, name, value string
+		full, removes     bool
+	}{
+		{"pulumi up", "PULUMI_OPTION_TARGET", "**::exports", false, false},
+		{"pulumi up", "PULUMI_OPTION_TARGET_REPLACE", "**::exports", false, false},
+		{"pulumi up", "PULUMI_OPTION_YES", "true", true, false},
+		{"pulumi dn", "PULUMI_OPTION_PREVIEW_ONLY", "1", false, false},
+		{"pulumi dn", "PULUMI_OPTION_REMOVE", "true", true, true},
+		{"pulumi destroy --remove=false", "PULUMI_OPTION_REMOVE", "true", true, false},
+	} {
+		c := apply.Parse(strings.Fields(test.line), func(name string) string { return map[string]string{test.name: test.value}[name] })
+		if full := isFullApply(t, c); full != test.full || c.RemovesStack != test.removes {
+			t.Errorf("%+v: full is %t, and removes is %t", test, full, c.RemovesStack)
 		}
 	}
 }

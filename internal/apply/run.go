@@ -22,6 +22,7 @@ const (
 func (c *Command) Run(stdin io.Reader, stdout, stderr io.Writer) (int, error) {
 	cmd := exec.Command(c.args[0], c.args[1:]...) //nolint:gosec,noctx // the user's own command, which no context may kill
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	cmd.Env = append(os.Environ(), c.env...)
 	hearsInterrupt := detach(cmd)
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

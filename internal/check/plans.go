@@ -38,9 +38,11 @@ func (c *Check) RunPlans() *Result {
 			result.Undecided += engine.CountUndecided(verdicts)
 			described, _ := estate.Describe(r, conditions)
 			resources = append(resources, described)
-			st.Resources++
+			if st.Resources++; len(verdicts) > 0 {
+				result.Compared++
+			}
 		}
-		result.Checked, result.Compared = result.Checked+st.Resources, result.Compared+st.Resources
+		result.Checked += st.Resources
 		result.addStack(st)
 		result.Renames = append(result.Renames, f.doc.Renames...)
 	}

@@ -95,7 +95,7 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 		assets, err = r.readAssets()
 		return err
 	})
-	if err := cmp.Or(r.readSources(), reading.Wait()); err != nil {
+	if err := cmp.Or(r.readSources(cmd.Context()), reading.Wait()); err != nil {
 		return err
 	}
 	if !hasCloudSide {

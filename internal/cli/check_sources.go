@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,8 +19,8 @@ type checked struct {
 	baseline bool
 }
 
-func (r *checkRun) readSources() error {
-	ignores, err := r.readCode(r.code)
+func (r *checkRun) readSources(ctx context.Context) error {
+	ignores, err := r.readCode(ctx, r.code)
 	if err != nil {
 		return err
 	}
@@ -50,8 +51,8 @@ func (r *checkRun) readSources() error {
 		doc, err := r.readDocument(path)
 		if err != nil {
 			return err
-		} else if !doc.Plan {
-			return fmt.Errorf("%s: %w", label(path), iac.ErrNoBaseline)
+		} else if err := doc.CheckBaseline(); err != nil {
+			return fmt.Errorf("%s: %w", label(path), err)
 		}
 		files = append(files, checked{stack: stackName(path, path, doc), doc: doc, baseline: true})
 	}

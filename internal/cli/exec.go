@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"math"
-	"sync"
+	"path"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,25 +17,27 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 )
 
-// holdTimeout is how long an apply waits for a store that is down.
-const holdTimeout = 10 * time.Second
+// unitPlaceholder stands for a Terragrunt unit's path in a stack's name.
+const unitPlaceholder = "{unit}"
 
 func (c *cli) exec() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec --stack NAME -- COMMAND...",
 		Short: "Run an apply without raising alarms, and sync its result",
-		Long: `Hold the stack, run terraform, tofu or pulumi, sync the state that it leaves, and release the
-stack. A full, successful apply is synced as applied, with its directory as --code. A refresh
+		Long: `Hold the stack, run terraform, tofu, terragrunt or pulumi, sync the state that it leaves, and
+release the stack. A full, successful apply is synced as applied, with its directory as --code. A refresh
 changes no expectation, and the drift that it copies opens at once. A failed or targeted run is
 synced as an ordinary state.
+With "terragrunt run --all", each unit is a stack: NAME/PATH, or NAME with its path in place of {unit}.
 The command gets the standard streams and signals, and its exit status is passed on. If the store
 is down, it still runs.`,
 		Example: `  drift-sentinel exec --stack billing -- terraform apply -auto-approve
-  drift-sentinel exec --stack web/prod -- pulumi up --yes`,
+  drift-sentinel exec --stack web/prod -- pulumi up --yes
+  drift-sentinel exec --stack prod -- terragrunt run --all apply`,
 		Args: operands(1, math.MaxInt, `the command to run, after "--"`),
 	}
 	cmd.Flags().SetInterspersed(false)
-	var request stacksync.Request
+	request := stacksync.Request{Current: true}
 	cmd.Flags().StringVar(&request.Stack, "stack", "", "the stack's `NAME` (required)")
 	cmd.Flags().BoolVar(&request.Force, "force", false, "accept another lineage, or a second name for one state")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -48,112 +52,133 @@ is down, it still runs.`,
 	return cmd
 }
 
+// heldStack is a stack that a command may act on.
+type heldStack struct {
+	request   stacksync.Request
+	kind      apply.Kind
+	savedPlan *iac.Document
+	release   func(failed bool)
+}
+
+// requestFor names a unit's stack after its path.
+func requestFor(part *apply.Command, request stacksync.Request) stacksync.Request {
+	switch {
+	case part.Unit == "":
+	case strings.Contains(request.Stack, unitPlaceholder):
+		request.Stack = path.Clean(strings.ReplaceAll(request.Stack, unitPlaceholder, part.Unit))
+	default:
+		request.Stack = path.Join(request.Stack, part.Unit)
+	}
+	return request
+}
+
 func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stacksync.Request) error {
-	// An interrupt is for the command. What it wrote is synced, and the stack released, all the same.
+	// An interrupt is for the command. What it wrote is synced, and the stacks released, all the same.
 	lasting := context.WithoutCancel(ctx)
 	openCtx, cancel := context.WithTimeout(ctx, holdTimeout)
 	defer cancel()
+	var held map[string]*heldStack
 	a, err := c.open(openCtx, setup{})
-	kind, savedPlan := command.Inspect(ctx)
-	stateHasAll := false // that the run has done in the cloud
 	if err != nil {
 		c.warnUnheld(err)
 	} else {
 		defer a.Close()
-		release := c.keep(lasting, newHold(ctx, a, command, kind, request))
-		defer func() { release(!stateHasAll) }()
+		held = c.holdAll(ctx, a, command, request)
 	}
+	defer func() {
+		for _, st := range held {
+			st.release(true)
+		}
+	}()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 
 	code, err := command.Run(c.Stdin, c.Stdout, c.Stderr)
-	switch request.Applied = kind == apply.FullApply && code == 0; {
-	case err != nil:
+	if err != nil {
 		c.printError(err)
-	case command.Tool == "":
-		c.warnf(`only the state of terraform, tofu or pulumi can be fetched; run "sync" inside the command`)
-	case a != nil:
-		if err = c.syncResult(lasting, a, command, savedPlan, request); err != nil {
-			c.warnf(`the result was not synced, so run "sync" for stack %s: %v`, request.Stack, err)
+	} else if a != nil {
+		parts, err := command.Outcome(lasting, code)
+		if err != nil {
+			c.warnf(`not every result was synced, so run "sync" for the others: %v`, err)
+		}
+		for _, part := range parts {
+			// Terragrunt may have generated a unit during the run.
+			st := cmp.Or(held[part.Unit], &heldStack{request: requestFor(part.Command, request), release: func(bool) {}})
+			c.finishPart(lasting, a, part, st)
+			delete(held, part.Unit)
+		}
+		if err == nil {
+			c.releaseUntouched(lasting, a, held)
 		}
 	}
-	stateHasAll = code == 0 && err == nil
 	if code != 0 {
 		return exit(code)
 	}
 	return nil
 }
 
-// newHold first syncs the state that a refresh begins from, so that all that is new afterwards is the
-// refresh's. If that fails, the refresh counts as an ordinary run.
-func newHold(ctx context.Context, a *app.App, command *apply.Command, kind apply.Kind, request stacksync.Request) *stacksync.Hold {
-	if kind != apply.Refresh {
-		return a.Sync.Hold(request.Stack, ownership.UnknownRun)
-	}
-	var err error
-	if request.Document, err = command.State(ctx); err == nil {
-		_, err = a.Sync.Sync(ctx, request)
-	}
-	hold := a.Sync.Hold(request.Stack, ownership.RefreshRun)
-	if err == nil {
-		hold.StartsFromSyncedState()
-	}
-	return hold
-}
-
-func (c *cli) warnUnheld(cause error) {
-	c.warnf("the stack cannot be held, so this run may raise alarms: %v", cause)
-}
-
-// keep takes a hold and renews it until release is called.
-func (c *cli) keep(ctx context.Context, hold *stacksync.Hold) (release func(failed bool)) {
-	try := func(do func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(ctx, holdTimeout)
-		defer cancel()
-		return do(ctx)
-	}
-	err := try(hold.Renew)
+// holdAll holds each stack that the command may act on, and returns them by unit.
+func (c *cli) holdAll(ctx context.Context, a *app.App, command *apply.Command, request stacksync.Request) map[string]*heldStack {
+	parts, err := command.Parts(ctx)
 	if err != nil {
 		c.warnUnheld(err)
 	}
-	everHeld, done := err == nil, make(chan struct{})
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		for {
-			select {
-			case <-time.After(stacksync.HoldLease / 5):
-				everHeld = try(hold.Renew) == nil || everHeld
-			case <-done:
-				return
-			}
-		}
-	})
-	return func(failed bool) {
-		close(done)
-		if renewing.Wait(); !everHeld {
-			return
-		}
-		if err := hold.Release(ctx, failed); err != nil {
-			c.warnf("the stack may stay held for up to %s: %v", stacksync.HoldLease, err)
+	held := map[string]*heldStack{}
+	for _, part := range parts {
+		st := &heldStack{request: requestFor(part, request)}
+		st.kind, st.savedPlan = part.Inspect(ctx)
+		st.release = c.keep(context.WithoutCancel(ctx), newHold(ctx, a, part, st.kind, st.request))
+		held[part.Unit] = st
+	}
+	return held
+}
+
+// releaseUntouched releases the units that did not run, and leaves no stack behind for one that never has.
+func (c *cli) releaseUntouched(ctx context.Context, a *app.App, held map[string]*heldStack) {
+	for unit, st := range held {
+		st.release(false)
+		delete(held, unit)
+		if err := a.Sync.ForgetIfUnused(ctx, st.request.Stack); err != nil {
+			c.warnf("stack %s: %v", st.request.Stack, err)
 		}
 	}
 }
 
-func (c *cli) syncResult(ctx context.Context, a *app.App, command *apply.Command, savedPlan *iac.Document, request stacksync.Request) (err error) {
-	if request.Document, err = command.State(ctx); err != nil {
+// finishPart syncs what the command has left of one stack, and releases it.
+func (c *cli) finishPart(ctx context.Context, a *app.App, part apply.Part, st *heldStack) {
+	var err error
+	if part.Tool == "" {
+		c.warnf(`only the state of terraform, tofu, terragrunt or pulumi can be fetched; run "sync" inside the command`)
+	} else if err = c.syncResult(ctx, a, part, st); err != nil {
+		c.warnf(`the result was not synced, so run "sync" for stack %s: %v`, st.request.Stack, err)
+	}
+	stateIsComplete := part.Succeeded && err == nil
+	if st.release(!stateIsComplete); stateIsComplete && part.RemovesStack {
+		if _, err := a.Sync.Forget(ctx, st.request.Stack); err != nil {
+			c.warnf(`run "forget" for stack %s: %v`, st.request.Stack, err)
+		}
+	}
+}
+
+func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *heldStack) (err error) {
+	request := st.request
+	request.Applied = st.kind == apply.FullApply && part.Succeeded && part.AsParsed
+	if part.RemovesStack && part.Succeeded {
+		request.Document = &iac.Document{Tool: part.Tool}
+	} else if request.Document, err = part.State(ctx); err != nil {
 		return err
 	}
-	if request.Written = time.Now().UTC(); savedPlan != nil {
-		request.Planned = savedPlan.Time
-		request.Document.AddIntent(savedPlan)
+	if request.Written = time.Now().UTC(); st.savedPlan != nil {
+		request.Planned = st.savedPlan.Time
+		request.Document.AddIntent(st.savedPlan)
 	}
-	if command.Tool != ownership.Pulumi {
-		if request.Ignores, err = c.readCode(command.Dir); err != nil {
+	if part.Tool != ownership.Pulumi {
+		if request.Ignores, err = c.readModule(part.Dir); err != nil {
 			c.warnf("ignore_changes stays as it was last read: %v", err)
 		}
 	}
-	if request.Source = string(command.Tool); request.Applied {
+	if request.Source = string(part.Tool); request.Applied {
 		request.Source += ", applied"
 	}
 	synced, err := a.Sync.Sync(ctx, request)

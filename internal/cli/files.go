@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/apply"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/tfcode"
@@ -46,10 +48,18 @@ func (c *cli) readDocument(path string) (doc *iac.Document, err error) {
 }
 
 // readCode returns nil if no directory is named.
-func (c *cli) readCode(dir string) (ownership.Ignores, error) {
+func (c *cli) readCode(ctx context.Context, dir string) (ownership.Ignores, error) {
 	if dir == "" {
 		return nil, nil
 	}
+	module, err := apply.ModuleDir(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("--code %s: %w", dir, err)
+	}
+	return c.readModule(module)
+}
+
+func (c *cli) readModule(dir string) (ownership.Ignores, error) {
 	ignores, problems, err := tfcode.Read(dir)
 	for _, problem := range problems {
 		c.warnf("%s", problem)

@@ -10,15 +10,26 @@ import (
 
 func (c *cli) forget() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "forget --stack NAME",
+		Use:     "forget (--stack NAME | --source URL)",
 		Short:   "Drop a retired stack's claims",
-		Long:    "Drop a retired stack's claims, and resolve the findings that only it had. Other stacks' claims stay.",
+		Long:    "Drop a retired stack's claims, and resolve the findings that only it had. Other stacks' claims stay.\nWith --source, stop asking a hosted organization for new stacks and states.",
 		Example: "  drift-sentinel forget --stack old-billing --dry-run",
 		Args:    operands(0, 0, ""),
 	}
-	name := cmd.Flags().String("stack", "", "the stack's `NAME` (required)")
+	name := cmd.Flags().String("stack", "", "the stack's `NAME`")
+	source := cmd.Flags().String("source", "", "the organization's `URL`, such as hcp://ORG")
+	cmd.MarkFlagsMutuallyExclusive("stack", "source")
 	dryRun, format := cmd.Flags().Bool("dry-run", false, "show what would change, and change nothing"), addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *source != "" {
+			return c.with(cmd, setup{mustExist: true, dryRun: *dryRun}, func(ctx context.Context, a *app.App) error {
+				err := a.Sync.Unwatch(ctx, *source)
+				if err == nil && !*dryRun {
+					c.progress.println(printable(*source) + ` is no longer polled. Its stacks stay until "forget --stack".`)
+				}
+				return err
+			})
+		}
 		if *name == "" {
 			return usage(cmd, "name the stack with --stack")
 		}

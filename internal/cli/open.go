@@ -77,7 +77,11 @@ func (c *cli) open(ctx context.Context, s setup) (*app.App, error) {
 // wrote, since its answer may then lack any part of the store.
 func (c *cli) with(cmd *cobra.Command, s setup, do func(context.Context, *app.App) error) error {
 	var skippedNewer atomic.Bool
+	onSkip := s.onSkip
 	s.onSkip = func(cause error) {
+		if onSkip != nil {
+			onSkip(cause)
+		}
 		if errors.Is(cause, docs.ErrNewerFormat) {
 			skippedNewer.Store(true)
 		}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -37,6 +38,10 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DRIFT_STORE", "sqlite:drift.db")
+			recorded, err := filepath.Abs("../../testdata/pulumi")
+			if env.Setenv("RECORDED", recorded); err != nil {
+				return err
+			}
 			return os.CopyFS(env.WorkDir, os.DirFS("../../testdata/billing"))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,8 @@ Exit status: 0 all is well, 1 error, 2 drift or a violation among what matches.`
 	all, format := cmd.Flags().Bool("all", false, "also show pending and muted findings"), addFormat(cmd, asCSV, asMarkdown)
 	m := addMatchers(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
+		var skipped atomic.Int64
+		return c.with(cmd, setup{readOnly: true, onSkip: func(error) { skipped.Add(1) }}, func(ctx context.Context, a *app.App) error {
 			if err := c.resolveNames(ctx, a, m); err != nil {
 				return err
 			}
@@ -40,7 +42,7 @@ Exit status: 0 all is well, 1 error, 2 drift or a violation among what matches.`
 			if err != nil {
 				return err
 			}
-			if s.Stacks == 0 {
+			if s.Skipped = int(skipped.Load()); s.Stacks == 0 {
 				c.warnf(`this store has no stacks, so no drift can be found; check its name, or run "sync"`)
 			}
 			return cmp.Or(c.printStatus(s, statusSummary(s, m), *format), exitFor(s))
@@ -51,6 +53,8 @@ Exit status: 0 all is well, 1 error, 2 drift or a violation among what matches.`
 
 func statusSummary(s *query.Status, m *policy.Matcher) string {
 	switch {
+	case s.Skipped > 0:
+		return summary(s, "Nothing is open in what could be read") + " Skipped " + plural(s.Skipped, "document") + `; see "doctor".`
 	case s.Stacks == 0:
 		return summary(s, "Nothing is watched")
 	case m.String() != "":

@@ -17,6 +17,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
 
 // syncRun is one sync command.
@@ -48,11 +49,14 @@ type syncFailure struct {
 func (c *cli) sync() *cobra.Command {
 	r := &syncRun{cli: c, named: map[string]string{}, result: syncResult{Synced: []*stacksync.Report{}, Failed: []syncFailure{}}}
 	cmd := &cobra.Command{
-		Use:   "sync [--stack NAME] [--applied] [--code DIR] [--baseline PLAN] FILE|DIR|gs://BUCKET/PREFIX...",
+		Use:   "sync [--stack NAME] [--applied] [--code DIR] [--baseline PLAN] FILE|DIR|URL...",
 		Short: "Learn who owns each key, from states, plans and code",
 		Long: `Learn who owns each key from Terraform, OpenTofu or Pulumi states and plans. Formats are
 recognised by content, and "-" is standard input. A directory or a bucket prefix is searched for
 states, and a bad one does not stop the rest.
+
+A URL is gs://BUCKET/PREFIX, hcp://ORG[/WORKSPACE] with TFE_TOKEN, or pulumi://ORG[/PROJECT[/STACK]]
+with PULUMI_ACCESS_TOKEN. After one sync of a hosted service, ticks poll it and find new stacks.
 
 Without --stack, a state is named after its file, its place in the directory or bucket, or its
 Pulumi project and stack.
@@ -63,7 +67,8 @@ with --baseline: all that this plan would change is drift.`,
   terraform show -json tfplan | drift-sentinel sync --stack billing -
   terraform show -json tfplan | drift-sentinel sync --stack billing --baseline -
   drift-sentinel sync --dry-run ./environments
-  drift-sentinel sync gs://example-states/prod`,
+  drift-sentinel sync gs://example-states/prod
+  drift-sentinel sync hcp://example-org`,
 		RunE: r.run,
 	}
 	flags := cmd.Flags()
@@ -79,15 +84,20 @@ with --baseline: all that this plan would change is drift.`,
 
 func inBucket(source string) bool { return strings.HasPrefix(source, "gs://") }
 
+func isSourceURL(source string) bool {
+	_, _, ok := statefile.SplitURL(source)
+	return ok
+}
+
 func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 	hasFiles, hasCode := len(sources) > 0 || r.baseline != "", r.code != "" && r.request.Stack != ""
 	if !hasFiles && !hasCode {
-		return usage(cmd, "name a state, a plan, a directory or gs://BUCKET/PREFIX, or give both --stack and --code")
+		return usage(cmd, "name a state, a plan, a directory or a URL such as gs://BUCKET/PREFIX, or give both --stack and --code")
 	}
 	if err := oneStdin(append(sources, r.baseline)...); err != nil {
 		return err
 	}
-	if r.request.Ignores, err = r.readCode(r.code); err != nil {
+	if r.request.Ignores, err = r.readCode(cmd.Context(), r.code); err != nil {
 		return err
 	}
 	s := setup{cloud: slices.ContainsFunc(sources, inBucket), dryRun: r.dryRun}
@@ -103,8 +113,8 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 		}
 		for _, source := range sources {
 			switch {
-			case inBucket(source):
-				r.bucket(ctx, source)
+			case isSourceURL(source):
+				r.source(ctx, source)
 			case isDir(source):
 				r.directory(ctx, source)
 			default:
@@ -129,14 +139,18 @@ func (r *syncRun) syncBaseline(ctx context.Context) {
 	r.file(ctx, r.baseline, r.baseline, doc, err)
 }
 
-func (r *syncRun) bucket(ctx context.Context, url string) {
+func (r *syncRun) source(ctx context.Context, url string) {
+	listed := r.app.Options.Clock.Now()
 	found, err := r.app.Sync.Locations(ctx, url)
 	switch {
 	case err != nil:
 	case r.request.Stack != "":
-		err = errors.New("a stack in a bucket is named after its place there; leave out --stack, and give it an alias in the policy")
+		err = errors.New("a stack in a bucket or a hosted service is named after its place there; leave out --stack, and give it an alias in the policy")
 	default:
 		err = r.checkCount(len(found))
+	}
+	if err == nil {
+		err = r.app.Sync.Watch(ctx, url, found, listed)
 	}
 	if err != nil {
 		r.record(url, nil, err)

@@ -81,6 +81,7 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 		d.heartbeat(report)
 		d.refusals(report)
 		d.skips(report)
+		d.organizations(report)
 		d.stacks(report)
 		d.backlogs(report)
 		d.chats(ctx, report.Policy)
@@ -149,6 +150,21 @@ func (d *Doctor) skips(v *query.HealthReport) {
 	for _, st := range v.Stacks {
 		for _, s := range st.Skipped {
 			d.note("skipped "+s.Resource, Failed, fmt.Sprintf("stack %s claims it, and it is not watched: %s", st.Name, s.Cause), fix)
+		}
+	}
+}
+
+func (d *Doctor) organizations(v *query.HealthReport) {
+	// A pass through a long list takes several ticks.
+	const passSilence = time.Hour
+	for _, o := range v.Organizations {
+		switch name := "source " + o.URL; {
+		case o.Failures > 0:
+			d.note(name, Failed, "it cannot be polled: "+o.Cause, "check the token and address that the function has; its stacks keep their claims meanwhile")
+		case d.age(o.Since) > passSilence:
+			d.note(name, Failed, fmt.Sprintf("it was last polled %s ago", d.age(o.Since)), "check that ticks run, in a process that has its token")
+		default:
+			d.note(name, OK, fmt.Sprintf("it was last polled %s ago", d.age(o.Since)), "")
 		}
 	}
 }

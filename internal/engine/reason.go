@@ -81,7 +81,7 @@ var sentences = map[Reason]string{
 	StrictPolicy:     "the policy allows no keys that the code does not declare",
 	AttributionGone:  "the provider does not put its attribution label back",
 	ClaimsDisagree:   "two claims expect different values",
-	ResourceGone:     "the resource is in a state but is gone from the cloud",
+	ResourceGone:     "the code has the resource, and the cloud does not",
 	RequiredByPolicy: "the policy requires this label",
 	NotAllowed:       "the policy does not allow this value",
 

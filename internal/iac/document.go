@@ -110,5 +110,15 @@ func (d *Document) AddIntent(plan *Document) {
 	}
 }
 
-// ErrNoBaseline means that a state was given as a baseline.
-var ErrNoBaseline = errors.New(`it is a state, and a baseline is a plan; use the output of "terraform show -json PLAN" or "pulumi preview --refresh --json"`)
+// CheckBaseline says why the document cannot be a baseline, or returns nil.
+func (d *Document) CheckBaseline() error {
+	switch {
+	case d.RefreshOnly:
+		return errors.New("it is a refresh-only plan, which does not say what the code wants; make an ordinary plan")
+	case !d.Plan:
+		return errNoBaseline
+	}
+	return nil
+}
+
+var errNoBaseline = errors.New(`it is a state, and a baseline is a plan; use the output of "terraform show -json PLAN" or "pulumi preview --refresh --json"`)

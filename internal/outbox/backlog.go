@@ -84,7 +84,7 @@ func (o *Outbox) Delivery(ctx context.Context, it alert.Item) (d Delivery, _ err
 	if _, err := docs.LoadOrReset(ctx, o.Store, receiptRef(it), &d.Receipt); err != nil {
 		return d, err
 	}
-	queued, err := docs.Load(ctx, o.Store, itemRef(it), &it)
+	queued, err := docs.LoadOrReset(ctx, o.Store, itemRef(it), &it)
 	d.Queued = queued.Version != 0
 	d.HeldFor, d.HeldUntil = ch.Pace.Hold(it)
 	if b := ch.Backoff; b != nil && (b.Count > 0 || it.Refusals > 0) {

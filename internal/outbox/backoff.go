@@ -128,7 +128,8 @@ func (s *sender) leave(ctx context.Context, items ...unsentItem) error {
 	for i, doc := range found {
 		var it alert.Item
 		if err := docs.Decode(doc, &it); err != nil {
-			return err
+			s.outbox.Store.OnSkip(ctx, doc, "", err)
+			continue
 		}
 		if it.Claimed = (time.Time{}); items[i].refused {
 			it.Refusals, s.refused[doc.Ref] = it.Refusals+1, true

@@ -182,7 +182,7 @@ func (s *sender) publishQueue(ctx context.Context) (more bool, err error) {
 
 	result := outcome{failure: p.failure, mayHaveRefused: len(p.blocked) > 0 || stopped}
 	if p.destinationIsDown() || p.retriesAreSpent() {
-		result.resumeAfter = p.lastFailed + "-z" // past every item of that stream
+		result.resumeAfter = idAfterStream(p.lastFailed)
 	}
 	resumed := ch.Backoff != nil && ch.Backoff.After != ""
 	failureIsOver := ch.Backoff != nil && len(p.blocked) == 0
@@ -219,3 +219,6 @@ func ignoreConflict(err error) error {
 	}
 	return err
 }
+
+// idAfterStream sorts after the ID of each of a stream's items, which is "STREAM-POSITION".
+func idAfterStream(stream string) string { return stream + "-z" }

@@ -76,8 +76,8 @@ func (r *Record) Learn(f File, now time.Time) {
 	f.Ignores = f.Ignores.forBlocks(r.blocksOf(f))
 
 	before := r.Snapshot
-	r.Fold() // a copy, which inserting may change
-	i, at := r.placeOf(f)
+	r.Fold() // anew, so that the insert does not change before
+	i, at := r.placeOf(f, now)
 	r.insert(i, Evidence{At: at, Arrived: now, File: &f})
 	if r.sameAs(before) {
 		r.Log = slices.Delete(r.Log, i, i+1)
@@ -91,11 +91,13 @@ func (r *Record) Learn(f File, now time.Time) {
 
 // placeOf returns a file's index in the log, and its time there. A stack's states stay in the order
 // in which they were read, whatever their dates.
-func (r *Record) placeOf(f File) (index int, at time.Time) {
-	if f.Written.IsZero() {
+func (r *Record) placeOf(f File, now time.Time) (index int, at time.Time) {
+	if at = f.Written; f.Kind == Baseline && !isFuture(f.Planned, now) {
+		at = f.Planned // it shows the cloud as it was then
+	}
+	if at.IsZero() {
 		return len(r.Log), r.Through
 	}
-	at = f.Written
 	for i, e := range r.Log {
 		isItsEarlierState := e.File != nil && e.File.Stack == f.Stack && !e.File.IsPlan()
 		if isItsEarlierState || e.At.Before(at) {

@@ -23,7 +23,7 @@ const (
 	DuringRun Cause = "run"
 	// StateIsNewer means that a state expects something new, and nothing has been observed since.
 	StateIsNewer Cause = "state"
-	// StillUnchanged is what becomes of that when a later observation shows the old value.
+	// StillUnchanged is what StateIsNewer becomes when a later observation shows the old value.
 	StillUnchanged Cause = "unchanged"
 )
 

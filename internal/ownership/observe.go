@@ -66,7 +66,7 @@ func (r *Record) Observe(o Observation, now time.Time) bool {
 
 	i := r.indexAfter(e.At)
 	before, showsMaps := r.observedBefore(i), len(o.Maps) > 0
-	// Only a prior that is what the log has says that the labels did not change and change back.
+	// If the prior differs from the log, a change was missed, so this event is logged.
 	followsOn := len(prior) > 0 && before != nil && before.has(prior)
 	mayHideChange := showsMaps && !followsOn && !e.Observed.Undated
 	isAwaited := showsMaps && r.endsWait(e)
@@ -87,7 +87,7 @@ func (r *Record) Scanned(o Observation, readTime, now time.Time) {
 	r.describe(o)
 	e := r.evidenceOf(o, FromScan, now)
 	if !e.Observed.Undated && e.At.Before(now) {
-		e.Arrived = e.At // a state has had since the change to explain it
+		e.Arrived = e.At // grace counts from the change, not from the scan
 	}
 	if r.addIfChanged(e) {
 		r.nameAfter(o, e)

@@ -202,7 +202,7 @@ func (rd reading) observe(ref Ref, value Slot, whole Labels) {
 	live, known := s.Live.Slot(ref)
 	m := s.Mismatches.Of(ref)
 	read := cmp.Or(rd.file.Planned, rd.file.RunStart, rd.file.Written)
-	feedIsAsNew := (known || s.Live.isDeleted()) && !s.Live.Time.Before(read)
+	feedIsAsNew := (known || s.Live.isDeleted()) && !s.Live.Time.Before(read) && !m.OnlyInState
 	switch {
 	case known && live == value && m.Cause == "":
 		m = Mismatch{Since: s.Live.Changed, From: s.Live.Changed, After: s.Live.Earlier, Noticed: rd.arrived}

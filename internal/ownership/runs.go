@@ -21,7 +21,7 @@ const (
 	ImpliedRun RunKind = "implied"
 )
 
-// Run is a span in which a stack's tool may have acted: a lock or a hold.
+// Run is a span in which a stack's tool may have acted: a lock, a hold, or a run in a source's history.
 type Run struct {
 	ID    string    `json:"id"`
 	Start time.Time `json:"start"`

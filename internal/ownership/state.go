@@ -136,6 +136,9 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 		intended := rd.intended(name, Expectation{says, entry.Owner})
 		rd.expect(name, intended.Want, intended.Owner)
 	case kind == RefreshedState && !firstSeen:
+		if isNews && rd.declared.Seen == nil {
+			rd.refreshCopied(ref, says)
+		}
 	case was.BeforePlan != nil && !isNews: // the same state again says nothing of whether the plan was applied
 	case says == was.Expected, noLongerOwned:
 		isIntent = true
@@ -147,6 +150,16 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 	}
 	if isIntent {
 		rd.expect(name, says, entry.Owner)
+	}
+}
+
+// refreshCopied takes an owned key's new value as an observation, in a state whose live map is encrypted.
+func (rd mapReading) refreshCopied(ref Ref, says Slot) {
+	if says.IsEmpty() { // as a refresh leaves a removed key
+		says = Slot{}
+	}
+	if _, restIsKnown := rd.snapshot.Live.Slot(ref); restIsKnown {
+		rd.observe(ref, says, nil)
 	}
 }
 
@@ -215,7 +228,9 @@ func (rd mapReading) newlyShows(name string) {
 	live, known := s.Live.Slot(ref)
 	isDated, owned := !rd.file.Written.IsZero(), rd.m.Key(name).Expected.Present
 	// Other states may hold what a saved plan read long before, so they do not overrule the feed.
-	isObservation := rd.file.Kind == RefreshedState && !rd.isNew || isDated && s.Mismatches.Of(ref).OnlyInState
+	isRefresh := rd.file.Kind == RefreshedState && !rd.isNew
+	followsEarlierFile := (isDated || rd.file.Kind == AppliedState) && s.Mismatches.Of(ref).OnlyInState
+	isObservation := isRefresh || followsEarlierFile
 	switch {
 	case isObservation:
 		rd.observe(ref, value, rd.declared.Seen)

@@ -80,6 +80,7 @@ var mistaken = []badFile{
 	{"require:\n  - labels: {env: {pattern: 'a)|(b'}}", "line 2: require[0].labels.env.pattern: "},
 	{"require:\n  - {match: {asset_type: k8s.io/Namespace}, labels: {-x: {}}}", "Kubernetes would not accept this key"},
 	{"require:\n  - {match: {field: annotations}, labels: {env: {}}}", "only a resource's own labels can be required"},
+	{"destinations:\n  a: {slack_channel: C1, slack_token_env: TFE_TOKEN}", "TFE_TOKEN can read states"},
 	{"rules: &loop [*loop]", "must be a mapping"},
 }
 

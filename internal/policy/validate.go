@@ -106,6 +106,9 @@ func (c *checker) rule(path string, r Rule) {
 	}
 }
 
+// stateTokenVariables hold the tokens of the hosted state services.
+var stateTokenVariables = []string{"TFE_TOKEN", "PULUMI_ACCESS_TOKEN"}
+
 func (c *checker) destinations(p *Policy) {
 	variable := regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	seen := map[Destination]string{}
@@ -129,6 +132,8 @@ func (c *checker) destinations(p *Policy) {
 			// The value is not quoted: it is likely the secret itself.
 			if env[1] != "" && !variable.MatchString(env[1]) {
 				c.fail(path+"."+env[0], "must be the name of an environment variable that holds the secret, never the secret")
+			} else if slices.Contains(stateTokenVariables, env[1]) {
+				c.fail(path+"."+env[0], "%s can read states, and is sent only to its own service; name another variable", env[1])
 			}
 		}
 	}

@@ -9,12 +9,14 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/health"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/stacks"
 )
 
 // HealthReport is what the store can tell of the sentinel's own health.
 type HealthReport struct {
 	LastTick, LastEvent time.Time
 	Stacks              []estate.Stack
+	Organizations       []*stacks.Organization
 	Backlogs            []outbox.Backlog
 	Failures            []health.Failure
 	Refusals            []health.Refusal
@@ -52,6 +54,9 @@ func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
 		return nil, err
 	}
 	if report.Stacks, err = s.listStacks(ctx, cfg.Policy); err != nil {
+		return nil, err
+	}
+	if report.Organizations, err = s.Stacks.Organizations(ctx); err != nil {
 		return nil, err
 	}
 	// This comes last, since the reads above may have skipped something.

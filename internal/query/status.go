@@ -16,6 +16,8 @@ type Status struct {
 	// Undelivered lists the destinations that are failing, and Stale the stacks that cannot be trusted.
 	Undelivered []outbox.Backlog `json:"undelivered,omitempty"`
 	Stale       []estate.Stack   `json:"stale_stacks,omitempty"`
+	// Skipped counts the documents that could not be read, any of which may hold findings.
+	Skipped int `json:"skipped,omitempty"`
 	// Stacks counts all stacks, and Hidden the pending and muted findings that are left out.
 	Stacks int `json:"-"`
 	Hidden int `json:"-"`

@@ -51,9 +51,10 @@ type (
 var storedTypes = map[store.Kind][]any{
 	docs.Records: {record{}}, docs.History: {engine.Interval{}},
 	docs.Stacks: {stack{}}, docs.Fences: {stacks.Sync{}}, docs.Ignores: {stacks.BlockIgnores{}},
-	docs.Projects: {ownership.ProjectAlias{}},
-	docs.Settings: {settings.Settings{}, health.Heartbeat{}, health.Failure{}, health.Refusal{}, health.Skip{}, outbox.Probe{}, time.Time{}},
-	docs.Outbox:   {alert.Item{}}, docs.Channels: {outbox.Channel{}}, docs.Receipts: {alert.Receipt{}}, docs.Batches: {outbox.Batch{}},
+	docs.Organizations: {stacks.Organization{}},
+	docs.Projects:      {ownership.ProjectAlias{}},
+	docs.Settings:      {settings.Settings{}, health.Heartbeat{}, health.Failure{}, health.Refusal{}, health.Skip{}, outbox.Probe{}, time.Time{}},
+	docs.Outbox:        {alert.Item{}}, docs.Channels: {outbox.Channel{}}, docs.Receipts: {alert.Receipt{}}, docs.Batches: {outbox.Batch{}},
 	docs.Jobs: {job{}}, docs.Pages: {scan.Page{}},
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/hostedtest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 )
 
@@ -73,6 +75,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord,
 		// Conditions that a tick would end.
 		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.deliveryCutOff,
+		s.hostedServices,
 	} {
 		step()
 	}
@@ -213,6 +216,41 @@ func (s *sampler) oversizedRecord() {
 	s.exec("oversized", ownership.UnknownRun, bucketBlock("too-large", rig.TooMany()), bucketBlock("grows", rig.Declared()))
 	s.Cloud["grows"] = rig.TooMany()
 	s.Must(s.Sentinel.Receive(s.Context(), s.Change("grows", "team", "data")))
+}
+
+// hostedServices leaves one organization in the middle of a long list and another with a bad token, a
+// stack that is due to be polled, and one with states that are yet to be read.
+func (s *sampler) hostedServices() {
+	hcp, pulumi := hostedtest.NewHCP(s.T, s.Now), hostedtest.NewPulumi(s.T, s.Now)
+	s.UseHosted(hcp, pulumi)
+	run := func(workspace, state string) {
+		s.Pass(time.Second)
+		run := hcp.Start(workspace, hostedtest.Apply)
+		run.Plan = `{"plan_format_version": "1.2", "resource_changes": []}`
+		run.Finish(state)
+	}
+	apply := func(workspace string) { run(workspace, s.text(s.stateOf(workspace))) }
+	apply("unchanged")
+	run("unchanged", "")
+	apply("behind")
+	pulumi.Start("shop/prod", hostedtest.Apply).Finish(s.PulumiState(rig.Declared(), "in-pulumi-cloud"))
+	for _, url := range []string{"hcp://acme/unchanged", "hcp://acme/behind", "pulumi://acme"} {
+		s.SyncURL(url)
+	}
+
+	apply("behind")
+	apply("behind")
+	behind, err := s.Sync.Locations(s.Context(), "hcp://acme/behind")
+	s.Must(err)
+	s.dieAfter(1, "stacks", func() { _, _ = s.Sync.SyncLocation(s.Context(), stacksync.Request{}, behind[0]) })
+
+	for i := range 600 {
+		hcp.Start(fmt.Sprint("unwatched-", i), hostedtest.Apply).Finish("{}")
+	}
+	s.Pass(5 * time.Second)
+	apply("unchanged")
+	pulumi.Fail(http.StatusUnauthorized, -1)
+	s.Must(s.Sync.PollOrganizations(s.Context(), &policy.Policy{}))
 }
 
 func (s *sampler) undatedEvent() {

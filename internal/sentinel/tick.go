@@ -34,6 +34,7 @@ func (s *Sentinel) Tick(ctx context.Context, options outbox.FlushOptions) (*Tick
 		judgeErr, beatErr, flushErr,
 		// These can take long, so they come last.
 		s.Records.FinishProjectLinks(ctx),
+		s.Sync.PollOrganizations(ctx, cfg.Policy),
 		s.Sync.PollDue(ctx, cfg.Policy, &counts),
 		s.continueJobs(ctx, &counts),
 	)

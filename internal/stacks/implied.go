@@ -37,13 +37,17 @@ func (run Run) beganFrom(state StateVersion) bool {
 	return run.From != 0 && run.From == state.Generation
 }
 
+func (run Run) wrote(state StateVersion) bool { return run.Wrote != 0 && run.Wrote == state.Generation }
+
 // writersOf returns the runs that can have written a state, given the one before it.
 func writersOf(state, before StateVersion, runs []Run) (writers []Run) {
 	for _, run := range runs {
 		// A refresh writes one state. A lock that seems to cover more had ended before that was noticed.
 		coversAnother := run.Covers(before.Time) || run.beganFrom(before) && state.skips(before)
-		hadEnded := run.Kind == ownership.RefreshRun && !run.Hold && coversAnother
-		if !state.Undated && run.Covers(state.Time) && !hadEnded {
+		hadEnded := run.Kind == ownership.RefreshRun && !run.Hold && run.Wrote == 0 && coversAnother
+		// Times that are whole seconds can put one run's state within the next run.
+		isOfEarlierRun := run.beganFrom(state)
+		if !state.Undated && run.Covers(state.Time) && !hadEnded && !isOfEarlierRun {
 			writers = append(writers, run)
 		}
 	}

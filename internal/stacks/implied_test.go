@@ -28,7 +28,7 @@ func newStack() *stack {
 }
 
 func (st *stack) reads(written int, serial int64) {
-	st.ApplySnapshot(statefile.Snapshot{State: object(written)}, minute(written))
+	st.ApplySnapshot(statefile.Snapshot{State: object(written)}, policy.Default(), minute(written))
 	version := stacks.StateVersion{Time: minute(written), Serial: serial, Generation: int64(written)}
 	st.Serial = serial
 	st.BeginState(version)

@@ -11,7 +11,7 @@ import (
 func (st *Stack) IsKnownRefresh(state StateVersion, p *policy.Policy) bool {
 	return slices.ContainsFunc(writersOf(state, st.LastState, st.runs(p)), func(run Run) bool {
 		// The end of a past lock may have been noticed late, and a later run have written the state.
-		surelyWroteIt := run.Hold || indexOf(st.Locks, run.ID) >= 0 || state.follows(st.LastState)
+		surelyWroteIt := run.Hold || run.wrote(state) || indexOf(st.Locks, run.ID) >= 0 || state.follows(st.LastState)
 		isRefreshOfLast := run.Kind == ownership.RefreshRun && run.StartWasRead && surelyWroteIt
 		return isRefreshOfLast && !st.hasUnfinishedRunBefore(run, p)
 	})
@@ -30,7 +30,14 @@ func (st *Stack) hasUnfinishedRunBefore(refresh Run, p *policy.Policy) bool {
 			last = run
 		}
 	}
-	if last.Hold {
+	copiedItsChanges := func(run Run) bool {
+		isComplete := (run.Hold || run.Wrote != 0) && !run.Failed
+		return run.Kind == ownership.RefreshRun && isComplete && run.Start.After(last.Start) && run.End.Before(refresh.Start)
+	}
+	if slices.ContainsFunc(st.Past, copiedItsChanges) {
+		return false
+	}
+	if outcomeIsKnown := last.Hold || last.Wrote != 0; outcomeIsKnown {
 		return last.Failed || indexOf(st.Holds, last.ID) >= 0
 	}
 	wroteNoState := st.LastState.Time.Before(last.Start)

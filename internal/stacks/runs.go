@@ -15,15 +15,19 @@ import (
 // maxRuns bounds each of a stack's lists of runs.
 const maxRuns = 128
 
-// Run is a lock or a hold.
+// Run is a lock, a hold, or a run in a source's history.
 type Run struct {
 	ownership.Run
 	// From is the generation of the state that a lock was seen to begin from.
 	From int64 `json:"from,omitzero"`
 	// StartWasRead means that the state which the run began from has been synced.
 	StartWasRead bool `json:"start_was_read,omitzero"`
-	// Failed marks a hold whose command failed or never finished.
+	// Failed marks a run that is known to have failed, or a hold whose command never finished.
 	Failed bool `json:"failed,omitzero"`
+	// Only a source's history tells these: see statefile.Run.
+	Wrote     int64            `json:"wrote,omitzero"`
+	FullApply bool             `json:"full_apply,omitzero"`
+	Plan      statefile.Object `json:"plan,omitzero"`
 }
 
 // expiry is when an open lock or hold stops counting.
@@ -45,8 +49,9 @@ func (st *Stack) IsLocked(p *policy.Policy, now time.Time) bool {
 
 // runs returns the past and the open runs. An open one ends when it would expire.
 func (st *Stack) runs(p *policy.Policy) []Run {
-	all := slices.Concat(st.Past, st.Locks, st.Holds)
-	for i := len(st.Past); i < len(all); i++ {
+	past := withoutLocksOfHistory(st.Past)
+	all := slices.Concat(past, st.Locks, st.Holds)
+	for i := len(past); i < len(all); i++ {
 		all[i].End = expiry(all[i], p)
 	}
 	return all
@@ -76,6 +81,35 @@ func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.
 	return a
 }
 
+// withoutLocksOfHistory leaves out each lock that is the same run as one in the source's history, which
+// knows its kind and its true end. That is the last lock to begin of those that were held when the run ended.
+func withoutLocksOfHistory(past []Run) []Run {
+	same := map[string]bool{}
+	for _, run := range past {
+		if run.Wrote == 0 {
+			continue
+		}
+		var last Run
+		for _, lock := range past {
+			if isLock := lock.Wrote == 0 && !lock.Hold; isLock && lock.Covers(run.End) && lock.Start.After(last.Start) {
+				last = lock
+			}
+		}
+		same[last.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(past), func(run Run) bool { return run.ID != "" && same[run.ID] })
+}
+
+// WriterOf returns the run that wrote a state, if the source's history has told of one.
+func (st *Stack) WriterOf(state statefile.Object) Run {
+	for _, run := range st.Past {
+		if run.Wrote == state.Generation && run.Wrote != 0 {
+			return run
+		}
+	}
+	return Run{}
+}
+
 // LockRun returns the run that a lock stands for. start is used if the lock has no time of its own.
 func LockRun(lock statefile.Object, start time.Time) Run {
 	return Run{Run: ownership.Run{ID: strconv.FormatInt(lock.Generation, 10), Start: cmp.Or(lock.Created, start).UTC()}}
@@ -83,36 +117,6 @@ func LockRun(lock statefile.Object, start time.Time) Run {
 
 func indexOf(runs []Run, id string) int {
 	return slices.IndexFunc(runs, func(run Run) bool { return run.ID == id })
-}
-
-// ApplySnapshot takes in what the stack's source holds now.
-func (st *Stack) ApplySnapshot(snapshot statefile.Snapshot, now time.Time) {
-	var locks []Run
-	for _, lock := range snapshot.Locks {
-		run := LockRun(lock.Object, now)
-		if i := indexOf(st.Locks, run.ID); i >= 0 {
-			run = st.Locks[i]
-		}
-		if lock.OnlyReads {
-			run.Kind = ownership.RefreshRun
-		}
-		if state := snapshot.State; state.Generation != 0 && state.Created.Before(run.Start) {
-			run.From, run.StartWasRead = state.Generation, state.Generation == st.LastState.Generation
-		}
-		locks = append(locks, run)
-	}
-	for _, lock := range st.Locks {
-		if indexOf(locks, lock.ID) < 0 {
-			lock.End = now
-			st.addPastRun(lock)
-		}
-	}
-	st.Locks = locks[:min(len(locks), maxRuns)]
-	// Generations need not rise. The stack was read before the source, so the snapshot is the newer.
-	if state := snapshot.State; state.Generation != 0 && state.Generation != st.Newest.Generation {
-		st.appendVersion(versionOf(state))
-		st.Newest, st.UnreadSince = state, cmp.Or(st.UnreadSince, now)
-	}
 }
 
 // AddEndedLock keeps a lock that a notification has told of, unless it is still held.

@@ -3,6 +3,8 @@ package stacks
 
 import (
 	"bytes"
+	"hash/crc32"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -39,12 +41,19 @@ type Stack struct {
 	Coverage     Coverage `json:"coverage,omitzero"`
 	HasCode      bool     `json:"has_code,omitzero"`
 
-	// Location is set for a stack in a bucket. Newest is its state as last seen there, and UnreadSince
+	// Location is set for a stack that has a source. Newest is its state as last seen there, and UnreadSince
 	// the time since which that has been waiting to be read. Refused means that access was denied.
 	Location    *statefile.Location `json:"location,omitzero"`
 	Newest      statefile.Object    `json:"newest,omitzero"`
 	Refused     bool                `json:"refused,omitzero"`
 	UnreadSince time.Time           `json:"behind,omitzero"`
+	// Earlier lists the states that are to be read before Newest, oldest first.
+	Earlier []statefile.Object `json:"earlier,omitempty"`
+	// LastPlan is the generation of the last plan that was read from the source.
+	LastPlan int64 `json:"last_plan,omitzero"`
+	// Polled is when a hosted service last answered a poll, and PollAt when the next is wanted, if out of turn.
+	Polled time.Time `json:"polled,omitzero"`
+	PollAt time.Time `json:"poll_at,omitzero"`
 
 	// LastState is the last state that was read to its end.
 	LastState StateVersion `json:"last_state,omitzero"`
@@ -56,13 +65,18 @@ type Stack struct {
 	// RunsKnownSince is the end of the newest run that Past or Versions no longer has room for.
 	RunsKnownSince time.Time `json:"runs_known_since,omitzero"`
 
-	Fault         *engine.StackHealth   `json:"fault,omitzero"`
-	Sequence      int64                 `json:"sequence,omitzero"`
-	Notifications alert.NotificationLog `json:"memory,omitzero"`
+	Health
 
 	doc store.Doc
 	// fences holds the writes to fences that must be committed with the stack.
 	fences []store.Write
+}
+
+// Health is what has been announced of a stack's state, or of a whole source.
+type Health struct {
+	Fault         *engine.StackHealth   `json:"fault,omitzero"`
+	Sequence      int64                 `json:"sequence,omitzero"`
+	Notifications alert.NotificationLog `json:"memory,omitzero"`
 }
 
 // Coverage is how much of the stack's last state is watched.
@@ -81,6 +95,11 @@ func Ref(name string) store.Ref { return docs.Ref(docs.Stacks, name) }
 // Exists reports whether the stack was read from the store.
 func (st *Stack) Exists() bool { return st.doc.Version != 0 }
 
+// IsUnused reports whether the stack has no state, source, code or run under way.
+func (st *Stack) IsUnused() bool {
+	return st.Synced.IsZero() && st.Sync == nil && st.Location == nil && !st.HasCode && len(st.Holds) == 0
+}
+
 func (st *Stack) changed() bool { return !bytes.Equal(docs.Encode(st), st.doc.Body) }
 
 // NeedsWrite reports whether the stack has changed, or must be given a new due time.
@@ -95,6 +114,9 @@ func (st *Stack) Writes(p *policy.Policy, now time.Time) []store.Write {
 	if st.Lineage != "" {
 		index.Tags = []string{docs.Tag("lineage", st.Lineage)}
 	}
+	if at := st.Location; at != nil && at.IsHosted() {
+		index.Tags = append(index.Tags, hostedTag(*at))
+	}
 	for _, hold := range st.Holds {
 		index.Due = engine.Earliest(index.Due, expiry(hold, p))
 	}
@@ -105,15 +127,26 @@ func (st *Stack) nextPoll(p *policy.Policy, now time.Time) time.Time {
 	switch {
 	case st.Location == nil:
 		return time.Time{}
+	case !st.PollAt.IsZero():
+		return st.PollAt
 	case st.Sync != nil:
 		return st.Sync.Lease
 	case st.hasUnreadState():
 		return now
 	case st.IsLocked(p, now), st.Refused:
 		return now.Add(lockedPoll)
+	case st.Location.IsHosted():
+		// Each has its own period, so that stacks which were synced together are not polled together.
+		share := float64(crc32.ChecksumIEEE([]byte(st.Name))) / math.MaxUint32
+		return now.Add(idlePoll/2 + time.Duration(share*float64(idlePoll)))
 	}
 	return now.Add(idlePoll)
 }
+
+// PollLater puts off the next poll of a stack whose service has failed.
+func (st *Stack) PollLater(now time.Time) { st.PollAt = now.Add(lockedPoll) }
+
+func hostedTag(at statefile.Location) string { return docs.Tag(string(at.Service), at.State) }
 
 // hasUnreadState reports whether the source has a state that is still to be read.
 func (st *Stack) hasUnreadState() bool { return !st.UnreadSince.IsZero() }
@@ -126,7 +159,7 @@ func (st *Stack) StaleCause(p *policy.Policy, now time.Time) string {
 	case st.Sync != nil && !now.Before(st.Sync.Lease):
 		return "its last sync has not finished; sync it again"
 	case st.hasUnreadState() && now.Sub(st.UnreadSince) > UnreadLimit:
-		return "its bucket has a newer state that has not been read; sync it again"
+		return "its source has a newer state that has not been read; sync it again"
 	case len(st.Locks) > 0 && now.After(lastExpiry(st.Locks, p)):
 		return "its lock is stale, and no longer holds findings back; unlock the state if no apply is running"
 	}

@@ -1,9 +1,11 @@
 package stacks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
@@ -15,7 +17,7 @@ import (
 
 // Poller tells what a stack's source holds now.
 type Poller interface {
-	Poll(ctx context.Context, at statefile.Location) (statefile.Snapshot, error)
+	Poll(ctx context.Context, at statefile.Location, read statefile.Object) (statefile.Snapshot, error)
 }
 
 // ErrNoSource means that this process cannot reach a stack's source.
@@ -24,12 +26,12 @@ var ErrNoSource = errors.New("this process has no access to Cloud Storage; for a
 // Store reads stacks, and what their code ignores.
 type Store struct {
 	db     *docs.DB
-	source Poller // nil if this process has none
+	source Poller
 	clock  clock.Clock
 	log    *slog.Logger
 }
 
-// New returns a Store. The source may be nil.
+// New returns a Store.
 func New(db *docs.DB, source Poller, c clock.Clock, log *slog.Logger) *Store {
 	return &Store{db, source, c, log}
 }
@@ -80,24 +82,35 @@ func (s *Store) find(ctx context.Context, q store.Query) (found []*Stack, err er
 	return found, err
 }
 
-// Poll asks a stack's source what it holds.
-func (s *Store) Poll(ctx context.Context, at statefile.Location) (statefile.Snapshot, error) {
-	if s.source == nil {
-		return statefile.Snapshot{}, ErrNoSource
+// At returns the hosted stack at a location, even if it has been renamed there. It is new if the store has none.
+func (s *Store) At(ctx context.Context, at statefile.Location) (*Stack, error) {
+	found, err := s.find(ctx, store.Query{Tag: hostedTag(at)})
+	if err != nil || len(found) == 0 {
+		st, loadErr := s.Load(ctx, at.Stack)
+		return st, cmp.Or(err, loadErr)
 	}
-	return s.source.Poll(ctx, at)
+	return found[0], nil
+}
+
+// Poll asks a stack's source what it holds.
+func (s *Store) Poll(ctx context.Context, st *Stack) (statefile.Snapshot, error) {
+	read := statefile.Object{Generation: st.LastState.Generation, Created: st.LastState.Time}
+	return s.source.Poll(ctx, *st.Location, read)
 }
 
 // PollActivity is Stack.Activity after asking the source, since news of a lock or a state can trail the feed.
 func (s *Store) PollActivity(ctx context.Context, st *Stack, p *policy.Policy, token string) engine.Activity {
-	snapshot, err := s.Poll(ctx, *st.Location)
+	const patience = 10 * time.Second // an event is waiting
+	pollCtx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	snapshot, err := s.Poll(pollCtx, st)
 	if err != nil {
-		s.log.WarnContext(ctx, "cannot ask the bucket about a lock, so the grace period applies", "stack", st.Name, "cause", err)
+		s.log.WarnContext(ctx, "cannot ask the stack's source about a run, so the grace period applies", "stack", st.Name, "cause", err)
 		activity := st.Activity(p, token, s.clock.Now())
 		activity.SeesLocks = false
 		return activity
 	}
-	st.ApplySnapshot(snapshot, s.clock.Now())
+	st.ApplySnapshot(snapshot, p, s.clock.Now())
 	if st.changed() {
 		// This only hastens the tick's reading of the state, so a conflict does not matter.
 		_ = s.db.Commit(ctx, st.Writes(p, s.clock.Now())...)

@@ -41,24 +41,24 @@ func (st *Stack) EndSync() {
 	}
 }
 
-// Reserve starts a sync of the newest state, before its download. A state that keeps failing does
+// Reserve starts a sync of the next state, before its download. A state that keeps failing does
 // not hold findings back anew each time.
 func (st *Stack) Reserve(token string, now time.Time, lease time.Duration) {
 	since := now
-	if st.Sync != nil && st.Sync.Generation == st.Newest.Generation {
+	if st.Sync != nil && st.Sync.Generation == st.NextState().Generation {
 		since = st.Sync.Since
 	}
-	st.StartSync(Sync{Token: token, Since: since, Generation: st.Newest.Generation, Lease: now.Add(lease)})
+	st.StartSync(Sync{Token: token, Since: since, Generation: st.NextState().Generation, Lease: now.Add(lease)})
 }
 
 // NeedsSync reports whether the source's state is still to be read, and no process is reading it.
 func (st *Stack) NeedsSync(now time.Time) bool {
-	if st.Newest.Generation == 0 {
+	if st.NextState().Generation == 0 {
 		return false
 	}
 	if st.Sync == nil {
 		return st.hasUnreadState() || st.Refused
 	}
-	ofAnOlderState := st.Sync.Generation != 0 && st.Sync.Generation != st.Newest.Generation
-	return ofAnOlderState || !now.Before(st.Sync.Lease)
+	ofAnotherState := st.Sync.Generation != 0 && st.Sync.Generation != st.NextState().Generation
+	return ofAnotherState || !now.Before(st.Sync.Lease)
 }

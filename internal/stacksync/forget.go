@@ -78,3 +78,12 @@ func (s *Service) release(ctx context.Context, name string, p *policy.Policy, ch
 		return s.Stacks.Delete(ctx, st)
 	})
 }
+
+// ForgetIfUnused removes a stack that has only ever been held.
+func (s *Service) ForgetIfUnused(ctx context.Context, name string) error {
+	st, err := s.Stacks.Load(ctx, name)
+	if err != nil || !st.Exists() || !st.IsUnused() {
+		return err
+	}
+	return s.Stacks.Delete(ctx, st)
+}

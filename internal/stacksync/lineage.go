@@ -20,7 +20,7 @@ func (y *syncer) checkStateFollows(st *stacks.Stack) error {
 	bothHaveLineage := doc.Lineage != "" && st.Lineage != ""
 	pulumiTime := func(serial int64) string { return time.Unix(0, serial).UTC().Format(time.RFC3339) }
 	switch {
-	case generation != 0 && generation != st.Newest.Generation:
+	case generation != 0 && generation != st.NextState().Generation:
 		return records.ErrSuperseded
 	case generation != 0:
 		// What a source holds is the stack's state, even if it was restored or begun anew.
@@ -28,6 +28,8 @@ func (y *syncer) checkStateFollows(st *stacks.Stack) error {
 	case doc.Lineage != st.Lineage:
 		return fmt.Errorf("stack %q holds a different state (lineage %s, and this is %s); name another with --stack, or replace it with --force",
 			y.report.Stack, st.Lineage, doc.Lineage)
+	case y.request.Current:
+		// Its backend has gone back to an older state, as "pulumi stack import" makes it do.
 	case doc.Serial < st.Serial && doc.Tool == ownership.Pulumi:
 		return fmt.Errorf("it is older than the state that stack %q has (of %s, and this is of %s); sync the newest, or go back with --force",
 			y.report.Stack, pulumiTime(st.Serial), pulumiTime(doc.Serial))

@@ -3,7 +3,6 @@ package stacksync
 
 import (
 	"context"
-	"io"
 	"log/slog"
 
 	"golang.org/x/sync/semaphore"
@@ -17,23 +16,12 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// StateSource is a place that keeps stacks' states and locks, such as a bucket.
-type StateSource interface {
-	// Locations lists the stacks under a URL.
-	Locations(ctx context.Context, url string) ([]statefile.Location, error)
-	// Poll tells which locks and which state a stack has now.
-	Poll(ctx context.Context, at statefile.Location) (statefile.Snapshot, error)
-	// Open downloads a state that Poll has found.
-	Open(ctx context.Context, state statefile.Object) (io.ReadCloser, error)
-}
-
 // Config is what a Service works with.
 type Config struct {
-	Source   StateSource // nil if this process has none
+	Sources  Sources
 	Settings *settings.Store
 	Stacks   *stacks.Store
 	Records  *records.Service
@@ -85,25 +73,29 @@ func (s *Service) changeStack(ctx context.Context, name string, p *policy.Policy
 
 // setHealth announces that a stack's state can no longer be read, or can be again.
 func (s *Service) setHealth(tx *outbox.Transaction, p *policy.Policy, st *stacks.Stack, state, cause string) {
+	s.announce(tx, p, &st.Health, st.Location.URL(), engine.StackHealth{Stack: p.Alias(st.Name), State: state, Cause: cause})
+}
+
+// announce queues a health notice about the source at a URL, if its state has changed.
+func (s *Service) announce(tx *outbox.Transaction, p *policy.Policy, h *stacks.Health, url string, health engine.StackHealth) {
 	was := engine.Healthy
-	if st.Fault != nil {
-		was = st.Fault.State
+	if h.Fault != nil {
+		was = h.Fault.State
 	}
-	health := &engine.StackHealth{Stack: p.Alias(st.Name), State: state, Cause: cause}
-	if st.Fault = health; state == engine.Healthy {
-		st.Fault = nil
+	if h.Fault = &health; health.State == engine.Healthy {
+		h.Fault = nil
 	}
-	if state == was {
+	if health.State == was {
 		return
 	}
-	st.Sequence++
-	notice := engine.Notice{Type: engine.Health, Sequence: st.Sequence, Time: s.Clock.Now(), Resource: st.Location.URL(), Health: health}
+	h.Sequence++
+	notice := engine.Notice{Type: engine.Health, Sequence: h.Sequence, Time: s.Clock.Now(), Resource: url, Health: &health}
 	tx.Notices = append(tx.Notices, notice)
 	subject := policy.Subject{
-		Stacks: []string{st.Name, health.Stack}, Severity: string(engine.Drift),
+		Stacks: []string{p.Unalias(health.Stack), health.Stack}, Severity: string(engine.Drift),
 		Label: func(string) ownership.Slot { return ownership.Slot{} },
 	}
 	for _, to := range append(p.Route(subject), policy.NoticeTopic) {
-		s.Outbox.Queue(tx, p, st.Notifications.Enqueue(alert.Item{Destination: to, Purpose: alert.News, Notice: notice}, s.Clock.Now()))
+		s.Outbox.Queue(tx, p, h.Notifications.Enqueue(alert.Item{Destination: to, Purpose: alert.News, Notice: notice}, s.Clock.Now()))
 	}
 }

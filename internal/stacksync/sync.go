@@ -36,6 +36,8 @@ type Request struct {
 	// Written is when the state was written, if that is known, and Planned when the saved plan that led
 	// to it was made.
 	Written, Planned time.Time
+	// Current says that the state has just been fetched from its backend, so an older serial is no mistake.
+	Current bool
 	// Force accepts an older serial, another lineage, or a lineage that has another name.
 	Force bool
 
@@ -98,8 +100,6 @@ func (s *Service) Sync(ctx context.Context, req Request) (*Report, error) {
 		y.report.Kind, err = "code", y.syncCode(ctx)
 	case doc.Plan && req.Applied:
 		err = errors.New("it is a plan, and only a state can be applied; sync the state after the apply")
-	case req.Baseline && !doc.Plan:
-		err = iac.ErrNoBaseline
 	case req.Baseline:
 		y.report.Kind, err = "baseline", y.syncBaseline(ctx)
 	case doc.Plan:
@@ -172,6 +172,9 @@ func (y *syncer) syncPlan(ctx context.Context) error {
 
 // syncBaseline is syncPlan, with all that it opens announced as one summary.
 func (y *syncer) syncBaseline(ctx context.Context) error {
+	if err := y.request.Document.CheckBaseline(); err != nil {
+		return err
+	}
 	y.change.Batch = "baseline of " + y.report.Stack
 	_, err := y.service.editStack(ctx, y.request.Stack, y.policy, func(_ *stacks.Stack, tx *outbox.Transaction) error {
 		tx.Writes = append(tx.Writes, outbox.OpenBatch(y.change.Batch, y.service.Clock.Now()))

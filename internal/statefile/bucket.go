@@ -10,19 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Snapshot is what a source holds of one stack at one moment.
-type Snapshot struct {
-	Locks []HeldLock
-	State Object
-}
-
-// HeldLock is a lock that is present.
-type HeldLock struct {
-	Object
-	// OnlyReads means that the lock names an operation that changes nothing in the cloud.
-	OnlyReads bool
-}
-
 // Objects reads Cloud Storage.
 type Objects interface {
 	Stat(ctx context.Context, bucket, name string) (Object, error)
@@ -33,25 +20,25 @@ type Objects interface {
 // Bucket is the source of states that are kept in Cloud Storage.
 type Bucket struct{ Objects Objects }
 
-// Locations lists the stacks under "gs://BUCKET/PREFIX". The prefix is a folder, or one state's name.
-func (b Bucket) Locations(ctx context.Context, url string) ([]Location, error) {
-	bucket, prefix, _ := strings.Cut(strings.TrimPrefix(url, "gs://"), "/")
+// List returns the stacks under "BUCKET/PREFIX", all on one page. The prefix is a folder, or one state's name.
+func (b Bucket) List(ctx context.Context, q Query) (page Page, _ error) {
+	bucket, prefix, _ := strings.Cut(q.Path, "/")
 	if bucket == "" {
-		return nil, errors.New("it names no bucket; write gs://BUCKET/PREFIX")
+		return page, errors.New("it names no bucket; write gs://BUCKET/PREFIX")
 	}
 	objects, err := b.Objects.List(ctx, bucket, prefix)
-	var found []Location
 	for _, object := range objects {
 		within := prefix == "" || object.Name == prefix || strings.HasPrefix(object.Name, strings.TrimSuffix(prefix, "/")+"/")
 		if at, role := Locate(bucket, object.Name); within && role == State {
-			found = append(found, at)
+			page.Stacks = append(page.Stacks, Listed{Location: at})
 		}
 	}
-	return slices.Compact(found), err
+	page.Stacks = slices.Compact(page.Stacks)
+	return page, err
 }
 
 // Poll looks for the lock first. If there is none, the state seen next explains every earlier apply.
-func (b Bucket) Poll(ctx context.Context, at Location) (snapshot Snapshot, _ error) {
+func (b Bucket) Poll(ctx context.Context, at Location, read Object) (snapshot Snapshot, _ error) {
 	for _, name := range []string{at.Lock, at.State} {
 		objects, err := b.find(ctx, at, name)
 		if err != nil {
@@ -66,6 +53,11 @@ func (b Bucket) Poll(ctx context.Context, at Location) (snapshot Snapshot, _ err
 				snapshot.State = object
 			}
 		}
+	}
+	// Pulumi writes its state after each step, and only at the end what kind of run it was.
+	snapshot.Partial = at.Pulumi() && len(snapshot.Locks) > 0
+	if isNew := snapshot.State.Generation != 0 && snapshot.State.Generation != read.Generation; at.Pulumi() && isNew && !snapshot.Partial {
+		return b.withHistory(ctx, at, snapshot, read)
 	}
 	return snapshot, nil
 }
@@ -95,6 +87,6 @@ func (b Bucket) find(ctx context.Context, at Location, name string) ([]Object, e
 }
 
 // Open downloads a state.
-func (b Bucket) Open(ctx context.Context, state Object) (io.ReadCloser, error) {
+func (b Bucket) Open(ctx context.Context, _ Location, state Object) (io.ReadCloser, error) {
 	return b.Objects.Open(ctx, state)
 }

@@ -1,14 +1,18 @@
-// Package statefile knows how Terraform's gcs backend and Pulumi's DIY backend lay out a bucket.
+// Package statefile describes where states are kept, and knows how Terraform's gcs backend and Pulumi's
+// DIY backend lay out a bucket.
 package statefile
 
 import (
+	"cmp"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 	"time"
 )
 
-// Object is one generation of a Cloud Storage object. Generation is zero when there is no object.
+// Object is one version of a state, a lock or a plan: a generation of a Cloud Storage object, or what a
+// hosted service has in its place. Generation is zero when there is no object.
 type Object struct {
 	Bucket     string    `json:"bucket"`
 	Name       string    `json:"name"`
@@ -16,20 +20,49 @@ type Object struct {
 	Created    time.Time `json:"created,omitzero"`
 }
 
-// Errors of a bucket that trying again will not mend.
+// Errors of a source.
 var (
+	// Trying again will not mend these.
 	ErrGone    = errors.New("the object no longer exists")
-	ErrRefused = errors.New("the bucket refused")
+	ErrRefused = errors.New("access was refused")
+	// These are about a whole service, and no stack in particular.
+	ErrUnavailable = errors.New("the service is unavailable")
+	ErrBadToken    = errors.New("the service does not accept the token")
+	ErrNoToken     = errors.New("there is no token")
 )
+
+// IsServiceFailure reports whether an error would be the same for every stack of a service.
+func IsServiceFailure(err error) bool {
+	return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrBadToken) || errors.Is(err, ErrNoToken)
+}
+
+// Scheme names a kind of source, as in its URLs.
+type Scheme string
+
+// The schemes.
+const (
+	GCS         Scheme = "gs"
+	HCP         Scheme = "hcp"
+	PulumiCloud Scheme = "pulumi"
+)
+
+// SplitURL returns a source's scheme and path, or false if the text is not a source's URL.
+func SplitURL(url string) (_ Scheme, path string, ok bool) {
+	scheme, path, _ := strings.Cut(url, "://")
+	return Scheme(scheme), path, scheme != url && slices.Contains([]Scheme{GCS, HCP, PulumiCloud}, Scheme(scheme))
+}
 
 // Location is where one stack keeps its state and its locks.
 type Location struct {
-	Bucket string `json:"bucket"`
+	// Service is set for a hosted stack. It has no Bucket or Lock, and its State is the service's ID for it.
+	Service Scheme `json:"service,omitzero"`
+	Bucket  string `json:"bucket"`
 	// State is the state's object name, without the suffix of a compression.
 	State string `json:"state"`
 	// Lock is Terraform's lock object, or the prefix of Pulumi's, which ends in a slash.
 	Lock string `json:"lock"`
-	// Stack is "BUCKET/PREFIX/WORKSPACE", or "BUCKET/PREFIX/PROJECT/STACK" for Pulumi.
+	// Stack is "BUCKET/PREFIX/WORKSPACE", or "BUCKET/PREFIX/PROJECT/STACK" for Pulumi. A hosted one has
+	// "ORG/WORKSPACE" or "ORG/PROJECT/STACK".
 	Stack string `json:"stack"`
 }
 
@@ -83,5 +116,16 @@ func locatePulumi(bucket, prefix, name string) (Location, Role) {
 // Pulumi reports whether the stack is Pulumi's, whose objects must be listed since their names vary.
 func (l Location) Pulumi() bool { return strings.HasSuffix(l.Lock, "/") }
 
+// Scheme says which kind of source has the stack.
+func (l Location) Scheme() Scheme { return cmp.Or(l.Service, GCS) }
+
+// IsHosted reports whether the stack is in a hosted service, which sends no notifications.
+func (l Location) IsHosted() bool { return l.Service != "" }
+
 // URL returns the state's address, for people.
-func (l Location) URL() string { return "gs://" + l.Bucket + "/" + l.State }
+func (l Location) URL() string {
+	if l.IsHosted() {
+		return string(l.Service) + "://" + l.Stack
+	}
+	return "gs://" + l.Bucket + "/" + l.State
+}

@@ -16,6 +16,7 @@ import (
 
 var (
 	errVersion = errors.New("the Pulumi state is not of version 3 or 4, the only ones known; convert it with `pulumi stack export`, using a current release")
+	errFailed  = errors.New("the preview failed, so it does not say what the code wants; mend its errors, and run `pulumi preview --json` again")
 	errSecret  = errors.New("a secret's plaintext is not JSON; export the state again with `pulumi stack export`")
 )
 
@@ -32,6 +33,7 @@ type File struct {
 	interrupted bool
 	deployed    bool // it has a deployment or a checkpoint, however empty
 	preview     bool
+	failed      bool // a preview that ended with an error
 	steps       []step
 }
 
@@ -47,6 +49,8 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 		f.readCheckpoint(s)
 	case "steps":
 		f.readSteps(s)
+	case "diagnostics":
+		f.readDiagnostics(s)
 	case "changeSummary":
 		f.preview = true
 	case "config":
@@ -57,7 +61,8 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 // Recognises reports whether a document with these top-level members is a state or a preview.
 func (f *File) Recognises(members map[string]bool) bool {
 	isState := members["version"] && f.deployed
-	return f.preview || isState
+	isEarlyFailure := f.failed && len(members) <= 3 && !members["format_version"] // diagnostics, config and duration
+	return f.preview || isState || isEarlyFailure
 }
 
 // Document returns what was read. version is the text of the top-level "version", if there was one.
@@ -65,6 +70,8 @@ func (f *File) Document(version string) (*iac.Document, error) {
 	switch {
 	case f.properties.damaged:
 		return nil, errSecret
+	case f.failed && !f.deployed:
+		return nil, errFailed
 	case f.preview:
 		f.builder.Plan(f.changes(), aliasOption)
 	case version != "3" && version != "4":

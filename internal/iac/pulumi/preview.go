@@ -45,6 +45,14 @@ func (f *File) readSteps(s *jsonwalk.Stream) {
 	}
 }
 
+func (f *File) readDiagnostics(s *jsonwalk.Stream) {
+	for range s.Elements() {
+		d := s.Node(jsonwalk.Shape{"severity": {}, "message": {}})
+		// Terraform's diagnostics have a summary in place of a message.
+		f.failed = f.failed || d.Get("severity").Text == "error" && d.Get("message").Text != ""
+	}
+}
+
 func (f *File) changes() (changes []declare.Change) {
 	for _, st := range f.steps {
 		action, ok := actions[st.op]

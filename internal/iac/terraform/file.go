@@ -44,7 +44,7 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 	switch name {
 	case "encryption_version":
 		f.encrypted = true
-	case "format_version":
+	case "format_version", "plan_format_version": // HCP Terraform's redacted plans have the second
 		f.formatVersion = s.Text()
 	case "lineage":
 		f.lineage = s.Text()
@@ -81,6 +81,8 @@ func (f *File) Recognises(members map[string]bool) bool {
 	switch {
 	case members["encryption_version"]:
 		return members["encrypted_data"]
+	case members["plan_format_version"]:
+		return f.plan.found
 	case members["format_version"]:
 		// An empty state has nothing but versions, where `validate -json` and the like have more.
 		onlyTwoVersions := len(members) == 2 && members["terraform_version"]

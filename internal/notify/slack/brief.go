@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"strings"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
@@ -23,6 +24,9 @@ var healthWords = map[string]string{
 }
 
 func healthOf(h engine.StackHealth) line {
+	if isOrganization := strings.Contains(h.Stack, "://"); isOrganization {
+		return join(regular("the list of states in "), code(h.Stack), regular(" "+healthWords[h.State]))
+	}
 	return join(regular("the state of stack "), code(h.Stack), regular(" "+healthWords[h.State]))
 }
 

@@ -156,7 +156,7 @@ func nextApply(f engine.Finding) paragraph {
 		return nil
 	case !f.Absorbed:
 	case f.Kind == engine.Deleted:
-		will += ". A refresh has taken it out of the state. If the code no longer has it either, sync a full plan to resolve this"
+		will += ". The state does not have it either. If the code has dropped it, sync a full plan to resolve this"
 	default:
 		will += ". The state now holds the drifted value too. If the code has adopted that value, sync a plan to resolve this"
 	}

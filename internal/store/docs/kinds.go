@@ -11,23 +11,24 @@ import (
 
 // The collections. No document grows with the size of a stack or with time.
 const (
-	Records  store.Kind = "records"  // one for each cloud resource
-	Stacks   store.Kind = "stacks"   // one for each state
-	Fences   store.Kind = "fences"   // exists while the sync that it names may write
-	Ignores  store.Kind = "ignores"  // one for each block of code that has ignore_changes
-	Projects store.Kind = "projects" // links a project's number to its ID
-	Settings store.Kind = "settings" // the policy, the heartbeat, and which scopes were scanned
-	Outbox   store.Kind = "outbox"   // what is still to be sent
-	Channels store.Kind = "channels" // one for each destination: its lease, pace and failures
-	Receipts store.Kind = "receipts" // what a chat was last told of a resource
-	History  store.Kind = "history"  // drift that has ended
-	Jobs     store.Kind = "jobs"     // long work that ticks continue
-	Batches  store.Kind = "batches"  // exists while a first sync or scan is still finding things
-	Pages    store.Kind = "pages"    // what one page of a scan listed
+	Records       store.Kind = "records"       // one for each cloud resource
+	Stacks        store.Kind = "stacks"        // one for each state
+	Fences        store.Kind = "fences"        // exists while the sync that it names may write
+	Ignores       store.Kind = "ignores"       // one for each block of code that has ignore_changes
+	Projects      store.Kind = "projects"      // links a project's number to its ID
+	Settings      store.Kind = "settings"      // the policy, the heartbeat, and which scopes were scanned
+	Outbox        store.Kind = "outbox"        // what is still to be sent
+	Channels      store.Kind = "channels"      // one for each destination: its lease, pace and failures
+	Receipts      store.Kind = "receipts"      // what a chat was last told of a resource
+	History       store.Kind = "history"       // drift that has ended
+	Jobs          store.Kind = "jobs"          // long work that ticks continue
+	Organizations store.Kind = "organizations" // of hosted services, which ticks poll
+	Batches       store.Kind = "batches"       // exists while a first sync or scan is still finding things
+	Pages         store.Kind = "pages"         // what one page of a scan listed
 )
 
 // Kinds lists every collection.
-var Kinds = []store.Kind{Records, Stacks, Fences, Ignores, Projects, Settings, Outbox, Channels, Receipts, History, Jobs, Batches, Pages}
+var Kinds = []store.Kind{Records, Stacks, Organizations, Fences, Ignores, Projects, Settings, Outbox, Channels, Receipts, History, Jobs, Batches, Pages}
 
 // Digest makes any name fit for a document's ID or a tag.
 func Digest(name string) string {

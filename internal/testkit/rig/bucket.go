@@ -75,8 +75,8 @@ func (b *Bucket) Stat(_ context.Context, _, name string) (statefile.Object, erro
 }
 
 // List implements statefile.Objects.
-func (b *Bucket) List(context.Context, string, string) ([]statefile.Object, error) {
-	return slices.Collect(maps.Values(b.Objects)), b.Failure
+func (b *Bucket) List(_ context.Context, _, prefix string) ([]statefile.Object, error) {
+	return slices.DeleteFunc(slices.Collect(maps.Values(b.Objects)), func(o statefile.Object) bool { return !strings.HasPrefix(o.Name, prefix) }), b.Failure
 }
 
 // Open implements statefile.Objects.

@@ -28,7 +28,7 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 	switch {
 	case role == statefile.Other:
 		return fmt.Errorf("%w: the object is no state or lock", feed.ErrIrrelevant)
-	case s.Source == nil:
+	case s.Sources[at.Scheme()] == nil:
 		return stacks.ErrNoSource
 	case role == statefile.Lock:
 		lock := stacks.LockRun(change.Object, cmp.Or(change.Time, s.Clock.Now()).Add(-s.Settings.Grace()))
@@ -38,14 +38,6 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 		return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { st.AddEndedLock(lock) })
 	}
 	return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { st.AddOverwrittenState(change.Object) })
-}
-
-// Locations lists the stacks under a source's URL.
-func (s *Service) Locations(ctx context.Context, url string) ([]statefile.Location, error) {
-	if s.Source == nil {
-		return nil, stacks.ErrNoSource
-	}
-	return s.Source.Locations(ctx, url)
 }
 
 // SyncLocation syncs the state at a location, and from then on asks its source about locks.
@@ -83,55 +75,55 @@ func (s *Service) pollOne(ctx context.Context, due *stacks.Stack, p *policy.Poli
 			return err
 		}
 	}
-	if due.Location == nil || s.Source == nil {
+	if due.Location == nil || s.Sources[due.Location.Scheme()] == nil {
 		return s.Records.JudgePending(ctx, due.Name, counts)
 	}
 	return s.pollUnattended(ctx, Request{Stack: due.Name, counts: counts}, *due.Location, nil)
 }
 
-// pollUnattended is poll for a notification or a tick. An unreadable state has had its health notice,
-// and is no reason to have the message delivered again.
+// pollUnattended is poll for a notification or a tick. An unreadable state and a service that is down have
+// health notices, and are no reason to have the message delivered again.
 func (s *Service) pollUnattended(ctx context.Context, req Request, at statefile.Location, notified func(*stacks.Stack)) error {
 	req.Source, req.unattended = at.URL(), true
 	_, err := s.poll(ctx, req, at, notified)
-	if _, unreadable := errors.AsType[*unreadableError](err); unreadable || errors.Is(err, records.ErrSuperseded) {
+	_, unreadable := errors.AsType[*unreadableError](err)
+	_, unanswered := errors.AsType[*unansweredError](err)
+	if unreadable || unanswered || errors.Is(err, records.ErrSuperseded) {
 		return nil
 	}
 	return err
 }
 
-// poll records the source's locks, syncs its state if that is new, and judges what has waited. notified
+// unansweredError is a poll that has failed, and has been put off.
+type unansweredError struct{ error }
+
+// poll records the source's runs, syncs the states that are new, and judges what has waited. notified
 // adds what a notification has told of, which may have come and gone unseen. It may be nil.
 func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, notified func(*stacks.Stack)) (*Report, error) {
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var refused error
+	var snapshot statefile.Snapshot
+	var pollErr error
 	p, token := cfg.Policy, docs.NewToken()
 	st, err := s.editStack(ctx, req.Stack, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
-		st.Location, refused = &at, nil
-		snapshot, err := s.Stacks.Poll(ctx, at)
-		if errors.Is(err, statefile.ErrRefused) {
-			refused = err
+		st.Location, st.PollAt = &at, time.Time{}
+		switch snapshot, pollErr = s.Stacks.Poll(ctx, st); {
+		case statefile.IsServiceFailure(pollErr):
+			st.PollLater(s.Clock.Now())
 			return nil
-		} else if err != nil {
-			return err
+		case errors.Is(pollErr, statefile.ErrRefused):
+			return nil
+		case pollErr != nil:
+			return pollErr
 		}
-		now := s.Clock.Now()
-		st.ApplySnapshot(snapshot, now)
+		s.applySnapshot(tx, p, st, snapshot)
 		if notified != nil {
 			notified(st)
 		}
-		stateIsGone := snapshot.State.Generation == 0 && st.Newest.Generation != 0
-		// Pulumi moves its state aside while it writes, under a lock.
-		if stateIsGone && !st.IsLocked(p, now) {
-			st.Newest, st.UnreadSince = statefile.Object{}, time.Time{}
-			st.EndSync()
-			s.setHealth(tx, p, st, engine.Missing, "")
-		}
-		if req.unattended && st.NeedsSync(now) {
-			st.Reserve(token, now, sourceLease)
+		if req.unattended && st.NeedsSync(s.Clock.Now()) {
+			st.Reserve(token, s.Clock.Now(), sourceLease)
 		}
 		return nil
 	})
@@ -139,19 +131,61 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 		return nil, err
 	}
 
-	if st.IsSyncingAs(token) {
-		req.token = token
-	}
-	maySync := !req.unattended || req.token != ""
-	switch {
-	case refused != nil:
-		err = s.reportUnreadable(ctx, req.Stack, p, st.Newest, refused)
+	var report *Report
+	switch maySync := !req.unattended || st.IsSyncingAs(token); {
+	case statefile.IsServiceFailure(pollErr):
+		err = &unansweredError{pollErr}
+	case pollErr != nil:
+		err = s.reportUnreadable(ctx, req.Stack, p, st.Newest, pollErr)
 	case st.Newest.Generation != 0 && maySync:
-		var report *Report
-		if report, err = s.downloadAndSync(ctx, req, p, st.Newest); err == nil {
-			return report, nil
-		}
-		s.endLease(ctx, req.Stack, p, token)
+		report, err = s.syncStates(ctx, req, p, st, token)
+	}
+	if planIsNew := snapshot.Plan.Generation != 0 && snapshot.Plan.Generation != st.LastPlan; planIsNew && err == nil {
+		err = s.syncPlanWithoutChanges(ctx, req, p, at, snapshot.Plan)
+	}
+	if report != nil && err == nil {
+		return report, nil
 	}
 	return nil, parallel.Join(err, s.Records.JudgePending(ctx, req.Stack, req.counts))
+}
+
+func (s *Service) applySnapshot(tx *outbox.Transaction, p *policy.Policy, st *stacks.Stack, snapshot statefile.Snapshot) {
+	now := s.Clock.Now()
+	if st.ApplySnapshot(snapshot, p, now); st.Location.IsHosted() {
+		st.Polled = now
+	}
+	stateIsGone := snapshot.State.Generation == 0 && st.Newest.Generation != 0
+	// Pulumi moves its state aside while it writes, under a lock.
+	if stateIsGone && !st.IsLocked(p, now) {
+		st.Earlier, st.Newest, st.UnreadSince = nil, statefile.Object{}, time.Time{}
+		st.EndSync()
+		s.setHealth(tx, p, st, engine.Missing, "")
+	}
+}
+
+// syncStates reads the stack's unread states in order, and reports on the newest.
+func (s *Service) syncStates(ctx context.Context, req Request, p *policy.Policy, st *stacks.Stack, token string) (*Report, error) {
+	req.counts = cmp.Or(req.counts, &records.Counts{})
+	for {
+		if st.IsSyncingAs(token) {
+			req.token = token
+		}
+		isNewest := len(st.Earlier) == 0
+		report, err := s.downloadAndSync(ctx, req, p, st)
+		if _, unreadable := errors.AsType[*unreadableError](err); isNewest || err != nil && !unreadable {
+			if err != nil {
+				s.endLease(ctx, req.Stack, p, token)
+			}
+			return report, err
+		}
+		token = docs.NewToken()
+		st, err = s.changeStack(ctx, req.Stack, p, func(st *stacks.Stack) {
+			if st.NeedsSync(s.Clock.Now()) {
+				st.Reserve(token, s.Clock.Now(), sourceLease)
+			}
+		})
+		if err != nil || !st.IsSyncingAs(token) {
+			return nil, cmp.Or(err, records.ErrSuperseded)
+		}
+	}
 }

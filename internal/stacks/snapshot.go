@@ -1,0 +1,88 @@
+package stacks
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+)
+
+// ApplySnapshot takes in what the stack's source holds now.
+func (st *Stack) ApplySnapshot(snapshot statefile.Snapshot, p *policy.Policy, now time.Time) {
+	st.applyLocks(snapshot, now)
+	for _, run := range snapshot.Runs {
+		st.addRunOfHistory(run)
+	}
+	// Generations need not rise. The stack was read before the source, so the snapshot is the newer.
+	state := snapshot.State
+	isNew := state.Generation != 0 && state.Generation != st.Newest.Generation
+	awaitsEndOfRun := snapshot.Partial && st.Newest.Generation != 0 && st.IsLocked(p, now)
+	if !isNew || awaitsEndOfRun {
+		return
+	}
+	for _, each := range append(slices.Clip(snapshot.Earlier), state) {
+		st.appendVersion(versionOf(each))
+	}
+	st.Earlier, st.Newest, st.UnreadSince = snapshot.Earlier, state, cmp.Or(st.UnreadSince, now)
+}
+
+func (st *Stack) applyLocks(snapshot statefile.Snapshot, now time.Time) {
+	var locks []Run
+	for _, lock := range snapshot.Locks {
+		run := LockRun(lock.Object, now)
+		if i := indexOf(st.Locks, run.ID); i >= 0 {
+			run = st.Locks[i]
+		}
+		switch {
+		case lock.OnlyReads:
+			run.Kind = ownership.RefreshRun
+		case lock.Created.IsZero():
+			run.Kind = ownership.ImpliedRun
+		}
+		if state := snapshot.State; state.Generation != 0 && state.Created.Before(run.Start) {
+			run.From, run.StartWasRead = state.Generation, state.Generation == st.LastState.Generation
+		}
+		locks = append(locks, run)
+	}
+	for _, lock := range st.Locks {
+		// A lock with no known start is not kept, so that its state implies a run since the state before.
+		if hasEnded := indexOf(locks, lock.ID) < 0; hasEnded && lock.Kind != ownership.ImpliedRun {
+			lock.End = now
+			st.addPastRun(lock)
+		}
+	}
+	st.Locks = locks[:min(len(locks), maxRuns)]
+}
+
+// addRunOfHistory keeps a run once, unless its state has been found since.
+func (st *Stack) addRunOfHistory(run statefile.Run) {
+	if run.Wrote != 0 {
+		st.Past = slices.DeleteFunc(st.Past, func(past Run) bool { return past.ID == run.ID })
+	}
+	if run.End.After(st.RunsKnownSince) {
+		st.addPastRun(Run{
+			Run: run.Run, From: run.From, StartWasRead: run.From != 0 && run.From == st.LastState.Generation,
+			Failed: run.Failed, Wrote: run.Wrote, FullApply: run.FullApply, Plan: run.Plan,
+		})
+	}
+}
+
+// NextState returns the source's state that is to be read next.
+func (st *Stack) NextState() statefile.Object {
+	if len(st.Earlier) > 0 {
+		return st.Earlier[0]
+	}
+	return st.Newest
+}
+
+// PassEarlier goes on from one of the states before the newest, and reports whether it was one.
+func (st *Stack) PassEarlier(state statefile.Object) bool {
+	isNext := len(st.Earlier) > 0 && st.Earlier[0].Generation == state.Generation
+	if isNext {
+		st.Earlier = st.Earlier[1:]
+	}
+	return isNext
+}
