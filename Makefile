@@ -20,17 +20,21 @@ build:
 
 # Two packages at a time, since several start an emulator or a browser of their own.
 TEST_ARGS = -p 2 -timeout 30m $(PACKAGES)
+# A module of its own, which keeps the vendors' clients out of the product.
+VENDORS = internal/testkit/vendors
 GOTESTSUM = $(DRIFT_TOOLS)/bin/gotestsum
 
 # gotestsum ends by listing each skipped test with its reason. With CI=true, testenv.Skip fails instead.
 test:
 	@scripts/tools.sh || echo 'Going on without some tools. The tests that need them are reported as skipped.' >&2
 	@if [ -x '$(GOTESTSUM)' ]; then '$(GOTESTSUM)' --format-hide-empty-pkg -- $(TEST_ARGS); else go test -v $(TEST_ARGS); fi
+	go test -C $(VENDORS) .
 
 lint: tools
 	go build $(PACKAGES)
 	go vet $(PACKAGES)
 	'$(DRIFT_TOOLS)/bin/golangci-lint' run $(PACKAGES)
+	cd $(VENDORS) && '$(DRIFT_TOOLS)/bin/golangci-lint' run ./...
 
 bench:
 	go run ./internal/testkit/bench
