@@ -101,6 +101,18 @@ func TestALateEventIsPlacedWhereItBelongs(t *testing.T) {
 	})
 }
 
+func TestAnEditThatUndoesAnApplyWhichTheFeedSkippedSurvivesARefresh(t *testing.T) {
+	s, billing := watched(t, additive)
+	billing.runs(ownership.State, func() { billing.appliesUnheard("env=dev team=core") })
+	s.passes(time.Minute)
+	undone := s.cloud.changes(values("env=prod team=core"))
+	undone.Prior, undone.PriorTime = undone.Maps, time.Time{}
+	s.cloud.delivers(undone)
+	billing.runs(ownership.State, billing.refreshes)
+	s.passes(ownership.InventoryLag)
+	s.expect("env: dev → prod (user, drift, set) absorbed")
+}
+
 func TestAKnownRefreshNeedsNoFeed(t *testing.T) {
 	t.Run("the drift that it copies opens at once, and an apply ends it", func(t *testing.T) {
 		s, billing := watched(t, authoritative)
@@ -156,6 +168,29 @@ func TestABaselineOpensWhatAFirstStateHolds(t *testing.T) {
 			s.expectBasis(ownership.OnPlan)
 		})
 	}
+}
+
+func TestABaselineIsDatedByItsPlan(t *testing.T) {
+	s := newStory(t)
+	billing := s.stack("billing", additive)
+	created := s.cloud.changes(values("env=prod"))
+	s.cloud.changes(values("env=dev"))
+	billing.writes("env=dev")
+	baseline := billing.file(ownership.Baseline, billing.declaration(ownership.Keep, ownership.Declared{Keys: entries("env=prod"), Seen: s.cloud.labels}))
+	baseline.Planned = s.Now
+	billing.sends(baseline)
+	s.cloud.delivers(created)
+	s.expect(absorbedDrift)
+}
+
+func TestAKnownApplyEndsWhatOnlyABaselineHasShown(t *testing.T) {
+	s := newStory(t)
+	billing := s.stack("billing", additive)
+	s.cloud.changes(values("env=dev"))
+	billing.writes("env=dev")
+	billing.sends(billing.file(ownership.Baseline, billing.declaration(ownership.Keep, ownership.Declared{Keys: entries("env=prod"), Seen: s.cloud.labels})))
+	billing.sends(billing.file(ownership.AppliedState, billing.state(entries("env=prod"), values("env=prod"))))
+	s.expect()
 }
 
 func TestAFindingSaysWhatItRestsOn(t *testing.T) {

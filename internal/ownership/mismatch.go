@@ -113,7 +113,8 @@ const maxUndone = 128
 // editsAt returns the edits that stood when a run began, or that were made since.
 func (s *Snapshot) editsAt(start time.Time) (edits []Drift) {
 	for ref, m := range s.Mismatches.all() {
-		if actual, _ := s.Live.Slot(ref); m.isEdit() {
+		// A feed that reports only the latest value shows no change when an edit undoes an apply.
+		if actual, _ := s.Live.Slot(ref); m.isEdit() || m.Cause == StillUnchanged {
 			edits = append(edits, Drift{ref, actual, m.From})
 		}
 	}
