@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -34,6 +35,8 @@ func TestOneDamagedDocumentStopsNothingElse(t *testing.T) {
 			if r.Must(err); len(status.Findings) < 30 {
 				t.Errorf("only %d findings are left", len(status.Findings))
 			}
+			_, err = r.Query.Explain(t.Context(), status.Findings[0].Resource, records.KeyChoice{})
+			r.Must(err)
 		})
 	}
 }

@@ -156,6 +156,18 @@ func TestAFailedHostedApplyAdoptsNothing(t *testing.T) {
 	})
 }
 
+func TestAfterAFailedApplyOnlyTheSecondRefreshNeedsNoFeed(t *testing.T) {
+	forEachService(t, func(m *team) {
+		m.service.Start(m.stack, hostedtest.Apply).FinishWithError(m.stateOf(m.Cloud["b0"], "b0"))
+		m.refreshes()
+		m.waits()
+		m.Change("b0", "team", "by-hand")
+		m.refreshes()
+		m.waits()
+		m.expects("billing")
+	})
+}
+
 func TestTicksFindANewStackAndMissADeletedOne(t *testing.T) {
 	forEachService(t, func(m *team) {
 		m.service.Start(m.stack+"-new", hostedtest.Apply).Finish(m.stateOf(rig.Declared(), "b1"))
