@@ -37,7 +37,7 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/testkit, desc: it is for tests and benchmarks only }
         # The layers of docs/architecture.md, from the top. Each rule keeps one layer from all those below it.
         below-front:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,sentinel,notify,gcp,hosted}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,sentinel,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/cli$, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/push, desc: it is in a higher layer }
@@ -46,7 +46,7 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/apply, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/app$, desc: it is in a higher layer }
         without-adapters:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,sentinel}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,sentinel}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/notify, desc: take an interface and let app wire it }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/hosted, desc: take an interface and let app wire it }
@@ -54,7 +54,7 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/firestore, desc: take an interface and let app wire it }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/sqlite, desc: take an interface and let app wire it }
         below-dispatch:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,admin,backup,heartbeat,notify,gcp,hosted}/**", "!$test"]
+          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/sentinel, desc: it is in a higher layer }
         below-use-cases:
@@ -65,6 +65,7 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/check, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/query, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/events, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/liveread, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/admin, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/backup, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/heartbeat, desc: it is in a higher layer }

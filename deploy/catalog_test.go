@@ -20,15 +20,18 @@ var update = flag.Bool("update", false, "rewrite terraform/catalog.json from int
 
 // catalogFile is what the module knows of internal/catalog.
 type catalogFile struct {
-	AssetTypes  []string          `json:"asset_types"`
-	HighChurn   []string          `json:"high_churn_asset_types"`
-	Former      map[string]string `json:"former_asset_types"`
-	AuditFilter string            `json:"audit_filter"`
+	AssetTypes      []string          `json:"asset_types"`
+	HighChurn       []string          `json:"high_churn_asset_types"`
+	Former          map[string]string `json:"former_asset_types"`
+	AuditFilter     string            `json:"audit_filter"`
+	ReadPermissions []string          `json:"read_permissions"`
 }
 
 func TestCatalogIsCurrent(t *testing.T) {
 	const path = "terraform/catalog.json"
-	facts := catalogFile{AssetTypes: catalog.DefaultAssetTypes(), Former: catalog.FormerNames(), AuditFilter: auditFilter()}
+	facts := catalogFile{
+		AssetTypes: catalog.DefaultAssetTypes(), Former: catalog.FormerNames(), AuditFilter: auditFilter(), ReadPermissions: catalog.ReadPermissions(),
+	}
 	for _, a := range catalog.AssetTypes() {
 		if a.Churn && !a.Duplicate {
 			facts.HighChurn = append(facts.HighChurn, a.Name)

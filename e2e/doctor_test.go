@@ -44,7 +44,7 @@ func TestDoctorHearsItsOwnTestEvent(t *testing.T) {
 
 	expect(t, "verdicts", s.examine("--send", "--timeout", patience.String()), map[doctor.Verdict][]string{
 		doctor.OK: {
-			"store", "tick", "events", "stacks", "notices",
+			"store", "tick", "events", "feed delay", "stacks", "notices",
 			"event topic", "notice topic", "reject topic", "subscription", "feed " + feedName, "test event",
 		},
 		doctor.Skipped: {"chat slack"},

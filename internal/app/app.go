@@ -33,6 +33,7 @@ func Open(ctx context.Context, c Config) (*App, error) {
 	clients := NewClients(c)
 	o := Options{
 		Store: db, Grace: settings.Grace{Period: c.Grace, Inherit: !c.IsServer && c.Getenv("DRIFT_GRACE") == ""},
+		Resources: clients, LiveReads: c.LiveReads,
 		Endpoints: clients, Getenv: c.Getenv, IsServer: c.IsServer, OnNotice: c.OnNotice, OnSkip: c.OnSkip, OnProgress: c.OnProgress, Clock: clock.Wall{}, Log: c.Log,
 	}
 	if _, ok := clients.storageOptions(); ok {

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -11,11 +13,13 @@ import (
 	"cloud.google.com/go/pubsub/v2"
 	"google.golang.org/api/option"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/bucket"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/projects"
+	"github.com/driftsentinel/drift-sentinel/internal/gcp/resource"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/topic"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
@@ -26,6 +30,7 @@ import (
 const (
 	AssetEndpoint           = "DRIFT_ASSET_ENDPOINT"
 	ResourceManagerEndpoint = "DRIFT_RESOURCE_MANAGER_ENDPOINT"
+	LiveReadEndpoint        = "DRIFT_LIVE_READ_ENDPOINT"
 )
 
 // Clients makes each of Google's clients once, when it is first needed.
@@ -35,6 +40,7 @@ type Clients struct {
 	bucket    lazy[*bucket.Client]
 	inventory lazy[*inventory.Client]
 	projects  lazy[*projects.Client]
+	resources lazy[*resource.Client]
 
 	mu     sync.Mutex
 	topics map[string]*topic.Topic
@@ -159,6 +165,25 @@ func (c *Clients) Lookup(ctx context.Context, idOrNumber string) (ownership.Proj
 		return ownership.ProjectAlias{}, err
 	}
 	return client.Lookup(ctx, idOrNumber)
+}
+
+// Read implements liveread.Reader.
+func (c *Clients) Read(ctx context.Context, get catalog.Request) (map[ownership.Field]ownership.Labels, error) {
+	standIn, storageEmulator := c.config.Getenv(LiveReadEndpoint), c.config.Getenv("STORAGE_EMULATOR_HOST")
+	if get.Host == "storage.googleapis.com" {
+		standIn = cmp.Or(storageEmulator, standIn)
+	}
+	switch {
+	case standIn != "":
+		return resource.StandIn(standIn).Read(ctx, get)
+	case storageEmulator != "" || !c.config.reachesGoogle():
+		return nil, fmt.Errorf("%w: a process on SQLite or an emulator does not reach Google's APIs; set %s", feed.ErrDenied, LiveReadEndpoint)
+	}
+	client, err := c.resources.get(func() (*resource.Client, error) { return resource.New(context.Background()) })
+	if err != nil {
+		return nil, err
+	}
+	return client.Read(ctx, get)
 }
 
 func (c *Clients) storageOptions() ([]option.ClientOption, bool) {

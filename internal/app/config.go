@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ type Config struct {
 	Grace       time.Duration // DRIFT_GRACE, 5m by default
 	NoticeTopic string        // DRIFT_NOTICE_TOPIC
 	RejectTopic string        // DRIFT_REJECT_TOPIC
+	LiveReads   bool          // DRIFT_LIVE_READS
 	// Getenv gives the secrets that destinations name, and the emulators' addresses.
 	Getenv func(string) string
 
@@ -57,6 +59,12 @@ func FromEnv(getenv func(string) string) (Config, error) {
 		var err error
 		if c.Grace, err = time.ParseDuration(text); err != nil || c.Grace < 0 {
 			return c, fmt.Errorf("DRIFT_GRACE is %q; write a duration such as 5m, or 0s to judge at once", text)
+		}
+	}
+	if text := getenv("DRIFT_LIVE_READS"); text != "" {
+		var err error
+		if c.LiveReads, err = strconv.ParseBool(text); err != nil {
+			return c, fmt.Errorf("DRIFT_LIVE_READS is %q; write true or false", text)
 		}
 	}
 	for _, name := range []string{"DRIFT_NOTICE_TOPIC", "DRIFT_REJECT_TOPIC"} {

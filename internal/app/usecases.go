@@ -15,6 +15,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/hosted/hcp"
 	"github.com/driftsentinel/drift-sentinel/internal/hosted/pulumicloud"
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/liveread"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/projectids"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
@@ -40,6 +41,9 @@ type Options struct {
 	Getenv    func(string) string
 	Inventory scan.Inventory
 	Projects  projectids.Resolver
+	// Resources reads a resource from its own API. With LiveReads, audit entries lead to that.
+	Resources liveread.Reader
+	LiveReads bool
 	// Reject keeps a message that can never be processed.
 	Reject func(context.Context, feed.Message) error
 
@@ -64,6 +68,7 @@ type UseCases struct {
 	Scan     *scan.Service
 	Admin    *admin.Service
 	Query    *query.Service
+	Reads    *liveread.Service
 }
 
 // Wire builds the use cases, from the bottom layer up.
@@ -111,13 +116,16 @@ func Wire(o Options) UseCases {
 			Inventory: o.Inventory, Store: db, Settings: settingsStore, Health: healthStore, Jobs: runner, Records: recordService, Outbox: out,
 			IsServer: o.IsServer, OnProgress: o.OnProgress, Clock: now, Log: log,
 		}),
+		Reads: liveread.New(liveread.Config{
+			Reader: o.Resources, Enabled: o.LiveReads, Records: recordService, Health: healthStore, Workers: workers, Clock: now, Log: log,
+		}),
 		Admin: admin.New(settingsStore, runner, recordService, out, now),
 		Query: query.New(query.Config{
 			Settings: settingsStore, Stacks: stackStore, Projects: projectStore, Health: healthStore, Records: recordService, Outbox: out, Clock: now,
 		}),
 	}
 	dispatch := sentinel.Config{
-		Events: events.New(recordService, now), Sync: u.Sync, Scan: u.Scan, Admin: u.Admin,
+		Events: events.New(recordService, u.Reads, now), Reads: u.Reads, Sync: u.Sync, Scan: u.Scan, Admin: u.Admin,
 		Heartbeat: heartbeat.New(db, settingsStore, recordService, out, o.IsServer, now),
 		Records:   recordService, Outbox: out, Jobs: runner, Settings: settingsStore, Reject: o.Reject, Clock: now, Log: log,
 	}

@@ -12,7 +12,9 @@ import (
 
 // discovery is the part of a Google API's discovery document that describes its resources.
 type discovery struct {
-	Schemas map[string]*schema
+	Schemas              map[string]*schema
+	RootURL, ServicePath string
+	methodTree
 }
 
 type schema struct {
@@ -40,11 +42,17 @@ func (d *discovery) hasMap(name, path string) bool {
 	return s != nil && s.AdditionalProperties != nil
 }
 
-func TestSchemasAgreeWithGooglesDiscoveryDocuments(t *testing.T) {
-	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "google.golang.org/api").Output()
+func apiModule(t *testing.T) (dir string) {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "google.golang.org/api").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
+	return strings.TrimSpace(string(out))
+}
+
+func TestSchemasAgreeWithGooglesDiscoveryDocuments(t *testing.T) {
+	module := apiModule(t)
 	documents := map[string]*discovery{}
 	for row := range rows("schemas.tsv") {
 		asset, _ := Asset(row[0])
@@ -52,7 +60,7 @@ func TestSchemasAgreeWithGooglesDiscoveryDocuments(t *testing.T) {
 		for entry := range strings.FieldsSeq(row[1]) {
 			version, name, _ := strings.Cut(entry, ":")
 			// The module keeps a version such as "beta" in the folder "v0.beta".
-			pattern := filepath.Join(strings.TrimSpace(string(module)), service, "*"+version, service+"-api.json")
+			pattern := filepath.Join(module, service, "*"+version, service+"-api.json")
 			if documents[pattern] == nil {
 				documents[pattern] = readDiscovery(t, pattern, version)
 			}

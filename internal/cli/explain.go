@@ -28,16 +28,26 @@ func addKeyChoice(cmd *cobra.Command) func(args []string) records.KeyChoice {
 
 func (c *cli) explain() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "explain RESOURCE [KEY]",
+		Use:   "explain [--live] RESOURCE [KEY]",
 		Short: "Say whose each key is, what it should be, and why it has its verdict",
 		Long: `Say whose each key is, what it should be, why it has its verdict, and where its finding was sent.
-RESOURCE is a full asset name, an address in code, or a short name that only one resource has.`,
+RESOURCE is a full asset name, an address in code, or a short name that only one resource has.
+
+With --live, first read the resource from its own API, with your credentials. The answer is stored
+and judged, so a finding that you have just fixed resolves at once.`,
 		Example: `  drift-sentinel explain invoices
-  drift-sentinel explain google_storage_bucket.invoices cost-center`,
+  drift-sentinel explain google_storage_bucket.invoices cost-center
+  drift-sentinel explain --live invoices`,
 	}
 	keys, format := addKeyChoice(cmd), addFormat(cmd)
+	live := cmd.Flags().Bool("live", false, "read the resource from its own API first")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
+		return c.with(cmd, setup{readOnly: !*live, mustExist: true, cloud: *live}, func(ctx context.Context, a *app.App) error {
+			if *live {
+				if err := a.Reads.ReadNow(ctx, args[0]); err != nil {
+					return err
+				}
+			}
 			e, err := a.Query.Explain(ctx, args[0], keys(args))
 			if err != nil {
 				return err

@@ -49,18 +49,18 @@ func values(f engine.View) (expected, actual string) {
 		return "exists", "gone"
 	}
 	if f.Required != nil {
-		return f.Required.String(), shown(f.Actual, valueWidth)
+		return f.Required.String(), shown(f.Actual)
 	}
-	expected = shown(f.Expected, valueWidth)
+	expected = shown(f.Expected)
 	for i, rival := range f.Claims {
 		if i == 0 {
 			expected = ""
 		} else {
 			expected += ", "
 		}
-		expected += shown(rival.Expected, valueWidth) + " in " + rival.Stack
+		expected += shown(rival.Expected) + " in " + rival.Stack
 	}
-	return expected, shown(f.Actual, valueWidth)
+	return expected, shown(f.Actual)
 }
 
 // nextApply returns the forecast, and names the resource if the apply would replace it.

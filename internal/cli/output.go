@@ -84,15 +84,15 @@ func printable(text string) string {
 }
 
 // shown tells an absent key from an empty value, and keeps a long value to the width of a column.
-func shown(value *string, width int) string {
+func shown(value *string) string {
 	switch {
 	case value == nil:
 		return "(absent)"
 	case *value == ownership.SensitiveText:
 		return *value
 	}
-	if runes := []rune(*value); len(runes) > width {
-		return strconv.Quote(string(runes[:width])) + "…"
+	if runes := []rune(*value); len(runes) > valueWidth {
+		return strconv.Quote(string(runes[:valueWidth])) + "…"
 	}
 	return strconv.Quote(*value)
 }

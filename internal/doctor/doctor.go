@@ -79,6 +79,8 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	} else {
 		d.store(ctx)
 		d.heartbeat(report)
+		d.feedDelay(report)
+		d.liveReads(report)
 		d.refusals(report)
 		d.skips(report)
 		d.organizations(report)
@@ -131,6 +133,20 @@ func (d *Doctor) heartbeat(v *query.HealthReport) {
 		d.note("events", Failed, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "unless nothing has changed since, "+fixFeed)
 	default:
 		d.note("events", OK, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "")
+	}
+}
+
+func (d *Doctor) feedDelay(v *query.HealthReport) {
+	if delays := v.FeedDelays; delays.Events() > 0 {
+		d.note("feed delay", OK, fmt.Sprintf("half of the events arrived within %s, and 99 in 100 within %s; the slowest, of a %s, took %s (%d counted since %s)",
+			delays.Within(50), delays.Within(99), delays.LongestType, delays.Longest(), delays.Events(), delays.Since.Format(time.DateOnly)), "")
+	}
+}
+
+func (d *Doctor) liveReads(v *query.HealthReport) {
+	for _, f := range v.ReadFailures {
+		detail := fmt.Sprintf("one failed %s ago, and was left to the feed: %s", d.age(f.At), f.Cause)
+		d.note("live reads of "+f.Task, Warning, detail, "mend that cause if it lasts; this warning ends a day after the last failure")
 	}
 }
 

@@ -12,10 +12,8 @@ const (
 	// callLifetime is how long an audit entry waits for its change.
 	callLifetime = 24 * time.Hour
 	maxCalls     = 32
-	// A call may be stamped this long before the change that it made (more for the slow types), and
-	// callLag after it, since the two clocks are different services'.
+	// A call may be stamped this long before the change that it made, or more for the slow types.
 	callLead = 5 * time.Minute
-	callLag  = 10 * time.Second
 )
 
 func expiredAt(now time.Time) func(ownership.Call) bool {
@@ -68,7 +66,11 @@ func (r *Record) couldCause(c ownership.Call, f Finding) bool {
 	if t, ok := catalog.Asset(r.AssetType); ok {
 		lead = max(lead, t.SyncDelay)
 	}
-	nearTheChange := !c.Time.Before(f.From.Add(-lead)) && !c.Time.After(f.From.Add(callLag))
+	// A read does not say when the change was made, so any call since the observation before may have made it.
+	if source, previous, _ := r.SourceOf(f.From); source == ownership.FromRead {
+		lead = max(lead, min(callLifetime, f.From.Sub(previous)))
+	}
+	nearTheChange := !c.Time.Before(f.From.Add(-lead)) && !c.Time.After(f.From.Add(ownership.CallLag))
 	beganWithAChange := f.From.After(f.NotBefore)
 	return beganWithAChange && nearTheChange && c.Time.After(f.After)
 }

@@ -53,6 +53,8 @@ type Interval struct {
 // Judge brings a record's findings up to date, and says what must be announced. Judging again
 // under the same conditions changes nothing.
 func Judge(r *Record, c Conditions) Outcome {
+	j := judge{record: r, conditions: c}
+	j.dropUselessRead()
 	r.PlaceInRuns(c.runsOf)
 	r.ExpirePlans(c.Now)
 	r.redact()
@@ -60,7 +62,6 @@ func Judge(r *Record, c Conditions) Outcome {
 	if c.Settle {
 		r.Settled = Latest(r.Settled, r.LastNoticed())
 	}
-	j := judge{record: r, conditions: c}
 	verdicts := Compare(r, c)
 	accepted := j.endAcceptances(verdicts)
 
@@ -86,6 +87,7 @@ func Judge(r *Record, c Conditions) Outcome {
 	r.Findings, r.Pending, out.Unjudged, out.Undecided = open, pending, Unjudged(verdicts), CountUndecided(verdicts)
 	r.remember(out.Ended, c.Now)
 	out.Ended = append(out.Ended, accepted...)
+	j.scheduleRead()
 	r.Trim(c.Now)
 	if len(out.Changes) > 0 {
 		r.Sequence++

@@ -21,6 +21,7 @@ type Record struct {
 	Former []FormerDrift `json:"former,omitempty"`
 	// Calls are recent audit entries, kept so that they can meet their change in either order.
 	Calls    []ownership.Call `json:"calls,omitempty"`
+	Reads    ReadSchedule     `json:"reads,omitzero"`
 	Sequence int64            `json:"sequence,omitzero"` // of the last notice
 }
 
@@ -75,6 +76,9 @@ func (r *Record) Merge(other *Record) {
 	r.Accepted = append(r.Accepted, other.Accepted...)
 	r.Former = append(r.Former, other.Former...)
 	r.Calls = append(r.Calls, other.Calls...)
+	if r.Reads.Due.IsZero() {
+		r.Reads = other.Reads
+	}
 	r.Sequence, r.Settled = max(r.Sequence, other.Sequence), Latest(r.Settled, other.Settled)
 }
 
@@ -102,7 +106,7 @@ func (r *Record) redact() {
 
 // Due returns when the passing of time alone could next change the record, or zero for never.
 func (r *Record) Due() time.Time {
-	var times []time.Time
+	times := []time.Time{r.Reads.Due}
 	for _, f := range slices.Concat(r.Findings, r.Pending) {
 		times = append(times, f.Until)
 	}

@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/liveread"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
@@ -18,54 +20,91 @@ import (
 
 // Service takes in events. It is safe for concurrent use.
 type Service struct {
-	records   *records.Service
-	clock     clock.Clock
-	lastAsset atomic.Int64 // in Unix seconds
+	records *records.Service
+	reads   *liveread.Service
+	clock   clock.Clock
+
+	mu        sync.Mutex
+	lastAsset time.Time
+	delays    health.FeedDelays
 }
 
 // New returns a Service.
-func New(r *records.Service, c clock.Clock) *Service { return &Service{records: r, clock: c} }
+func New(r *records.Service, reads *liveread.Service, c clock.Clock) *Service {
+	return &Service{records: r, reads: reads, clock: c}
+}
 
 // AssetChanged takes in one feed event, with its embedded assets, and returns their records.
 func (s *Service) AssetChanged(ctx context.Context, o ownership.Observation) (refs []store.Ref, _ error) {
-	s.lastAsset.Store(s.clock.Now().Unix())
+	s.noteArrival(o)
 	if o.Project != nil {
 		if err := s.records.LinkProject(ctx, *o.Project); err != nil {
 			return nil, err
 		}
 	}
+	reads := s.reads.NewBatch()
 	for _, asset := range append(o.Embedded, o) {
-		ref, err := s.records.Observe(ctx, asset)
+		ref, err := s.records.Observe(ctx, asset, reads)
 		if err != nil {
 			return nil, err
 		}
 		refs = append(refs, ref)
 	}
-	return refs, nil
+	return refs, s.reads.Run(ctx, reads, nil)
 }
 
-// LastAssetChange returns when this process last had a feed event, or zero.
-func (s *Service) LastAssetChange() time.Time {
-	if seconds := s.lastAsset.Load(); seconds != 0 {
-		return time.Unix(seconds, 0).UTC()
+func (s *Service) noteArrival(o ownership.Observation) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastAsset = s.clock.Now()
+	if !o.Time.IsZero() {
+		s.delays.Add(o.AssetType, o.Time, s.lastAsset)
 	}
-	return time.Time{}
 }
 
-// CallMade takes in one audit entry. It may come before its change or after.
-func (s *Service) CallMade(ctx context.Context, call feed.Call) error {
+// LastAssetChange implements heartbeat.Feed.
+func (s *Service) LastAssetChange() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lastAsset
+}
+
+// TakeDelays implements heartbeat.Feed.
+func (s *Service) TakeDelays() (delays health.FeedDelays) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delays, s.delays = s.delays, health.FeedDelays{}
+	return delays
+}
+
+// CallMade takes in one audit entry, which may come before its change or after. With live reads it also
+// looks at the resource, and returns its record.
+func (s *Service) CallMade(ctx context.Context, call feed.Call) (refs []store.Ref, _ error) {
 	key, err := s.records.Identity(ctx, cmp.Or(call.Handle, call.Resource))
 	if err == nil && call.Handle != "" {
 		key, err = s.records.FindByHandle(ctx, key)
 	}
 	if err != nil || key == "" {
-		return err
+		return nil, err
 	}
-	return s.records.Update(ctx, records.Change{Edit: func(r *records.Record) (bool, error) {
+	reads := s.reads.NewBatch()
+	wantsRead := s.reads.Enabled && !call.IsUnderWay && !call.Failed
+	if wantsRead {
+		refs = []store.Ref{records.Ref(key)}
+	}
+	err = s.records.Update(ctx, records.Change{Reads: reads, Edit: func(r *records.Record) (bool, error) {
 		r.Key = key
 		r.AddCall(call.Call, s.clock.Now())
+		// The last entry of a long operation can look like a repeat of its first.
+		if isUnread := r.Changed() || !r.Reads.HasFollowed(call.Time); wantsRead && isUnread {
+			r.RequestRead(call.Time, call.IsDelete, s.clock.Now())
+		}
 		return r.Changed(), nil
 	}}, records.Ref(key))
+	if err != nil {
+		return nil, err
+	}
+	return refs, s.reads.Run(ctx, reads, nil)
 }
 
 // Settle judges records as if their timed waits were over. A lock still holds.

@@ -61,6 +61,8 @@ func (p principal) name() string { return cmp.Or(p.Email, p.Subject) }
 // harmlessMethod matches methods that name a resource but cannot change its maps.
 var harmlessMethod = regexp.MustCompile(`(^|\.)(([gG]et|[lL]ist)([A-Z]\w*)?|[sS]etIam\w+)$`)
 
+var deleteMethod = regexp.MustCompile(`(^|\.)(delete|Delete[A-Z]\w*)$`)
+
 func (e *logEntry) call() (Call, error) {
 	failed := e.Audit.Status.Code != 0
 	endsOperation := e.Operation.Last && e.Operation.ID != ""
@@ -73,6 +75,7 @@ func (e *logEntry) call() (Call, error) {
 		return Call{}, fmt.Errorf("the call cannot change labels: %w", ErrIrrelevant)
 	}
 	c := Call{Call: ownership.Call{Operation: e.Operation.ID, Failed: failed, Actor: e.Audit.actor()}}
+	c.IsUnderWay, c.IsDelete = e.Operation.ID != "" && !endsOperation, deleteMethod.MatchString(e.Audit.Method)
 	if c.Resource, c.Handle = e.target(); c.Resource == "" && c.Handle == "" {
 		return Call{}, fmt.Errorf("it names no resource that could be watched: %w", ErrIrrelevant)
 	}

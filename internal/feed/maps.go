@@ -20,13 +20,13 @@ func (a *asset) maps(t *catalog.AssetType) (labelMaps, error) {
 	if !a.isWhole() {
 		return nil, nil
 	}
-	return a.data().maps(t, "")
+	return a.data().maps(t.Maps, "")
 }
 
-// maps reads the maps of an asset type, whose paths follow prefix.
-func (d resourceData) maps(t *catalog.AssetType, prefix string) (found labelMaps, err error) {
-	found = make(labelMaps, len(t.Maps))
-	for _, m := range t.Maps {
+// maps reads some maps, whose paths follow prefix.
+func (d resourceData) maps(wanted []catalog.AssetMap, prefix string) (found labelMaps, err error) {
+	found = make(labelMaps, len(wanted))
+	for _, m := range wanted {
 		list, _, repeats := strings.Cut(m.Paths[0], "[]")
 		if !repeats {
 			if found[m.Field], err = d.labels(prefix, m.Paths); err != nil {
@@ -110,7 +110,7 @@ func (a *asset) embedded(e catalog.Embedded) map[string]labelMaps {
 	byName, prefix := map[string]labelMaps{}, e.List+"[]."
 	for _, element := range a.data().lists[e.List] {
 		name := element.text(prefix + pathName)
-		if found, err := element.maps(e.Asset, prefix); err == nil && name != "" {
+		if found, err := element.maps(e.Asset.Maps, prefix); err == nil && name != "" {
 			byName[name] = found
 		}
 	}

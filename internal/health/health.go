@@ -14,8 +14,11 @@ import (
 )
 
 const (
-	tagFailure = "trouble"
-	tagRefused = "refused"
+	tagFailure     = "trouble"
+	tagRefused     = "refused"
+	tagReadFailure = "read-failure"
+	// readFailureTTL is long, since the next read of the same API may be hours away.
+	readFailureTTL = 24 * time.Hour
 	// refusalTTL expires the refusal of a type that scans no longer ask for. It outlasts a weekly scan.
 	refusalTTL = 8 * 24 * time.Hour
 )
@@ -27,13 +30,14 @@ var HeartbeatRef = store.Ref{Kind: docs.Settings, ID: "heartbeat"}
 type Heartbeat struct {
 	Tick time.Time `json:"tick"`
 	// Event is the last feed event of any instance that has ticked since. Events write nothing shared.
-	Event    time.Time `json:"event,omitzero"`
-	Reminded time.Time `json:"reminded,omitzero"`
+	Event      time.Time  `json:"event,omitzero"`
+	Reminded   time.Time  `json:"reminded,omitzero"`
+	FeedDelays FeedDelays `json:"feed_delays,omitzero"`
 	// Unused lists the default destinations that the deployment does without.
 	Unused []string `json:"unused,omitempty"`
 }
 
-// Failure is a recent failure of a tick or a scan.
+// Failure is a recent failure of a tick or a scan, or of a live read, whose Task is its API's host.
 type Failure struct {
 	Task  string    `json:"task"`
 	Cause string    `json:"cause"`
@@ -67,9 +71,23 @@ func (s *Store) Heartbeat(ctx context.Context) (h Heartbeat, err error) {
 
 // NoteFailure keeps a failure for a while. Callers log it too, in case this write fails as well.
 func (s *Store) NoteFailure(ctx context.Context, task string, cause error, keep time.Duration) {
+	s.noteFailure(ctx, tagFailure, task, cause, keep)
+}
+
+// NoteReadFailure keeps the last failure of an API's live reads.
+func (s *Store) NoteReadFailure(ctx context.Context, host string, cause error) {
+	s.noteFailure(ctx, tagReadFailure, host, cause, readFailureTTL)
+}
+
+func (s *Store) noteFailure(ctx context.Context, tag, task string, cause error, keep time.Duration) {
 	now := s.clock.Now()
-	index := store.Index{Tags: []string{tagFailure}, Expires: now.Add(keep)}
+	index := store.Index{Tags: []string{tag}, Expires: now.Add(keep)}
 	_ = s.db.Commit(ctx, docs.Set(failureRef(task), Failure{task, cause.Error(), now}, index))
+}
+
+// ReadFailures returns the failures of live reads that have not expired.
+func (s *Store) ReadFailures(ctx context.Context) ([]Failure, error) {
+	return unexpired[Failure](ctx, s, tagReadFailure)
 }
 
 // ClearFailure returns the write that forgets a task's failure.

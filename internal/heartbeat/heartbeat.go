@@ -31,19 +31,27 @@ type Service struct {
 	clock    clock.Clock
 }
 
-// New returns a Service. Only a server's heartbeat records the deployment's destinations and grace period.
+// New returns a Service. Only a server's heartbeat records the deployment's destinations, grace period and feed delays.
 func New(db *docs.DB, cfg *settings.Store, r *records.Service, out *outbox.Outbox, isServer bool, c clock.Clock) *Service {
 	return &Service{db, cfg, r, out, isServer, c}
 }
 
-// Beat writes the heartbeat if it is due. lastEvent is this process's last feed event, or zero.
-func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, lastEvent time.Time) error {
+// Feed is what this process has seen of the feed.
+type Feed interface {
+	// LastAssetChange returns when the last event arrived, or zero.
+	LastAssetChange() time.Time
+	// TakeDelays returns the delays of the events since it was last called.
+	TakeDelays() health.FeedDelays
+}
+
+// Beat writes the heartbeat if it is due.
+func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, feed Feed) error {
 	var h health.Heartbeat
 	doc, err := docs.LoadOrReset(ctx, s.db, health.HeartbeatRef, &h)
 	if err != nil {
 		return err
 	}
-	now := s.clock.Now()
+	now, lastEvent := s.clock.Now(), feed.LastAssetChange()
 	beatIsRecent, firstEvent := now.Sub(h.Tick) < interval, h.Event.IsZero() && !lastEvent.IsZero()
 	if beatIsRecent && !firstEvent {
 		return nil
@@ -52,6 +60,7 @@ func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, lastEvent ti
 
 	var tx outbox.Transaction
 	if s.isServer {
+		h.FeedDelays.Merge(feed.TakeDelays())
 		h.Unused = s.outbox.Unused(cfg.Policy)
 		if w, changed := s.settings.ShareGrace(cfg); changed {
 			tx.Writes = append(tx.Writes, w)

@@ -18,7 +18,7 @@ type Live struct {
 	// Earlier is the Changed before this one. A call older than that did not cause this change.
 	Earlier time.Time `json:"earlier,omitzero"`
 	Deleted bool      `json:"deleted,omitzero"`
-	// Inferred means that a scan or a state lacked the resource; no event said that it was deleted.
+	// Inferred means that a scan, a read or a state lacked the resource; no event said that it was deleted.
 	Inferred bool `json:"inferred,omitzero"`
 	// Maps lacks an entry for a map that is unknown.
 	Maps map[Field]Labels `json:"maps,omitempty"`
@@ -64,7 +64,7 @@ func (l *Live) differsFrom(o *Observed) bool {
 	case o.Deleted:
 		return o.Source == FromFeed && !l.Inferred
 	}
-	return !l.has(o.Maps)
+	return !l.has(o.mapsAfter(l))
 }
 
 // with returns what the cloud shows after an observation that was made at a time.
@@ -81,10 +81,10 @@ func (l *Live) with(o *Observed, at, noticed time.Time) *Live {
 	case o.Deleted:
 		next.Maps = nil
 	case len(next.Maps) == 0:
-		next.Maps = o.Maps
+		next.Maps = o.mapsAfter(l)
 	default:
 		next.Maps = maps.Clone(next.Maps)
-		maps.Copy(next.Maps, o.Maps)
+		maps.Copy(next.Maps, o.mapsAfter(l))
 	}
 	return &next
 }
@@ -113,8 +113,8 @@ func (s *Snapshot) observe(e Evidence) {
 			}
 		}
 	}
-	for field, labels := range o.Maps {
-		for _, key := range s.keysOf(field, labels, before) {
+	for field, labels := range o.mapsAfter(before) {
+		for _, key := range slices.DeleteFunc(s.keysOf(field, labels, before), o.Hidden.Match) {
 			s.observeKey(Ref{field, key}, before, e)
 		}
 	}

@@ -48,7 +48,9 @@ func (r *Record) Earlier() *Snapshot {
 func (s *Snapshot) add(e Evidence) {
 	s.Through = latest(s.Through, e.At)
 	if e.Observed != nil {
-		s.observe(e)
+		if e.isBelieved() {
+			s.observe(e)
+		}
 		return
 	}
 	s.withdrawPlans(func(c *Claim) bool { return c.planHasExpired(e.Arrived) })
@@ -144,6 +146,13 @@ func (e Evidence) size() (bytes int) {
 
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
 		return b
 	}
 	return a

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -19,6 +20,7 @@ type Source string
 const (
 	FromFeed  Source = ""
 	FromScan  Source = "scan"
+	FromRead  Source = "read"
 	fromState Source = "state"
 )
 
@@ -30,7 +32,12 @@ type Observed struct {
 	// Undated means that it had no time, or none that could be believed.
 	Undated bool `json:"undated,omitzero"`
 	// InRun means that it is dated inside a run that may have changed the cloud.
-	InRun bool `json:"in_run,omitzero"`
+	InRun bool  `json:"in_run,omitzero"`
+	Doubt Doubt `json:"doubt,omitzero"`
+	// These are as in LiveRead.
+	Recheck bool      `json:"recheck,omitzero"`
+	Called  time.Time `json:"called,omitzero"`
+	Hidden  Patterns  `json:"hidden,omitempty"`
 }
 
 // date returns the time to show for an observation.
@@ -38,10 +45,24 @@ func (e Evidence) date() time.Time {
 	switch o := e.Observed; {
 	case o.Undated:
 		return e.Arrived
+	case !o.Called.IsZero():
+		return o.Called
 	case o.Deleted && o.Source == FromScan:
 		return e.At.Add(InventoryLag) // when the scan read the inventory
 	}
 	return e.At
+}
+
+// span returns the times between which the change that an observation shows was made. previous is
+// the time of the observation before it.
+func (e Evidence) span(previous time.Time) (from, to time.Time) {
+	switch {
+	case e.Observed.Recheck:
+		return cmp.Or(previous, e.At), e.Arrived
+	case e.Observed.Source == FromRead:
+		return e.date(), e.Arrived
+	}
+	return e.At, e.At
 }
 
 // predates reports whether an observation is older than the state that a key is waiting on. The feed
@@ -76,7 +97,7 @@ func (r *Record) Observe(o Observation, now time.Time) bool {
 	if !showsChange && !mayHideChange && !isAwaited {
 		return described || filledGap
 	}
-	r.insert(i, e)
+	r.insertObservation(i, e)
 	r.nameAfter(o, e)
 	return true
 }
@@ -144,7 +165,7 @@ func (r *Record) addIfChanged(e Evidence) bool {
 	if r.hasSeen(e, nil) || !r.observedBefore(i).differsFrom(e.Observed) {
 		return false
 	}
-	r.insert(i, e)
+	r.insertObservation(i, e)
 	return true
 }
 
@@ -152,7 +173,7 @@ func (r *Record) addIfChanged(e Evidence) bool {
 func (r *Record) observedBefore(i int) *Live {
 	live := r.Base.Live
 	for _, e := range r.Log[:i] {
-		if e.Observed != nil {
+		if e.isBelieved() {
 			live = live.with(e.Observed, e.At, e.Arrived)
 			live.Time = e.At
 		}
@@ -165,6 +186,8 @@ func (r *Record) observedBefore(i int) *Live {
 func (r *Record) hasSeen(e Evidence, prior map[Field]Labels) bool {
 	live, o := r.observedBefore(r.indexAfter(e.At)), e.Observed
 	switch {
+	case r.hasDoubted(e):
+		return true
 	case live == nil, o.Undated, e.At.After(live.Time):
 		return false
 	case e.At.Before(live.Time), live.Deleted:

@@ -33,18 +33,21 @@ type Run struct {
 // Covers reports whether t is within the run.
 func (run Run) Covers(t time.Time) bool { return !t.Before(run.Start) && !t.After(run.End) }
 
-func (run Run) mayHaveChanged(t time.Time) bool {
-	if run.Hold {
-		run.Start = run.Start.Add(-holdSkew)
-	}
-	return run.Kind != RefreshRun && run.Covers(t)
-}
-
 // Runs is what is known of one stack's runs.
 type Runs struct {
 	List []Run // an open one ends when it would expire
 	// KnownSince is the end of the newest run that is no longer listed.
 	KnownSince time.Time
+}
+
+// mayHaveChanged reports whether a run may have changed the cloud between two times.
+func (rs Runs) mayHaveChanged(from, to time.Time) bool {
+	return slices.ContainsFunc(rs.List, func(run Run) bool {
+		if run.Hold {
+			run.Start = run.Start.Add(-holdSkew)
+		}
+		return run.Kind != RefreshRun && !to.Before(run.Start) && !from.After(run.End)
+	})
 }
 
 // startOf returns when the run that wrote a state began, or zero if it was not seen.
@@ -69,23 +72,31 @@ func (r *Record) StacksInvolved() []string {
 	return union(stacks, nil)
 }
 
-// PlaceInRuns notes, for each piece of evidence, the run that it is dated in. Runs can be learned
-// late too, so it is called before every judgement.
-func (r *Record) PlaceInRuns(runsOf func(stack string) Runs) {
-	var all Runs
+// allRuns returns the runs of all the stacks that are involved.
+func (r *Record) allRuns(runsOf func(stack string) Runs) (all Runs) {
 	for _, stack := range r.StacksInvolved() {
 		runs := runsOf(stack)
 		all.List, all.KnownSince = append(all.List, runs.List...), latest(all.KnownSince, runs.KnownSince)
 	}
-	changed := false
+	return all
+}
+
+// PlaceInRuns notes, for each piece of evidence, the run that it is dated in. Runs can be learned
+// late too, so it is called before every judgement.
+func (r *Record) PlaceInRuns(runsOf func(stack string) Runs) {
+	all, changed := r.allRuns(runsOf), false
+	var previous time.Time
 	for _, e := range r.Log {
 		switch o, f := e.Observed, e.File; {
 		case o != nil && !o.Undated:
-			inRun := slices.ContainsFunc(all.List, func(run Run) bool { return run.mayHaveChanged(e.At) })
+			inRun := all.mayHaveChanged(e.span(previous))
 			if e.At.Before(all.KnownSince) {
 				inRun = inRun || o.InRun || e.isNew // its run may be one that is no longer listed
 			}
 			o.InRun, changed = inRun, changed || o.InRun != inRun
+			if e.isBelieved() {
+				previous = e.At
+			}
 		case f != nil && f.Written.After(runsOf(f.Stack).KnownSince):
 			start := runsOf(f.Stack).startOf(f.Written)
 			f.RunStart, changed = start, changed || !f.RunStart.Equal(start)

@@ -14,14 +14,15 @@ import (
 
 // HealthReport is what the store can tell of the sentinel's own health.
 type HealthReport struct {
-	LastTick, LastEvent time.Time
-	Stacks              []estate.Stack
-	Organizations       []*stacks.Organization
-	Backlogs            []outbox.Backlog
-	Failures            []health.Failure
-	Refusals            []health.Refusal
-	Skips               []health.Skip
-	Policy              *policy.Policy
+	LastTick, LastEvent    time.Time
+	Stacks                 []estate.Stack
+	Organizations          []*stacks.Organization
+	Backlogs               []outbox.Backlog
+	FeedDelays             health.FeedDelays
+	Failures, ReadFailures []health.Failure
+	Refusals               []health.Refusal
+	Skips                  []health.Skip
+	Policy                 *policy.Policy
 }
 
 // HealthReport reads the store's side of a health check.
@@ -34,7 +35,7 @@ func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &HealthReport{LastTick: beat.Tick, LastEvent: beat.Event, Policy: cfg.Policy}
+	report := &HealthReport{LastTick: beat.Tick, LastEvent: beat.Event, FeedDelays: beat.FeedDelays, Policy: cfg.Policy}
 	for _, name := range outbox.Destinations(cfg.Policy) {
 		count := s.Outbox.Backlog
 		// CI queues items for default destinations that the deployment may not use. Count those only if they are failing.
@@ -48,6 +49,9 @@ func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
 		report.Backlogs = append(report.Backlogs, b)
 	}
 	if report.Failures, err = s.Health.Failures(ctx); err != nil {
+		return nil, err
+	}
+	if report.ReadFailures, err = s.Health.ReadFailures(ctx); err != nil {
 		return nil, err
 	}
 	if report.Refusals, err = s.Health.Refusals(ctx); err != nil {

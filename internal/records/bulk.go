@@ -33,9 +33,9 @@ func (s *Service) UpdateTagged(ctx context.Context, ch Change, tag string) error
 	return s.updateFound(ctx, ch, store.Query{Tag: tag})
 }
 
-// JudgeDue judges the records whose wait, mute or plan has ended.
-func (s *Service) JudgeDue(ctx context.Context, counts *Counts) error {
-	return s.updateFound(ctx, Change{Counts: counts}, store.Query{DueBy: s.clock.Now()})
+// JudgeDue judges the records whose wait, mute or plan has ended, or whose live read is due.
+func (s *Service) JudgeDue(ctx context.Context, counts *Counts, reads *Reads) error {
+	return s.updateFound(ctx, Change{Counts: counts, Reads: reads}, store.Query{DueBy: s.clock.Now()})
 }
 
 // JudgePending judges the records whose findings were waiting for a stack.

@@ -12,7 +12,7 @@ import (
 
 // Observe takes in what the feed showed of one asset, and returns its record. If that is what the
 // record has already, it costs one read.
-func (s *Service) Observe(ctx context.Context, o ownership.Observation) (store.Ref, error) {
+func (s *Service) Observe(ctx context.Context, o ownership.Observation, reads *Reads) (store.Ref, error) {
 	// Try the cached project ID first, to save a read. A record found under a project number will be moved later.
 	key := catalog.Identity(o.Name, s.projects.Cached(catalog.Project(o.Name)))
 	ref := Ref(key)
@@ -31,9 +31,12 @@ func (s *Service) Observe(ctx context.Context, o ownership.Observation) (store.R
 	}
 
 	changed := false
-	err = s.update(ctx, Change{Edit: func(r *Record) (bool, error) {
+	err = s.update(ctx, Change{Reads: reads, Edit: func(r *Record) (bool, error) {
 		r.Key, r.Handle = key, cmp.Or(o.Handle, r.Handle)
 		changed = r.Observe(o, s.clock.Now())
+		if readsAreOff := reads == nil; readsAreOff {
+			r.BelieveUnchecked()
+		}
 		return changed, nil
 	}}, found)
 	if err != nil || !changed {

@@ -41,6 +41,8 @@ type Record struct {
 	mergedDeletes []store.Write
 	// attributed lists the findings whose actor has just become known.
 	attributed []engine.Finding
+	// begun is the live read that committing the record begins.
+	begun *Read
 }
 
 // Ref returns the document of the record that has this identity.

@@ -32,6 +32,8 @@ type Change struct {
 	Settle bool
 	// Counts, if set, is added to.
 	Counts *Counts
+	// Reads, if set, gets the live reads that are due. Without it they are left to a tick.
+	Reads *Reads
 	// OnBad, if set, hears of each record that is passed over because it cannot be read or written,
 	// perhaps more than once. Without it, such a record is noted for doctor and is an error.
 	OnBad func(*BadRecord)
@@ -41,6 +43,17 @@ type Change struct {
 
 // Counts is what some changes have committed.
 type Counts struct{ Written, Opened, Notices atomic.Int64 }
+
+func (c *Counts) add(out engine.Outcome) {
+	if c == nil {
+		return
+	}
+	c.Written.Add(1)
+	c.Opened.Add(int64(out.Opened()))
+	if out.Notice != nil {
+		c.Notices.Add(1)
+	}
+}
 
 // ErrSuperseded ends a sync that a later one of the same stack has taken over from.
 var ErrSuperseded = errors.New("a later sync of the stack has taken over")
@@ -134,18 +147,18 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 		return err
 	}
 	var tx outbox.Transaction
-	var written, opened int64
+	var written []judged
 	for _, r := range edited {
 		var own outbox.Transaction
-		out, changed := s.judge(&own, r, s.conditionsFor(r, conditions))
+		out, changed := s.judge(&own, r, s.conditionsFor(r, conditions), ch.Reads)
 		if tooLarge := store.CheckSizes(own.Writes) != nil || own.Size() > maxRecordCommitBytes; tooLarge {
 			passOver(&BadRecord{Doc: r.doc, Name: r.Name, Cause: store.ErrTooLarge})
 		} else if changed {
 			tx.Add(own)
-			written, opened = written+1, opened+int64(out.Opened())
+			written = append(written, judged{r, out})
 		}
 	}
-	if written == 0 {
+	if len(written) == 0 {
 		return nil
 	}
 	if len(found) > 1 && tx.Size() > maxCommitBytes {
@@ -157,12 +170,31 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 	if err := s.outbox.Commit(ctx, &tx, conditions.Policy); err != nil {
 		return err
 	}
-	if ch.Counts != nil {
-		ch.Counts.Written.Add(written)
-		ch.Counts.Opened.Add(opened)
-		ch.Counts.Notices.Add(int64(len(tx.Notices)))
+	for _, w := range written {
+		ch.Reads.add(w.record)
+		s.logDelay(ctx, w)
+		ch.Counts.add(w.outcome)
 	}
 	return nil
+}
+
+// judged is a record and what judging it has changed.
+type judged struct {
+	record  *Record
+	outcome engine.Outcome
+}
+
+// logDelay logs how long after a change in the cloud its notice came. The deployment charts this line.
+func (s *Service) logDelay(ctx context.Context, j judged) {
+	for _, change := range j.outcome.Changes {
+		f := change.Finding
+		source, _, isObserved := j.record.SourceOf(f.From)
+		if isNews := change.Type != engine.Closed && f.Batch == ""; isNews && isObserved {
+			seconds := max(0, j.outcome.Notice.Time.Sub(f.From).Seconds())
+			s.log.InfoContext(ctx, "change noticed", "resource", j.record.Name, "source", cmp.Or(string(source), "feed"), "seconds", seconds)
+			return
+		}
+	}
 }
 
 // edit returns the records that need judging.
@@ -195,8 +227,9 @@ func (s *Service) edit(ctx context.Context, ch Change, found []store.Doc, passOv
 }
 
 // judge adds a record, and all that follows from judging it, to a transaction, unless it is unchanged.
-func (s *Service) judge(tx *outbox.Transaction, r *Record, c engine.Conditions) (_ engine.Outcome, changed bool) {
+func (s *Service) judge(tx *outbox.Transaction, r *Record, c engine.Conditions, reads *Reads) (_ engine.Outcome, changed bool) {
 	out := engine.Judge(&r.Record, c)
+	reads.begin(r, c.Now)
 	items := slices.Concat(r.Notifications.Attribute(&r.Record, r.attributed, c), r.Notifications.Route(&r.Record, out, c))
 	w, changed := r.write(c.Now)
 	if !changed {

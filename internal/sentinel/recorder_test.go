@@ -75,7 +75,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord,
 		// Conditions that a tick would end.
 		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.deliveryCutOff,
-		s.hostedServices,
+		s.hostedServices, s.liveReads,
 	} {
 		step()
 	}
@@ -251,6 +251,25 @@ func (s *sampler) hostedServices() {
 	apply("unchanged")
 	pulumi.Fail(http.StatusUnauthorized, -1)
 	s.Must(s.Sync.PollOrganizations(s.Context(), &policy.Policy{}))
+}
+
+// liveReads leaves a read with hidden keys, a message that another read has checked, and a read that waits for a run.
+func (s *sampler) liveReads() {
+	s.UseLiveReads()
+	const service = "projects/example-prod/locations/us-east1/services/read-live"
+	s.syncState("read-live", block("google_cloud_run_v2_service", "web", object{"id": service, "labels": rig.Declared()}))
+	call := func(method string) {
+		s.Pass(time.Millisecond)
+		s.send(object{"logName": "projects/example-prod/logs/cloudaudit.googleapis.com%2Factivity", "timestamp": s.Now(), "protoPayload": object{
+			"serviceName": "run.googleapis.com", "methodName": "google.cloud.run.v2.Services." + method, "resourceName": service,
+		}})
+		s.Pass(time.Millisecond)
+	}
+	s.Cloud["read-live"] = rig.Declared()
+	call("UpdateService")
+	s.show("//run.googleapis.com/"+service, "run.googleapis.com/Service", object{"labels": withTeam("stale")})
+	s.Must(s.Sync.Hold("read-live", ownership.UnknownRun).Renew(s.Context()))
+	call("DeleteService")
 }
 
 func (s *sampler) undatedEvent() {

@@ -16,6 +16,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/health"
 	"github.com/driftsentinel/drift-sentinel/internal/heartbeat"
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/liveread"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/scan"
@@ -39,6 +40,7 @@ type Config struct {
 
 	// A tick also gives these their due work.
 	Records *records.Service
+	Reads   *liveread.Service
 	Outbox  *outbox.Outbox
 	Jobs    *jobs.Runner
 
@@ -104,7 +106,7 @@ func (s *Sentinel) dispatch(ctx context.Context, m feed.Message) (observed []sto
 	case event.Asset != nil:
 		observed, err = s.Events.AssetChanged(ctx, *event.Asset)
 	case event.Call != nil:
-		err = s.Events.CallMade(ctx, *event.Call)
+		observed, err = s.Events.CallMade(ctx, *event.Call)
 	case event.Object != nil:
 		err = s.Sync.ObjectChanged(ctx, *event.Object)
 	default:

@@ -27,12 +27,14 @@ func (s *Sentinel) Tick(ctx context.Context, options outbox.FlushOptions) (*Tick
 		return nil, err
 	}
 	var counts records.Counts
-	judgeErr := s.Records.JudgeDue(ctx, &counts)
-	beatErr := s.Heartbeat.Beat(ctx, cfg, s.Events.LastAssetChange())
+	reads := s.Reads.NewBatch()
+	judgeErr := s.Records.JudgeDue(ctx, &counts, reads)
+	beatErr := s.Heartbeat.Beat(ctx, cfg, s.Events)
 	flushed, flushErr := s.Outbox.Flush(ctx, cfg.Policy, options)
 	err = parallel.Join(
 		judgeErr, beatErr, flushErr,
 		// These can take long, so they come last.
+		s.Reads.Run(ctx, reads, &counts),
 		s.Records.FinishProjectLinks(ctx),
 		s.Sync.PollOrganizations(ctx, cfg.Policy),
 		s.Sync.PollDue(ctx, cfg.Policy, &counts),

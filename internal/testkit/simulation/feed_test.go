@@ -34,6 +34,7 @@ func (w *world) change(r *resource, after labels) {
 		return
 	}
 	w.log("cloud: %s is %v", r.name, after)
+	w.audit(r, after)
 	pollIsDue := r.changed.After(r.publishedAt)
 	r.cloud, r.changed, r.unheard = after, w.now, append(r.unheard, w.now)
 	switch {

@@ -63,7 +63,7 @@ func playShort(seed uint64, faults func(*world) fault) (counts, error) {
 
 func begin(w *world, resources int) *script {
 	w.limited, w.counted, w.unwritten = map[subject]limit{}, map[subject]bool{}, map[subject]time.Time{}
-	w.log("backend %d, feed %d, authoritative %v", w.backend, w.feed, w.authoritative)
+	w.log("backend %d, feed %d, authoritative %v, live reads %v", w.backend, w.feed, w.authoritative, w.liveReads)
 	for i := range resources {
 		w.resources = append(w.resources, &resource{name: fmt.Sprint("r", i), code: labels{"kept": "1", "a": "1", "b": "1"}})
 	}

@@ -53,14 +53,15 @@ func TestHistories(t *testing.T) {
 		})
 	}
 	_ = group.Wait()
-	t.Logf("%d histories: %d runs, %d edits, %d failed calls, %d lasting drifts announced", *histories, total.Runs, total.Edits, total.Failures, total.Announced)
+	t.Logf("%d histories: %d runs, %d edits, %d live reads, %d failed calls, %d lasting drifts announced",
+		*histories, total.Runs, total.Edits, total.Reads, total.Failures, total.Announced)
 	missed := 0
 	for l, name := range limitNames {
 		t.Logf("%-45s %6d missed, %6d false alarms", name, total.Missed[l], total.FalseAlarms[l])
 		missed += total.Missed[l]
 	}
 	// Histories in which nothing happens, or everything is beyond a limit, would prove nothing.
-	if tame := min(total.Runs, total.Failures, total.Overlaps, missed) == 0 || total.Announced <= 5*missed; tame && !t.Failed() {
+	if tame := min(total.Runs, total.Reads, total.Failures, total.Overlaps, missed) == 0 || total.Announced <= 5*missed; tame && !t.Failed() {
 		t.Errorf("the histories are too tame: %+v", total)
 	}
 }

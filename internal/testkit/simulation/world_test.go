@@ -32,7 +32,7 @@ const (
 )
 
 type counts struct {
-	Runs, Edits, Calls, Failures, Overlaps int
+	Runs, Edits, Reads, Calls, Failures, Overlaps int
 	// Announced counts the lasting drifts that the checks found announced.
 	Announced int
 	// Missed counts those that they did not, and FalseAlarms the keys that had one, by the limit at fault.
@@ -41,7 +41,7 @@ type counts struct {
 
 func (c *counts) add(o counts) {
 	c.Runs, c.Edits, c.Calls, c.Announced = c.Runs+o.Runs, c.Edits+o.Edits, c.Calls+o.Calls, c.Announced+o.Announced
-	c.Failures, c.Overlaps = c.Failures+o.Failures, c.Overlaps+o.Overlaps
+	c.Reads, c.Failures, c.Overlaps = c.Reads+o.Reads, c.Failures+o.Failures, c.Overlaps+o.Overlaps
 	for l := range limits {
 		c.Missed[l], c.FalseAlarms[l] = c.Missed[l]+o.Missed[l], c.FalseAlarms[l]+o.FalseAlarms[l]
 	}
@@ -80,6 +80,7 @@ type world struct {
 	cli       app.UseCases
 	backend   backend
 	feed      feedKind
+	liveReads bool
 	model
 	bucket   bucket
 	audience audience
@@ -96,9 +97,11 @@ func newWorld(seed uint64, faults func(*world) fault, logf func(string, ...any))
 	w := &world{rand: mathrand.New(mathrand.NewPCG(seed, 0)), now: time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC), faults: faults, logf: logf}
 	w.backend, w.authoritative = backend(seed%uint64(backends)), w.chance(3)
 	w.feed = feedKind(seed / uint64(backends) % uint64(feedKinds))
+	w.liveReads = seed/uint64(backends)/uint64(feedKinds)%2 == 1
 	w.bucket.world, w.audience = w, newAudience(w)
 	options := app.Options{Store: flakyStore{&w.store, w}, Grace: settings.Grace{Period: grace}, Clock: w, Workers: 1, Bucket: &w.bucket}
 	w.cli = app.Wire(options)
+	options.Resources, options.LiveReads = w, w.liveReads
 	options.Endpoints, options.IsServer = &w.audience, true
 	w.instances = [2]app.UseCases{app.Wire(options), app.Wire(options)}
 	return w

@@ -1,0 +1,48 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// audit sends the entry for a change. The sink passes on no creates, and here it loses some of the rest.
+func (w *world) audit(r *resource, after labels) {
+	if isCreate := r.cloud == nil; !w.liveReads || isCreate || w.chance(8) {
+		return
+	}
+	method := "UpdateTopic"
+	if after == nil {
+		method = "DeleteTopic"
+	}
+	entry := fmt.Appendf(nil, `{"logName": "projects/demo/logs/cloudaudit.googleapis.com%%2Factivity", "timestamp": %q, "protoPayload":
+		{"serviceName": "pubsub.googleapis.com", "methodName": "google.pubsub.v1.Publisher.%s", "resourceName": "projects/demo/topics/%s"}}`,
+		w.now.Format(time.RFC3339Nano), method, r.name)
+	w.publish(fmt.Sprintf("%s of %s at %s", method, r.name, w.now.Format(time.TimeOnly)), feed.Message{Data: entry}, func() {})
+}
+
+// Read implements liveread.Reader.
+func (w *world) Read(_ context.Context, get catalog.Request) (map[ownership.Field]ownership.Labels, error) {
+	if w.chance(10) {
+		w.log("a read is refused")
+		return nil, feed.ErrDenied
+	}
+	name, _, _ := strings.Cut(path.Base(get.Target), "?")
+	return answer(w, func() (map[ownership.Field]ownership.Labels, error) {
+		r, shown := w.resource(subject{resource: name}), ownership.Labels{}
+		w.log("read: %s is %v", name, r.cloud)
+		if w.counts.Reads++; r.cloud == nil {
+			return nil, feed.ErrNotFound
+		}
+		for key, value := range r.cloud {
+			shown[key] = ownership.ValueOf(value)
+		}
+		return map[ownership.Field]ownership.Labels{ownership.FieldLabels: shown}, nil
+	})
+}
