@@ -29,6 +29,7 @@ const (
 	schedulerJobs  = 2
 	// No two requests are taken to share an instance, which is the most expensive case.
 	eventSeconds    = 0.1 // the unit of billing
+	liveReadSeconds = 0.3
 	applySeconds    = 1.0
 	scanPageSeconds = 3.0
 	scanPageSize    = 1000
@@ -86,8 +87,11 @@ func (ops operations) monthly(resources float64) []line {
 		used.reads, used.writes = used.reads+l.times*l.each.reads, used.writes+l.times*l.each.writes
 		messages += l.times * (l.pushes + l.each.notices)
 	}
+	extra := counts{reads: ops.liveRead.reads - ops.audit.reads, writes: ops.liveRead.writes - ops.audit.writes}
+	live := load{times: days * resources * auditRate, each: extra, seconds: liveReadSeconds}.bill()
 	return append(lines,
 		dollars("Storage and Cloud Scheduler", fixed), dollars("**Total**", total), dollars("Of that, the function", functionTime),
+		dollars("With live reads, add", live.firestore+live.function),
 		line{"Reads", count(used.reads)}, line{"Writes", count(used.writes)}, line{"Messages", count(messages)},
 	)
 }

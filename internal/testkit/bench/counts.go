@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
@@ -34,7 +35,7 @@ func idleTick(ctx context.Context, _ *lab, r *report) error {
 const stackSize, scanSize = 100, 10_000
 
 // operations is what each kind of work costs.
-type operations struct{ unchanged, created, drift, resolution, audit, tick, apply, scan counts }
+type operations struct{ unchanged, created, drift, resolution, audit, liveRead, tick, apply, scan counts }
 
 func countOperations(ctx context.Context, hasSlack bool) (ops operations, err error) {
 	stack, err := newMetered(ctx, stackSize, synthetic.Applied)
@@ -63,6 +64,7 @@ func countOperations(ctx context.Context, hasSlack bool) (ops operations, err er
 		{stack, message(touched.Audit()), 0, &ops.audit},
 		{stack, message(synthetic.Change(touched, drifted)), 1, &ops.drift},
 		{stack, message(synthetic.Change(drifted, drifted.Relabelled().At(stack.now.Add(2*time.Minute)))), 1, &ops.resolution},
+		{stack, func() error { return stack.auditAndRead(ctx) }, 0, &ops.liveRead},
 		{stack, func() error { return stack.tick(ctx) }, 0, &ops.tick},
 		{stack, func() error { return stack.apply(ctx) }, 0, &ops.apply},
 		{estate, func() error { return scanBuckets(ctx, estate.options, scanSize, synthetic.Applied) }, 0, &ops.scan},
@@ -73,6 +75,13 @@ func countOperations(ctx context.Context, hasSlack bool) (ops operations, err er
 		}
 	}
 	return ops, nil
+}
+
+// auditAndRead plays an audit entry with live reads on.
+func (m *metered) auditAndRead(ctx context.Context) error {
+	options := m.options
+	options.Resources, options.LiveReads = m, true
+	return app.Wire(options).Sentinel.Process(ctx, feed.Message{Data: synthetic.Applied(0).At(m.now).Audit()})
 }
 
 // applyMessages is how many notifications an apply causes: a lock, a new state, the end of the old
@@ -106,6 +115,7 @@ func operationsTable(topicOnly, withSlack operations) table {
 		row("Event that opens drift", topicOnly.drift, withSlack.drift),
 		row("Event that resolves drift", topicOnly.resolution, withSlack.resolution),
 		row("Audit entry", topicOnly.audit, withSlack.audit),
+		row("Audit entry with a live read that finds no drift", topicOnly.liveRead, withSlack.liveRead),
 		row("Tick with nothing due", topicOnly.tick, withSlack.tick),
 		row("Apply of a stack of 100 that changes no label", topicOnly.apply, withSlack.apply),
 		row("Scan of 10,000 that finds nothing new", topicOnly.scan, withSlack.scan),

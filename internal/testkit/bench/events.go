@@ -21,12 +21,19 @@ func (l *lab) sideBySide(ctx context.Context, project, target string, work func(
 		return err
 	}
 	defer d.close()
-	product, err := d.function().serve(ctx)
+	return d.sideBySide(ctx, target, nil, work)
+}
+
+// sideBySide gives both functions some more variables.
+func (d *deployment) sideBySide(ctx context.Context, target string, env []string, work func(d *deployment, product, bare *server) error) error {
+	function, baseline := d.function(), d.bare(target)
+	function.env, baseline.env = append(function.env, env...), append(baseline.env, env...)
+	product, err := function.serve(ctx)
 	if err != nil {
 		return err
 	}
 	defer product.stop()
-	bare, err := d.bare(target).serve(ctx)
+	bare, err := baseline.serve(ctx)
 	if err != nil {
 		return err
 	}

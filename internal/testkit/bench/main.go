@@ -32,6 +32,7 @@ var benchmarks = []benchmark{
 	{"cost", cost},
 	{"event", unchangedEvent},
 	{"drift", driftEvent},
+	{"live", liveRead},
 	{"start", coldStart},
 	{"memory", functionMemory},
 	{"queue", longQueue},

@@ -31,15 +31,16 @@ var (
 		p.PublishSettings.CountThreshold = 1 // or it would wait 10 ms for a batch
 		return p
 	})
-	objects = sync.OnceValue(func() *storage.ObjectsService {
+	buckets = sync.OnceValue(func() *storage.Service {
 		endpoint := option.WithEndpoint("http://" + need("STORAGE_EMULATOR_HOST") + "/storage/v1/")
-		return must(storage.NewService(context.Background(), endpoint, option.WithoutAuthentication())).Objects
+		return must(storage.NewService(context.Background(), endpoint, option.WithoutAuthentication()))
 	})
 )
 
 func main() {
 	functions.HTTP("Get", handler(get))
 	functions.HTTP("Drift", handler(drift))
+	functions.HTTP("Live", handler(live))
 	log.Fatal(funcframework.StartHostPort("127.0.0.1", need("PORT")))
 }
 
@@ -59,17 +60,39 @@ func get(ctx context.Context, id string) error {
 	return err
 }
 
-// drift makes two reads, two look-ups, a commit, a publish and a commit. Each commit has one write.
-func drift(ctx context.Context, id string) error {
+// load makes two reads.
+func load(ctx context.Context, id string) (*firestore.DocumentSnapshot, error) {
 	record, err := database().Collection("records").Doc(id).Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = database().Collection("stacks").Doc(need("STACK")).Get(ctx)
+	return record, err
+}
+
+// live makes two reads, a commit and a live read, and then the calls of drift.
+func live(ctx context.Context, id string) error {
+	record, err := load(ctx, id)
 	if err != nil {
 		return err
 	}
-	if _, err := database().Collection("stacks").Doc(need("STACK")).Get(ctx); err != nil {
+	if _, err := database().Collection("bare").Doc(id).Set(ctx, record.Data()); err != nil {
+		return err
+	}
+	if _, err := buckets().Buckets.Get(id).Fields("labels").Context(ctx).Do(); err != nil {
+		return err
+	}
+	return drift(ctx, id)
+}
+
+// drift makes two reads, two look-ups, a commit, a publish and a commit. Each commit has one write.
+func drift(ctx context.Context, id string) error {
+	record, err := load(ctx, id)
+	if err != nil {
 		return err
 	}
 	for _, name := range []string{need("LOCK"), need("STATE")} {
-		_, err := objects().Get(need("BUCKET"), name).Fields("generation").Context(ctx).Do()
+		_, err := buckets().Objects.Get(need("BUCKET"), name).Fields("generation").Context(ctx).Do()
 		answer, ok := errors.AsType[*googleapi.Error](err)
 		if notFound := ok && answer.Code == http.StatusNotFound; err != nil && !notFound {
 			return err
