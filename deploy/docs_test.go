@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -36,6 +37,15 @@ func TestEachRoleIsExplained(t *testing.T) {
 	for _, grant := range deployed(t, organization).all(t, "_iam_member") {
 		if role := grant.text("role"); !strings.Contains(page, "`"+role+"`") {
 			t.Errorf("docs/permissions.md does not explain %s", role)
+		}
+	}
+}
+
+func TestEachLiveReadPermissionIsExplained(t *testing.T) {
+	page := read(t, "../docs/permissions.md")
+	for _, permission := range catalog.ReadPermissions() {
+		if !strings.Contains(page, "`"+permission+"`") {
+			t.Errorf("docs/permissions.md does not say what %s exposes", permission)
 		}
 	}
 }

@@ -81,11 +81,12 @@ func TestDeployedFunctionReportsDrift(t *testing.T) {
 	}
 
 	// The alerts and the dashboard stand on these fields.
-	tick := logged(t, logs, "tick")
 	for _, metric := range d.all(t, "google_logging_metric") {
+		_, message, _ := strings.Cut(metric.text("filter"), "jsonPayload.message=")
+		line := logged(t, logs, strings.Trim(message, `"`))
 		field := strings.TrimSuffix(strings.TrimPrefix(metric.text("value_extractor"), "EXTRACT(jsonPayload."), ")")
-		if _, ok := tick[field].(float64); !ok {
-			t.Errorf("%s reads the number %q, which the tick does not log: %v", metric.Address, field, tick)
+		if _, ok := line[field].(float64); !ok {
+			t.Errorf("%s reads the number %q, which its line lacks: %v", metric.Address, field, line)
 		}
 	}
 }

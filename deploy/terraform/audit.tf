@@ -1,7 +1,7 @@
 # The optional audit sinks. A feed message names no actor; the audit entry for the same change does.
 
 locals {
-  audited = { for kind, scopes in local.scopes : kind => var.audit_logs ? scopes : {} }
+  audited = { for kind, scopes in local.scopes : kind => var.audit_logs || var.live_reads ? scopes : {} }
 
   sink_destination = "pubsub.googleapis.com/${google_pubsub_topic.events.id}"
 }

@@ -33,6 +33,12 @@ locals {
     },
   ]
 
+  notice_charts = [for percentile in [50, 99] : {
+    title       = "Time from change to notice, ${percentile}th percentile, by source"
+    filter      = "metric.type=\"logging.googleapis.com/user/${google_logging_metric.time_to_notice.name}\" ${local.on_run}"
+    aggregation = { perSeriesAligner = "ALIGN_DELTA", crossSeriesReducer = "REDUCE_PERCENTILE_${percentile}", groupByFields = ["metric.label.\"source\""] }
+  }]
+
   tick_charts = [
     { title = "Ticks in 10 minutes", promql = local.ticks_in_10m },
     { title = "Findings opened by ticks in 5 minutes", promql = local.tick_totals.opened },
@@ -42,6 +48,10 @@ locals {
   ]
 
   charts = concat(
+    [for c in local.notice_charts : {
+      title = c.title
+      query = { timeSeriesFilter = { filter = c.filter, aggregation = merge(c.aggregation, { alignmentPeriod = "3600s" }) } }
+    }],
     [for c in local.platform_charts : {
       title = c.title
       query = { timeSeriesFilter = { filter = c.filter, aggregation = merge(c.aggregation, { alignmentPeriod = "60s" }) } }

@@ -4,8 +4,13 @@ data "google_project" "this" {
   project_id = var.project_id
 }
 
+locals {
+  # These must be enabled in the caller's project, wherever the resource is.
+  live_read_apis = var.live_reads ? ["bigtableadmin", "cloudkms", "sqladmin"] : []
+}
+
 resource "google_project_service" "api" {
-  for_each = toset([
+  for_each = setunion(local.live_read_apis, [
     "artifactregistry",
     "cloudasset",
     "cloudbuild",

@@ -1,4 +1,4 @@
-# Metrics made from the line that each tick logs.
+# Metrics made from the lines that each tick and each notice log.
 
 locals {
   function_log = join(" AND ", [
@@ -44,6 +44,34 @@ resource "google_logging_metric" "tick" {
   bucket_options {
     explicit_buckets {
       bounds = [1]
+    }
+  }
+}
+
+resource "google_logging_metric" "time_to_notice" {
+  project          = var.project_id
+  name             = "${local.metric_prefix}_time_to_notice"
+  description      = "Time from a change to its notice, by the source that showed the change"
+  filter           = "${local.function_log} AND jsonPayload.message=\"change noticed\""
+  value_extractor  = "EXTRACT(jsonPayload.seconds)"
+  label_extractors = { source = "EXTRACT(jsonPayload.source)" }
+
+  metric_descriptor {
+    metric_kind = "DELTA"
+    value_type  = "DISTRIBUTION"
+    unit        = "s"
+
+    labels {
+      key = "source"
+    }
+  }
+
+  # From a second to a day and a half.
+  bucket_options {
+    exponential_buckets {
+      num_finite_buckets = 17
+      growth_factor      = 2
+      scale              = 1
     }
   }
 }

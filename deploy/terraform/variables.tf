@@ -101,6 +101,13 @@ variable "audit_logs" {
   nullable    = false
 }
 
+variable "live_reads" {
+  description = "Reads a resource from its own API after each audit entry, so that a notice need not wait for the feed. It implies audit_logs, and grants a custom role of get permissions on each scope."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 variable "policy" {
   description = "The text of the policy file. Null leaves the store's policy alone, for those who use `drift-sentinel config apply`."
   type        = string

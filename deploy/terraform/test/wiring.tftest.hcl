@@ -62,6 +62,36 @@ run "only_project_and_scopes" {
   }
 }
 
+run "live_reads" {
+  variables {
+    live_reads = true
+  }
+
+  assert {
+    condition = (
+      google_cloudfunctions2_function.this.service_config[0].environment_variables.DRIFT_LIVE_READS == "true" &&
+      length(google_pubsub_topic_iam_member.sink_publishes) == 3 &&
+      contains(keys(google_project_service.api), "sqladmin")
+    )
+    error_message = "Live reads need the setting, a sink for each scope, and Cloud SQL's API."
+  }
+
+  assert {
+    condition = (
+      google_project_iam_member.runtime_reads_live["projects/example.com:shop"].role == google_project_iam_custom_role.live_reads["projects/example.com:shop"].name &&
+      google_folder_iam_member.runtime_reads_live["folders/222"].role == google_organization_iam_custom_role.live_reads["folders/222"].name &&
+      google_organization_iam_member.runtime_reads_live["organizations/333"].role == google_organization_iam_custom_role.live_reads["organizations/333"].name &&
+      [for role in google_organization_iam_custom_role.live_reads : role.org_id] == ["444", "333"]
+    )
+    error_message = "Each scope must get its role, and a folder's must be made in its organization."
+  }
+
+  assert {
+    condition     = alltrue([for permission in google_organization_iam_custom_role.live_reads["folders/222"].permissions : endswith(permission, ".get")])
+    error_message = "The role must have get permissions alone."
+  }
+}
+
 run "every_option" {
   variables {
     audit_logs  = true

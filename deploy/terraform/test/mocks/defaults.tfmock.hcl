@@ -4,6 +4,10 @@ mock_data "google_project" {
   defaults = { number = "123456789012" }
 }
 
+mock_data "google_folder" {
+  defaults = { organization = "organizations/444" }
+}
+
 mock_data "google_storage_project_service_account" {
   defaults = { member = "serviceAccount:service-210987654321@gs-project-accounts.iam.gserviceaccount.com" }
 }
