@@ -108,3 +108,20 @@ func TestExecWithAllTerragruntUnits(t *testing.T) {
 	must(t, g.module.cloud.SetLabel("invoices", "env", "dev"))
 	g.inbox.hears("opened: open invoices env: prod -> dev")
 }
+
+func TestExecWithUnitsThatPrintAndDependOnEachOther(t *testing.T) {
+	t.Parallel()
+	g := newTerragrunt(t)
+	g.declare("invoices", "prod", "}\nlocals {\nwho = run_cmd(\"echo\", \"{hello}\")")
+	g.declare("exports", "prod", "}\ndependency \"invoices\" {\nconfig_path = \"../invoices\"")
+	must(t, g.module.Write("outputs.tf", `output "name" { value = var.name }`))
+
+	t.Log("A run of all may begin in a unit.")
+	mentions(t, g.exec(0, "prod/invoices", "run", "--all", "--working-dir", "live/invoices", "--", "apply").stderr.String(),
+		"prod/invoices: 1 resource watched, 1 record changed (state from terraform, applied)")
+	g.exec(0, "prod", "run", "--all", "--working-dir", "live", "--", "apply")
+	mentions(t, g.exec(0, "prod", "run", "--all", "--working-dir", "live", "--", "destroy").stderr.String(),
+		"prod/exports: 0 resources watched", "prod/invoices: 0 resources watched")
+	g.inbox.hears()
+	expect(t, "findings", g.findings(), nil)
+}

@@ -37,6 +37,8 @@ type Command struct {
 	Unit string
 	// RemovesStack means that after the command succeeds, there is no state to fetch.
 	RemovesStack bool
+	// Destroys means that it is a full destroy.
+	Destroys bool
 
 	args []string
 	// env is added to the environment of the program.
@@ -47,6 +49,8 @@ type Command struct {
 	kind       Kind
 	savedPlan  string // the plan file that an apply names
 	terragrunt *terragrunt
+	// runsHooks means that other programs may print before its answer.
+	runsHooks bool
 }
 
 // Parse reads a command line. getenv gives the arguments that the tools take from their environment.
@@ -69,26 +73,32 @@ func toolOf(program string) ownership.Tool {
 	return ownership.Tool(strings.TrimSuffix(filepath.Base(program), ".exe"))
 }
 
+// HasUnits reports whether the command runs in each of Terragrunt's units.
+func (c *Command) HasUnits() bool { return c.terragrunt != nil && c.terragrunt.manyUnits }
+
 // Part is what a command has done to one stack.
 type Part struct {
 	*Command
-	// Succeeded says that the tool ended well there, and AsParsed that nothing changed the command's meaning.
-	Succeeded, AsParsed bool
+	// Succeeded means that the tool ended well there.
+	Succeeded bool
+	// KindIsSure is false if a unit's configuration may have made the command another kind.
+	KindIsSure bool
+	// NoCode says why the code that ran is not in Dir.
+	NoCode error
 }
 
-// Parts returns the command's part for each stack that it may act on. Call it before Run.
-func (c *Command) Parts(ctx context.Context) ([]*Command, error) {
+// PerStack returns a command for each stack that it may act on. Call it before Run.
+func (c *Command) PerStack(ctx context.Context) ([]*Command, error) {
 	if c.terragrunt == nil {
 		return []*Command{c}, nil
 	}
 	return c.findUnits(ctx)
 }
 
-// Outcome returns the parts that have run, given the command's exit status. One that could not be
-// examined is left out, with an error.
+// Outcome returns the parts that have run, given the command's exit status.
 func (c *Command) Outcome(ctx context.Context, status int) ([]Part, error) {
 	if c.terragrunt == nil {
-		return []Part{{c, status == 0, true}}, nil
+		return []Part{{Command: c, Succeeded: status == 0, KindIsSure: true}}, nil
 	}
 	return c.examineUnits(ctx, status)
 }
@@ -165,7 +175,11 @@ func (c *Command) ask(ctx context.Context, args []string, read func(io.Reader) e
 	if err != nil {
 		return err
 	}
-	err = read(out)
+	if c.runsHooks {
+		err = readLastObject(out, read)
+	} else {
+		err = read(out)
+	}
 	_, _ = io.Copy(io.Discard, out)
 	if failure := cmd.Wait(); failure != nil {
 		err = fmt.Errorf("%w: %s", failure, bytes.TrimSpace(complaint.Bytes()))
@@ -174,4 +188,13 @@ func (c *Command) ask(ctx context.Context, args []string, read func(io.Reader) e
 		return fmt.Errorf("%s %s: %w", toolOf(c.args[0]), strings.Join(args, " "), err)
 	}
 	return nil
+}
+
+// readLastObject reads from the last line that begins with a brace, or all if there is none.
+func readLastObject(out io.Reader, read func(io.Reader) error) error {
+	text, err := io.ReadAll(out)
+	if err != nil {
+		return err
+	}
+	return read(bytes.NewReader(text[bytes.LastIndex(text, []byte("\n{"))+1:]))
 }

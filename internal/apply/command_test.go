@@ -89,7 +89,7 @@ func TestParseFindsTheToolAndTheCode(t *testing.T) {
 }
 
 func isFullApply(t *testing.T, c *apply.Command) bool {
-	parts, err := c.Parts(t.Context())
+	parts, err := c.PerStack(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

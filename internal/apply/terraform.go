@@ -21,13 +21,15 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 		return
 	}
 	c.verb = operands[0]
-	narrowed, refreshOnly := false, operands[0] == "refresh"
+	narrowed, refreshOnly, destroys := false, c.verb == "refresh", c.verb == "destroy"
 	for _, o := range options(slices.Concat(impliedArguments(c.verb, getenv), args), valued...) {
 		switch o.name {
 		case "help", "h", "state", "state-out": // the state that can be pulled afterwards is not this run's
 			return
 		case "refresh-only":
 			refreshOnly = operands[0] == "apply" && o.value != "false"
+		case "destroy":
+			destroys = o.value != "false"
 		default:
 			narrowed = narrowed || slices.Contains(narrowing, o.name)
 		}
@@ -36,7 +38,7 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 	case refreshOnly:
 		c.kind = Refresh
 	case applies && !narrowed:
-		c.kind = FullApply
+		c.kind, c.Destroys = FullApply, destroys
 	}
 	if len(operands) > 1 {
 		c.savedPlan = operands[1]

@@ -37,12 +37,12 @@ var (
 
 // terragrunt is a command line of Terragrunt's.
 type terragrunt struct {
-	getenv func(string) string
-	// flags has Terragrunt's own. passed is the unitFlags as they were given, and inner is for Terraform.
-	flags         map[string]string
-	passed, inner []string
-	manyUnits     bool
-	report        runReport
+	getenv    func(string) string
+	flags     map[string]string // Terragrunt's own
+	passed    []string          // the unitFlags, as they were given
+	inner     []string          // the arguments for Terraform
+	manyUnits bool
+	report    runReport
 }
 
 func parseTerragrunt(args []string, getenv func(string) string) *terragrunt {
@@ -92,7 +92,7 @@ func (t *terragrunt) path(elements ...string) string {
 // unit returns the command's part for one unit. path is empty if the command has only one.
 func (c *Command) unit(path string, extra ...string) *Command {
 	t := c.terragrunt
-	u := &Command{Tool: ownership.Terraform, Unit: filepath.ToSlash(path), Dir: t.path(".", path), args: c.args[:1], env: oneUnit}
+	u := &Command{Tool: ownership.Terraform, Unit: filepath.ToSlash(path), Dir: t.path(".", path), args: c.args[:1], env: oneUnit, runsHooks: true}
 	u.context = slices.Concat([]string{"run", "--working-dir", u.Dir}, t.passed, []string{"--"})
 	u.parseTerraform(slices.Concat(t.inner, extra), t.getenv)
 	if plans := t.flag("out-dir"); plans != "" && u.verb == "apply" && path != "" {
@@ -128,17 +128,37 @@ func (c *Command) examineUnits(ctx context.Context, status int) (parts []Part, e
 	if c.terragrunt.manyUnits {
 		results, err = c.terragrunt.report.take()
 	}
+	t := c.terragrunt
 	for _, result := range results {
-		u := c.unit(result.path)
-		extra, renderErr := u.extraArguments(ctx, c.terragrunt.passed)
-		if infoErr := u.findModule(ctx, c.terragrunt.passed); infoErr != nil {
-			err = errors.Join(err, infoErr)
-			continue
+		path := t.unitPath(result.path)
+		u := c.unit(path)
+		extra, renderErr := u.extraArguments(ctx, t.passed)
+		actual := c.unit(path, extra...)
+		part := Part{Command: u, Succeeded: result.succeeded, NoCode: u.findModule(ctx, t.passed)}
+		part.KindIsSure = renderErr == nil && actual.kind == u.kind && actual.savedPlan == u.savedPlan
+		if t.manyUnits && t.flag("source") != "" {
+			part.NoCode = errors.New("with --source, a unit's module cannot be found after a run of several")
 		}
-		actual := c.unit(result.path, extra...)
-		parts = append(parts, Part{u, result.succeeded, renderErr == nil && actual.kind == u.kind && actual.savedPlan == u.savedPlan})
+		parts = append(parts, part)
 	}
 	return parts, err
+}
+
+// unitPath turns a unit's name in a report into its path from the working directory. A report names a
+// unit outside that by its absolute path, and the directory itself by its base name.
+func (t *terragrunt) unitPath(name string) string {
+	if relative, err := filepath.Rel(t.path("."), name); filepath.IsAbs(name) && err == nil {
+		return relative
+	}
+	if name == filepath.Base(t.path(".")) && !isUnit(t.path(name)) {
+		return "."
+	}
+	return name
+}
+
+func isUnit(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "terragrunt.hcl"))
+	return err == nil
 }
 
 // extraArguments returns what a unit's configuration adds to its command, such as a target.
@@ -170,7 +190,8 @@ func (c *Command) findModule(ctx context.Context, flags []string) error {
 	if err := c.askJSON(ctx, &info, append([]string{"info", "print", "--working-dir", c.Dir}, flags...)...); err != nil {
 		return err
 	}
-	if c.Dir = info.Dir; toolOf(info.Program) == ownership.OpenTofu {
+	c.Dir = info.Dir
+	if toolOf(info.Program) == ownership.OpenTofu {
 		c.Tool = ownership.OpenTofu
 	}
 	return nil
@@ -182,12 +203,11 @@ func (c *Command) askJSON(ctx context.Context, answer any, args ...string) error
 
 // ModuleDir returns where a directory's code is. For a Terragrunt unit it asks Terragrunt, if that is installed.
 func ModuleDir(ctx context.Context, dir string) (string, error) {
-	_, noUnit := os.Stat(filepath.Join(dir, "terragrunt.hcl"))
-	program, noProgram := exec.LookPath("terragrunt")
-	if canAsk := noUnit == nil && noProgram == nil; !canAsk {
+	program, err := exec.LookPath("terragrunt")
+	if isInstalled := err == nil; !isInstalled || !isUnit(dir) {
 		return dir, nil
 	}
-	u := &Command{Dir: dir, args: []string{program}, env: oneUnit}
-	err := u.findModule(ctx, nil)
+	u := &Command{Dir: dir, args: []string{program}, env: oneUnit, runsHooks: true}
+	err = u.findModule(ctx, nil)
 	return u.Dir, err
 }

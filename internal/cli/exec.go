@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"path"
@@ -47,7 +46,11 @@ is down, it still runs.`,
 		if c.store == "" && c.Getenv("DRIFT_STORE") == "" {
 			return usage(cmd, "name a store with --store or DRIFT_STORE")
 		}
-		return c.runHeld(cmd.Context(), apply.Parse(args, c.Getenv), request)
+		command := apply.Parse(args, c.Getenv)
+		if strings.Contains(request.Stack, unitPlaceholder) && !command.HasUnits() {
+			return usage(cmd, unitPlaceholder+` is for "terragrunt run --all"; write this one stack's name`)
+		}
+		return c.runHeld(cmd.Context(), command, request)
 	}
 	return cmd
 }
@@ -103,8 +106,12 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stack
 			c.warnf(`not every result was synced, so run "sync" for the others: %v`, err)
 		}
 		for _, part := range parts {
-			// Terragrunt may have generated a unit during the run.
-			st := cmp.Or(held[part.Unit], &heldStack{request: requestFor(part.Command, request), release: func(bool) {}})
+			st := held[part.Unit]
+			if st == nil {
+				st = &heldStack{request: requestFor(part.Command, request), release: func(bool) {}}
+				st.kind, st.savedPlan = part.Inspect(lasting)
+				c.warnf(`stack %s was not held, since its unit was not found before the run; for a generated unit, run "terragrunt stack generate" first`, st.request.Stack)
+			}
 			c.finishPart(lasting, a, part, st)
 			delete(held, part.Unit)
 		}
@@ -120,7 +127,7 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stack
 
 // holdAll holds each stack that the command may act on, and returns them by unit.
 func (c *cli) holdAll(ctx context.Context, a *app.App, command *apply.Command, request stacksync.Request) map[string]*heldStack {
-	parts, err := command.Parts(ctx)
+	parts, err := command.PerStack(ctx)
 	if err != nil {
 		c.warnUnheld(err)
 	}
@@ -154,7 +161,8 @@ func (c *cli) finishPart(ctx context.Context, a *app.App, part apply.Part, st *h
 		c.warnf(`the result was not synced, so run "sync" for stack %s: %v`, st.request.Stack, err)
 	}
 	stateIsComplete := part.Succeeded && err == nil
-	if st.release(!stateIsComplete); stateIsComplete && part.RemovesStack {
+	st.release(!stateIsComplete)
+	if stateIsComplete && part.RemovesStack {
 		if _, err := a.Sync.Forget(ctx, st.request.Stack); err != nil {
 			c.warnf(`run "forget" for stack %s: %v`, st.request.Stack, err)
 		}
@@ -163,22 +171,28 @@ func (c *cli) finishPart(ctx context.Context, a *app.App, part apply.Part, st *h
 
 func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *heldStack) (err error) {
 	request := st.request
-	request.Applied = st.kind == apply.FullApply && part.Succeeded && part.AsParsed
-	if part.RemovesStack && part.Succeeded {
+	request.Applied = st.kind == apply.FullApply && part.Succeeded && part.KindIsSure
+	// After "run --all destroy", Terragrunt cannot pull the state of a unit whose dependency is gone.
+	wasRemoved, wasEmptied := part.RemovesStack && part.Succeeded, part.Unit != "" && part.Destroys && request.Applied
+	if wasRemoved || wasEmptied {
 		request.Document = &iac.Document{Tool: part.Tool}
 	} else if request.Document, err = part.State(ctx); err != nil {
 		return err
 	}
-	if request.Written = time.Now().UTC(); st.savedPlan != nil {
+	request.Written = time.Now().UTC()
+	if st.savedPlan != nil {
 		request.Planned = st.savedPlan.Time
 		request.Document.AddIntent(st.savedPlan)
 	}
-	if part.Tool != ownership.Pulumi {
-		if request.Ignores, err = c.readModule(part.Dir); err != nil {
-			c.warnf("ignore_changes stays as it was last read: %v", err)
-		}
+	codeErr := part.NoCode
+	if codeErr == nil && part.Tool != ownership.Pulumi {
+		request.Ignores, codeErr = c.readModule(part.Dir)
 	}
-	if request.Source = string(part.Tool); request.Applied {
+	if codeErr != nil && !wasEmptied {
+		c.warnf("ignore_changes stays as it was last read: %v", codeErr)
+	}
+	request.Source = string(part.Tool)
+	if request.Applied {
 		request.Source += ", applied"
 	}
 	synced, err := a.Sync.Sync(ctx, request)
