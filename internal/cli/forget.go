@@ -23,11 +23,18 @@ func (c *cli) forget() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *source != "" {
 			return c.with(cmd, setup{mustExist: true, dryRun: *dryRun}, func(ctx context.Context, a *app.App) error {
-				err := a.Sync.Unwatch(ctx, *source)
-				if err == nil && !*dryRun {
-					c.progress.println(printable(*source) + ` is no longer polled. Its stacks stay until "forget --stack".`)
+				if err := a.Sync.Unwatch(ctx, *source); err != nil {
+					return err
 				}
-				return err
+				if *format == asJSON {
+					return c.printJSON(map[string]string{"source": *source})
+				}
+				verb := "is"
+				if *dryRun {
+					verb = "would be"
+				}
+				c.printf("%s %s no longer polled. Its stacks stay until \"forget --stack\".\n", printable(*source), verb)
+				return nil
 			})
 		}
 		if *name == "" {

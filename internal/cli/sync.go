@@ -146,6 +146,8 @@ func (r *syncRun) source(ctx context.Context, url string) {
 	case err != nil:
 	case r.request.Stack != "":
 		err = errors.New("a stack in a bucket or a hosted service is named after its place there; leave out --stack, and give it an alias in the policy")
+	case len(found) == 0 && !inBucket(url):
+		err = errors.New("no state was found there; check the name, and that the token may read it")
 	default:
 		err = r.checkCount(len(found))
 	}

@@ -58,7 +58,7 @@ type Client struct {
 	unusable error
 
 	mu sync.Mutex
-	// Until resume, requests wait, or fail with failure if that is set.
+	// resume is the end of a pause. During it requests wait, or return failure at once if that is set.
 	resume  time.Time
 	failure error
 }
@@ -72,7 +72,7 @@ func New(s Service, getenv func(string) string, c clock.Clock) *Client {
 	case token == "":
 		client.unusable = fmt.Errorf("%w for %s; set %s", statefile.ErrNoToken, s.Name, s.TokenVariable)
 	case err != nil || !isPrivateChannel(base):
-		client.unusable = fmt.Errorf("%w that can be sent safely; set %s to an https:// address, or unset it", statefile.ErrNoToken, s.AddressVariable)
+		client.unusable = fmt.Errorf("%s is not an https:// address, so %w that may be sent; correct it or unset it", s.AddressVariable, statefile.ErrNoToken)
 	default:
 		transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: answerTimeout, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
 		client.base, client.http = base, &http.Client{Transport: authorizer{transport, base, s.AuthScheme + " " + token}}
@@ -84,7 +84,8 @@ func New(s Service, getenv func(string) string, c clock.Clock) *Client {
 func isPrivateChannel(u *url.URL) bool {
 	addr, err := netip.ParseAddr(u.Hostname())
 	isLoopback := u.Hostname() == "localhost" || err == nil && addr.IsLoopback()
-	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && isLoopback
+	isEncrypted, isLocal := u.Scheme == "https" && u.Host != "", u.Scheme == "http" && isLoopback
+	return isEncrypted || isLocal
 }
 
 // authorizer adds the token to each request for the service's own host, and so to no redirect elsewhere.
@@ -188,7 +189,8 @@ func (c *Client) try(ctx context.Context, method string, target *url.URL, conten
 	if err != nil {
 		return nil, 0, c.errorf(statefile.ErrRefused, "cannot be asked for that")
 	}
-	if request.Header.Set("Accept", c.service.Accept); content != nil {
+	request.Header.Set("Accept", c.service.Accept)
+	if content != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := c.http.Do(request)
@@ -200,7 +202,9 @@ func (c *Client) try(ctx context.Context, method string, target *url.URL, conten
 		return response.Body, 0, nil
 	}
 	defer response.Body.Close()
-	switch {
+	switch isOtherHost := !strings.EqualFold(response.Request.URL.Host, c.base.Host); {
+	case isOtherHost && status != http.StatusNotFound: // which had no token
+		err = c.errorf(statefile.ErrUnavailable, "gave a download address that answered %d", status)
 	case status == http.StatusUnauthorized:
 		err = c.errorf(statefile.ErrBadToken, "answered 401; put a current token in %s", c.service.TokenVariable)
 	case status == http.StatusNotFound, status == http.StatusNoContent:

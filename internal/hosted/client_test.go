@@ -111,7 +111,7 @@ func TestNoErrorHasATokenOrASignedURL(t *testing.T) {
 
 func TestAnAddressThatIsNotPrivateIsRefusedBeforeAnyRequest(t *testing.T) {
 	client, _ := newClient("gs://states")
-	if err := client.Get(t.Context(), "/", nil, &struct{}{}); !errors.Is(err, statefile.ErrNoToken) || !strings.Contains(err.Error(), "set ADDRESS") {
+	if err := client.Get(t.Context(), "/", nil, &struct{}{}); !errors.Is(err, statefile.ErrNoToken) || !strings.Contains(err.Error(), "ADDRESS is not an https:// address") {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -132,6 +132,7 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 	switch {
 	case kind == AppliedState && mirrored: // even an apply only copies such a map
 		isIntent = says == was.Expected || noLongerOwned || isNews && !rd.repeatsEdit(ref, says)
+	case kind == AppliedState && rd.copiesEditSincePlan(ref, says):
 	case kind == AppliedState:
 		intended := rd.intended(name, Expectation{says, entry.Owner})
 		rd.expect(name, intended.Want, intended.Owner)
@@ -184,6 +185,15 @@ func (rd mapReading) intended(name string, inState Expectation) Expectation {
 		}
 	}
 	return inState
+}
+
+// copiesEditSincePlan reports whether a state repeats an edit that was made after its saved plan, where
+// only the time of that plan is known.
+func (rd mapReading) copiesEditSincePlan(ref Ref, says Slot) bool {
+	onlyTimeIsKnown := !rd.file.Planned.IsZero() && len(rd.decl.Intended) == 0
+	return onlyTimeIsKnown && slices.ContainsFunc(rd.edits, func(d Drift) bool {
+		return d.Ref == ref && d.Actual == says && d.From.After(rd.file.Planned)
+	})
 }
 
 // noteIfUnsure marks news that repeats a change which was not taken for an edit only because of what

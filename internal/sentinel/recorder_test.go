@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
@@ -219,7 +220,7 @@ func (s *sampler) oversizedRecord() {
 }
 
 // hostedServices leaves one organization in the middle of a long list and another with a bad token, a
-// stack that is due to be polled, and one with states that are yet to be read.
+// stack that is due to be polled, and one with states that cannot be downloaded.
 func (s *sampler) hostedServices() {
 	hcp, pulumi := hostedtest.NewHCP(s.T, s.Now), hostedtest.NewPulumi(s.T, s.Now)
 	s.UseHosted(hcp, pulumi)
@@ -243,6 +244,11 @@ func (s *sampler) hostedServices() {
 	behind, err := s.Sync.Locations(s.Context(), "hcp://acme/behind")
 	s.Must(err)
 	s.dieAfter(1, "stacks", func() { _, _ = s.Sync.SyncLocation(s.Context(), stacksync.Request{}, behind[0]) })
+
+	hcp.FailOnly("hosted_state")
+	withoutBucket := s.Options
+	withoutBucket.Bucket = nil
+	s.Must(app.Wire(withoutBucket).Sync.PollDue(s.Context(), policy.Default(), nil))
 
 	for i := range 600 {
 		hcp.Start(fmt.Sprint("unwatched-", i), hostedtest.Apply).Finish("{}")

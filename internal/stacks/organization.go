@@ -41,8 +41,8 @@ func OrganizationURL(url string) string {
 // Exists reports whether the organization was read from the store.
 func (o *Organization) Exists() bool { return o.doc.Version != 0 }
 
-// TakesIn reports whether a stack that is not known yet should be watched.
-func (o *Organization) TakesIn(at statefile.Location) bool {
+// Covers reports whether a stack that is not known yet should be watched.
+func (o *Organization) Covers(at statefile.Location) bool {
 	return slices.ContainsFunc(o.Prefixes, func(prefix string) bool { return strings.HasPrefix(at.Stack, prefix+"/") })
 }
 

@@ -81,8 +81,8 @@ func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.
 	return a
 }
 
-// withoutLocksOfHistory leaves out each lock that is the same run as one in the source's history, which
-// knows its kind and its true end. That is the last lock to begin of those that were held when the run ended.
+// withoutLocksOfHistory leaves out the locks of runs that the source's history also has, since that knows
+// their kind and their true end. A run's lock is the newest one that was held when the run ended.
 func withoutLocksOfHistory(past []Run) []Run {
 	same := map[string]bool{}
 	for _, run := range past {

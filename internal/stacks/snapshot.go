@@ -48,7 +48,7 @@ func (st *Stack) applyLocks(snapshot statefile.Snapshot, now time.Time) {
 		locks = append(locks, run)
 	}
 	for _, lock := range st.Locks {
-		// A lock with no known start is not kept, so that its state implies a run since the state before.
+		// A lock with no known start is dropped. Its state then implies a run that began at the state before.
 		if hasEnded := indexOf(locks, lock.ID) < 0; hasEnded && lock.Kind != ownership.ImpliedRun {
 			lock.End = now
 			st.addPastRun(lock)
@@ -57,7 +57,7 @@ func (st *Stack) applyLocks(snapshot statefile.Snapshot, now time.Time) {
 	st.Locks = locks[:min(len(locks), maxRuns)]
 }
 
-// addRunOfHistory keeps a run once, unless its state has been found since.
+// addRunOfHistory adds a run. One that wrote a state replaces an earlier report of it, which may lack that state.
 func (st *Stack) addRunOfHistory(run statefile.Run) {
 	if run.Wrote != 0 {
 		st.Past = slices.DeleteFunc(st.Past, func(past Run) bool { return past.ID == run.ID })
@@ -78,8 +78,8 @@ func (st *Stack) NextState() statefile.Object {
 	return st.Newest
 }
 
-// PassEarlier goes on from one of the states before the newest, and reports whether it was one.
-func (st *Stack) PassEarlier(state statefile.Object) bool {
+// DropEarlier takes a state off Earlier, and reports whether it was the next there.
+func (st *Stack) DropEarlier(state statefile.Object) bool {
 	isNext := len(st.Earlier) > 0 && st.Earlier[0].Generation == state.Generation
 	if isNext {
 		st.Earlier = st.Earlier[1:]

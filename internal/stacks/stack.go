@@ -54,6 +54,8 @@ type Stack struct {
 	// Polled is when a hosted service last answered a poll, and PollAt when the next is wanted, if out of turn.
 	Polled time.Time `json:"polled,omitzero"`
 	PollAt time.Time `json:"poll_at,omitzero"`
+	// Failures counts the polls in a row that the service has failed for this stack alone.
+	Failures int `json:"failures,omitzero"`
 
 	// LastState is the last state that was read to its end.
 	LastState StateVersion `json:"last_state,omitzero"`

@@ -73,18 +73,27 @@ func (s *Service) downloadAndSync(ctx context.Context, req Request, p *policy.Po
 	}
 
 	run := st.WriterOf(state)
-	req.object, req.Written = state, state.Created.UTC()
-	req.Applied = run.FullApply || req.Applied && len(st.Earlier) == 0
+	req.object, req.Written, req.isHosted = state, state.Created.UTC(), st.Location.IsHosted()
+	userSaysApplied := req.Applied && len(st.Earlier) == 0
+	if runIsKnown := run.Wrote != 0; runIsKnown {
+		req.Applied = run.FullApply
+	} else {
+		req.Applied = userSaysApplied
+	}
 	if run.FullApply && run.Plan.Generation != 0 {
+		req.Planned = run.Plan.Created
 		plan, err := s.downloadPlan(ctx, *st.Location, run.Plan)
 		if err != nil {
 			return nil, err
 		} else if plan != nil {
-			req.Planned = run.Plan.Created
 			req.Document.AddIntent(plan)
 		}
 	}
-	return s.Sync(ctx, req)
+	report, err := s.Sync(ctx, req)
+	if req.unattended && errors.Is(err, errKnownLineage) {
+		return nil, s.reportUnreadable(ctx, req.Stack, p, state, err)
+	}
+	return report, err
 }
 
 // downloadPlan returns nil for a plan that cannot be had, since a stack can do without one.
@@ -125,10 +134,10 @@ func (s *Service) reportUnreadable(ctx context.Context, name string, p *policy.P
 		return cause // the operator lacks access; the function may have it
 	}
 	_, err := s.editStack(ctx, name, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
-		if st.PassEarlier(object) {
+		if st.DropEarlier(object) {
 			st.EndSync()
 		} else if st.Newest.Generation == object.Generation {
-			st.Earlier, st.UnreadSince, st.Refused = nil, time.Time{}, refused
+			st.Earlier, st.UnreadSince, st.Refused, st.Failures = nil, time.Time{}, refused, 0
 			st.EndSync()
 			s.setHealth(tx, p, st, engine.Unreadable, cause.Error())
 		}

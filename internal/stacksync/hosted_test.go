@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/hostedtest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
@@ -302,4 +303,66 @@ func TestARenamedWorkspaceStaysOneStack(t *testing.T) {
 		t.Errorf("stacks: %+v", stacks)
 	}
 	m.WantFindings("")
+}
+
+func TestANewWorkspaceWithARenamedOnesNameIsAnotherStack(t *testing.T) {
+	m := newHCPTeam(t)
+	m.service.Rename(m.stack, "renamed")
+	m.service.Start(m.stack, hostedtest.Apply).Finish(m.stateOf(rig.Declared(), "b1"))
+	m.waits()
+	m.SyncURL(m.url)
+	m.Edit("b0", "team", "by-hand")
+	m.Edit("b1", "team", "by-hand")
+	m.WantFindings("b0 team open, b1 team open")
+}
+
+func TestAStackThatItsServiceFailsToServeHasAHealthNotice(t *testing.T) {
+	for _, failing := range []string{"/state-versions", "hosted_state"} {
+		t.Run(failing, func(t *testing.T) {
+			m := newHCPTeam(t)
+			m.service.FailOnly(failing)
+			m.runs(hostedtest.Apply, func() {})
+			m.waits()
+			m.Topic.Want(engine.Health)
+			m.service.Fail(0, 0)
+			m.waits()
+			m.Topic.Want(engine.Health, engine.Health)
+		})
+	}
+}
+
+func TestATickDoesNotGiveAKnownStateASecondName(t *testing.T) {
+	m := newHCPTeam(t)
+	m.Manage("b1")
+	m.service.Start("moved", hostedtest.Apply).Finish(m.State(rig.Declared(), "b1"))
+	m.waits()
+	if m.Topic.Want(engine.Health); !strings.Contains(m.Topic.Notices[0].Health.Cause, `known as stack "billing"`) {
+		t.Errorf("the notice is %s", m.Topic.Notices[0].JSON())
+	}
+}
+
+func TestAnEditAfterAPlanThatCannotBeReadIsNotAdopted(t *testing.T) {
+	m := newHCPTeam(t)
+	run := m.service.Start(m.stack, hostedtest.Apply)
+	m.Pass(time.Minute)
+	event := m.Change("b0", "team", "by-hand")
+	m.Pass(time.Minute)
+	run.Confirm()
+	m.Pass(time.Minute)
+	run.Finish(m.stateOf(m.Cloud["b0"], "b0"))
+	m.delivers(event)
+	m.waits()
+	m.expects("billing")
+}
+
+func TestAppliedDoesNotOverruleAKnownRefresh(t *testing.T) {
+	forEachService(t, func(m *team) {
+		m.Edit("b0", "team", "by-hand")
+		m.refreshes()
+		found, err := m.Sync.Locations(m.Context(), m.url)
+		m.Must(err)
+		_, err = m.Sync.SyncLocation(m.Context(), stacksync.Request{Applied: true}, found[0])
+		m.Must(err)
+		m.expects("billing")
+	})
 }

@@ -90,7 +90,7 @@ func (y *syncer) finish(ctx context.Context) error {
 		}
 		st.EndSync()
 		st.FinishState(y.version)
-		st.PassEarlier(y.request.object)
+		st.DropEarlier(y.request.object)
 		st.Synced, st.ClaimsDigest = y.service.Clock.Now(), y.claims.digest()
 		unmatched := y.report.Unmatched
 		st.Coverage = stacks.Coverage{

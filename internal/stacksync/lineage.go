@@ -54,6 +54,9 @@ func (y *syncer) checkLineageIsUnique(ctx context.Context) error {
 		return nil
 	}
 	other := y.policy.Alias(known[len(known)-1].Name)
+	if req.isHosted {
+		return fmt.Errorf(`%w as stack %q; run "forget --stack" for that one and sync again, or use --force if this is a copy`, errKnownLineage, other)
+	}
 	if req.unattended {
 		y.service.Log.WarnContext(ctx, "two stacks share a lineage; if they are one state, forget the other", "stack", req.Stack, "other", other)
 		return nil

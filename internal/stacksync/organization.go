@@ -44,7 +44,8 @@ func (s *Service) Watch(ctx context.Context, url string, found []statefile.Locat
 		if err != nil {
 			return err
 		}
-		if o.Since = cmp.Or(o.Since, since); !isOneStack && !slices.Contains(o.Prefixes, path) {
+		o.Since = cmp.Or(o.Since, since)
+		if !isOneStack && !slices.Contains(o.Prefixes, path) {
 			o.Prefixes = append(o.Prefixes, path)
 		}
 		return s.Outbox.Store.Commit(ctx, o.Write())
@@ -57,7 +58,7 @@ func (s *Service) Unwatch(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	} else if !o.Exists() {
-		return fmt.Errorf(`%q is not polled; "doctor" lists the organizations that are`, url)
+		return fmt.Errorf(`%q is not polled; name an organization that "doctor" lists, as SCHEME://ORG`, url)
 	}
 	return s.Outbox.Store.Commit(ctx, o.Removal())
 }
@@ -71,7 +72,8 @@ func (s *Service) PollOrganizations(ctx context.Context, p *policy.Policy) error
 func (s *Service) pollOrganization(ctx context.Context, p *policy.Policy, o *stacks.Organization) error {
 	changed, listErr := s.listChanges(ctx, o)
 	if cannotAsk := errors.Is(listErr, statefile.ErrNoToken) || errors.Is(listErr, stacks.ErrNoSource); cannotAsk && !s.IsServer {
-		return nil // the function may have the token
+		s.Log.WarnContext(ctx, "left to a process that has the token", "source", o.URL, "cause", listErr.Error())
+		return nil
 	}
 	if err := parallel.Each(s.Workers, changed, func(listed statefile.Listed) error { return s.makeDue(ctx, p, o, listed) }); err != nil {
 		return err
@@ -86,7 +88,7 @@ func (s *Service) pollOrganization(ctx context.Context, p *policy.Policy, o *sta
 		health.State, health.Cause = engine.Unreadable, o.Cause
 		s.Log.WarnContext(ctx, "cannot poll a hosted service", "source", o.URL, "cause", o.Cause)
 	}
-	if mayPass := errors.Is(listErr, statefile.ErrUnavailable) && o.Failures < outageTicks; !mayPass {
+	if isBrief := errors.Is(listErr, statefile.ErrUnavailable) && o.Failures < outageTicks; !isBrief {
 		s.announce(&tx, p, &o.Health, o.URL, health)
 	}
 	tx.Writes = append(tx.Writes, o.Write())
@@ -111,7 +113,8 @@ func (s *Service) listChanges(ctx context.Context, o *stacks.Organization) (chan
 			o.Began, o.Page = time.Time{}, "" // a page's token may have expired
 			return changed, err
 		}
-		if changed, o.Page = append(changed, page.Stacks...), page.Next; o.Page == "" {
+		changed, o.Page = append(changed, page.Stacks...), page.Next
+		if o.Page == "" {
 			o.Since, o.Began = o.Began, time.Time{}
 			break
 		}
@@ -121,12 +124,12 @@ func (s *Service) listChanges(ctx context.Context, o *stacks.Organization) (chan
 
 // makeDue has a listed stack polled, unless it has been since its change.
 func (s *Service) makeDue(ctx context.Context, p *policy.Policy, o *stacks.Organization, listed statefile.Listed) error {
-	st, err := s.Stacks.At(ctx, listed.Location)
+	st, err := s.hostedStack(ctx, listed.Location)
 	if err != nil {
 		return err
 	}
 	isWatched := st.Location != nil && st.Location.Service == listed.Service
-	isWanted, isUpToDate := isWatched || o.TakesIn(listed.Location), st.Polled.After(listed.Changed.Add(clockSlack))
+	isWanted, isUpToDate := isWatched || o.Covers(listed.Location), st.Polled.After(listed.Changed.Add(clockSlack))
 	if !isWanted || isUpToDate {
 		return nil
 	}
@@ -136,4 +139,21 @@ func (s *Service) makeDue(ctx context.Context, p *policy.Policy, o *stacks.Organ
 		st.Location, st.PollAt = &at, s.Clock.Now()
 	})
 	return err
+}
+
+// hostedStack returns the stack at a location, which may be new. A renamed workspace keeps its stack's
+// name, so a new one that takes its former name gets that name with its own ID.
+func (s *Service) hostedStack(ctx context.Context, at statefile.Location) (*stacks.Stack, error) {
+	st, err := s.Stacks.At(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	if isAnother := st.Location != nil && st.Location.Service == at.Service && st.Location.State != at.State; !isAnother {
+		return st, nil
+	}
+	snapshot, err := s.Stacks.Poll(ctx, st)
+	if wasReplaced := err == nil && snapshot.State.Generation == 0; wasReplaced {
+		return st, nil
+	}
+	return s.Stacks.Load(ctx, at.Stack+"@"+at.State)
 }

@@ -42,7 +42,15 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 
 // SyncLocation syncs the state at a location, and from then on asks its source about locks.
 func (s *Service) SyncLocation(ctx context.Context, req Request, at statefile.Location) (*Report, error) {
-	req.Stack, req.Source = at.Stack, at.URL()
+	req.Source = at.URL()
+	if at.IsHosted() {
+		st, err := s.hostedStack(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		at.Stack = st.Name
+	}
+	req.Stack = at.Stack
 	report, err := s.poll(ctx, req, at, nil)
 	switch {
 	case errors.Is(err, errKnownLineage):
@@ -87,15 +95,16 @@ func (s *Service) pollUnattended(ctx context.Context, req Request, at statefile.
 	req.Source, req.unattended = at.URL(), true
 	_, err := s.poll(ctx, req, at, notified)
 	_, unreadable := errors.AsType[*unreadableError](err)
-	_, unanswered := errors.AsType[*unansweredError](err)
-	if unreadable || unanswered || errors.Is(err, records.ErrSuperseded) {
+	switch {
+	case at.IsHosted() && statefile.IsServiceFailure(err):
+		return s.noteOutage(ctx, req.Stack, at, err)
+	case unreadable, errors.Is(err, records.ErrSuperseded):
 		return nil
+	case err == nil && at.IsHosted():
+		return s.endOutage(ctx, req.Stack)
 	}
 	return err
 }
-
-// unansweredError is a poll that has failed, and has been put off.
-type unansweredError struct{ error }
 
 // poll records the source's runs, syncs the states that are new, and judges what has waited. notified
 // adds what a notification has told of, which may have come and gone unseen. It may be nil.
@@ -134,7 +143,7 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 	var report *Report
 	switch maySync := !req.unattended || st.IsSyncingAs(token); {
 	case statefile.IsServiceFailure(pollErr):
-		err = &unansweredError{pollErr}
+		err = pollErr
 	case pollErr != nil:
 		err = s.reportUnreadable(ctx, req.Stack, p, st.Newest, pollErr)
 	case st.Newest.Generation != 0 && maySync:
@@ -151,7 +160,8 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 
 func (s *Service) applySnapshot(tx *outbox.Transaction, p *policy.Policy, st *stacks.Stack, snapshot statefile.Snapshot) {
 	now := s.Clock.Now()
-	if st.ApplySnapshot(snapshot, p, now); st.Location.IsHosted() {
+	st.ApplySnapshot(snapshot, p, now)
+	if st.Location.IsHosted() {
 		st.Polled = now
 	}
 	stateIsGone := snapshot.State.Generation == 0 && st.Newest.Generation != 0
@@ -172,7 +182,8 @@ func (s *Service) syncStates(ctx context.Context, req Request, p *policy.Policy,
 		}
 		isNewest := len(st.Earlier) == 0
 		report, err := s.downloadAndSync(ctx, req, p, st)
-		if _, unreadable := errors.AsType[*unreadableError](err); isNewest || err != nil && !unreadable {
+		_, unreadable := errors.AsType[*unreadableError](err)
+		if mustRetry := err != nil && !unreadable; isNewest || mustRetry {
 			if err != nil {
 				s.endLease(ctx, req.Stack, p, token)
 			}

@@ -44,6 +44,7 @@ type Request struct {
 	object     statefile.Object // where the state is from, if a StateSource
 	token      string           // under which the stack is reserved, if it is
 	unattended bool             // a notification or a tick asked for it, not a command
+	isHosted   bool             // it is from a hosted service
 	counts     *records.Counts
 }
 

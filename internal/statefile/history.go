@@ -81,10 +81,12 @@ func (b Bucket) withHistory(ctx context.Context, at Location, now Snapshot, read
 			return now, err
 		}
 		state := entry.checkpoint
-		switch state.Created = entry.update.Created; {
-		case run != nil && i == 0 && from != 0 && run.Covers(read.Created):
-			continue // it wrote the state that was read
-		case run != nil && i == len(entries)-1 && run.Covers(now.State.Created):
+		state.Created = entry.update.Created
+		wrote := func(state Object) bool { return run != nil && state.Generation != 0 && run.Covers(state.Created) }
+		switch {
+		case i == 0 && wrote(read):
+			continue
+		case i == len(entries)-1 && wrote(now.State):
 			state = now.State
 		case run == nil, state.Generation == 0:
 			from = 0

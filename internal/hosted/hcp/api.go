@@ -72,7 +72,7 @@ type stateVersion struct {
 	} `json:"relationships"`
 }
 
-// object stands for a thing that has an ID. Its generation is a hash of that.
+// object names a state version, a plan or a lock. They have no generations, so a hash of the ID serves as one.
 func object(id string, created time.Time) statefile.Object {
 	hash := fnv.New64a()
 	hash.Write([]byte(id))
@@ -119,8 +119,9 @@ func (r *run) failedWhileApplying() bool {
 	return r.isFinished() && r.Attributes.Status != applied && !r.Attributes.Timestamps["applying-at"].IsZero()
 }
 
-func (r *run) foundNoChanges() bool {
-	return r.Attributes.Status == noChanges && !r.Attributes.PlanOnly && !r.Attributes.RefreshOnly
+func (r *run) foundNoChangesSince(t time.Time) bool {
+	isOfAppliedCode := !r.Attributes.PlanOnly && !r.Attributes.RefreshOnly
+	return r.Attributes.Status == noChanges && isOfAppliedCode && !r.end().Before(t.Truncate(time.Second))
 }
 
 // start is when the run began to apply.
@@ -148,8 +149,8 @@ func (r *run) plan() statefile.Object {
 	return statefile.Object{}
 }
 
-// ended describes a finished run, whose last state was written at a time.
-func (r *run) ended(written time.Time) *statefile.Run {
+// asEnded describes a finished run, whose last state was written at a time.
+func (r *run) asEnded(written time.Time) *statefile.Run {
 	ended := &statefile.Run{Run: ownership.Run{ID: r.ID, Start: r.start(), End: r.end()}, Failed: r.Attributes.Status != applied}
 	if written.After(ended.End) { // a run's times are whole seconds
 		ended.End = written

@@ -1,6 +1,7 @@
 package hcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,15 +18,15 @@ const (
 	pageSize = 100
 	// longestPlan is how long before its end a run may have been created.
 	longestPlan = 2 * time.Hour
-	// ofRuns begins the token of a page in the second of a pass's two lists.
-	ofRuns = "runs "
+	// runsPage comes before the number of a page in the list of runs.
+	runsPage = "runs "
 )
 
 // List returns workspaces. With q.Since it reads two lists, each newest first and only as far back as it
 // must: that of new states, and that of runs which found nothing to change and so wrote none.
 func (s Source) List(ctx context.Context, q statefile.Query) (statefile.Page, error) {
 	names, ok := hosted.Names(q.Path, 2)
-	number, listsRuns := strings.CutPrefix(q.Page, ofRuns)
+	number, listsRuns := strings.CutPrefix(q.Page, runsPage)
 	switch {
 	case !ok:
 		return statefile.Page{}, errors.New("write hcp://ORG or hcp://ORG/WORKSPACE")
@@ -39,7 +40,8 @@ func (s Source) List(ctx context.Context, q statefile.Query) (statefile.Page, er
 
 // workspaces returns one page, and the number of the next or "".
 func (s Source) workspaces(ctx context.Context, organization, number string, query url.Values) (list document[[]workspace], next string, err error) {
-	if query.Set("page[size]", strconv.Itoa(pageSize)); number != "" {
+	query.Set("page[size]", strconv.Itoa(pageSize))
+	if number != "" {
 		query.Set("page[number]", number)
 	}
 	err = s.client.Get(ctx, api+"organizations/"+organization+"/workspaces", query, &list)
@@ -84,9 +86,7 @@ func (s Source) listNewStates(ctx context.Context, organization, number string, 
 		}
 		add(&page, organization, w, w.Attributes.LatestChangeAt)
 	}
-	if page.Next = next; next == "" {
-		page.Next = ofRuns
-	}
+	page.Next = cmp.Or(next, runsPage)
 	return page, err
 }
 
@@ -102,7 +102,7 @@ func (s Source) listRunsWithoutChanges(ctx context.Context, organization, number
 		}
 	}
 	if next != "" {
-		page.Next = ofRuns + next
+		page.Next = runsPage + next
 	}
 	return page, err
 }

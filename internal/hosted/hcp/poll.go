@@ -67,8 +67,8 @@ func addActiveRun(snapshot *statefile.Snapshot, w workspace, r *run) {
 	case r.isApplying():
 		snapshot.Locks, snapshot.Partial = []statefile.HeldLock{{Object: object(r.ID, r.start()), OnlyReads: r.Attributes.RefreshOnly}}, true
 	case r.failedWhileApplying():
-		snapshot.Runs = append(snapshot.Runs, *r.ended(time.Time{})) // in case it wrote no state
-	case r.foundNoChanges() && !r.end().Before(snapshot.State.Created.Truncate(time.Second)):
+		snapshot.Runs = append(snapshot.Runs, *r.asEnded(time.Time{})) // in case it wrote no state
+	case r.foundNoChangesSince(snapshot.State.Created):
 		snapshot.Plan = r.plan()
 	}
 }
@@ -91,7 +91,7 @@ func (s Source) history(ctx context.Context, organization string, w workspace, r
 		var writer *statefile.Run
 		state := object(v.ID, v.Attributes.CreatedAt)
 		if r != nil && r.isFinished() {
-			writer = r.ended(state.Created)
+			writer = r.asEnded(state.Created)
 		}
 		snapshot.AddState(state, from, writer)
 		from = state.Generation

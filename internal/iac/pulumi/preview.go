@@ -49,7 +49,8 @@ func (f *File) readDiagnostics(s *jsonwalk.Stream) {
 	for range s.Elements() {
 		d := s.Node(jsonwalk.Shape{"severity": {}, "message": {}})
 		// Terraform's diagnostics have a summary in place of a message.
-		f.failed = f.failed || d.Get("severity").Text == "error" && d.Get("message").Text != ""
+		isError := d.Get("severity").Text == "error" && d.Get("message").Text != ""
+		f.failed = f.failed || isError
 	}
 }
 

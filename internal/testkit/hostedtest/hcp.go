@@ -71,14 +71,14 @@ func statusOf(r *Run) string {
 }
 
 func runObject(r *Run) object {
-	status, times := statusOf(r), object{"planning-at": inSeconds(r.start)}
+	status, times := statusOf(r), object{"planning-at": inSeconds(r.planned)}
 	if status != "planned_and_finished" {
 		times["applying-at"] = inSeconds(r.start)
 	}
 	if r.isFinished() {
 		times[strings.ReplaceAll(status, "_", "-")+"-at"] = inSeconds(r.end)
 	}
-	attributes := object{"status": status, "created-at": inMilliseconds(r.start), "status-timestamps": times, "refresh-only": r.kind == Refresh, "target-addrs": nil}
+	attributes := object{"status": status, "created-at": inMilliseconds(r.planned), "status-timestamps": times, "refresh-only": r.kind == Refresh, "target-addrs": nil}
 	if r.kind == Targeted {
 		attributes["target-addrs"] = []string{"google_storage_bucket.other"}
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -34,13 +35,13 @@ type Run struct {
 	// Plan is its JSON plan, if it has one.
 	Plan string
 
-	server     *Server
-	stack      *stack
-	id         int
-	kind       Kind
-	start, end time.Time
-	failed     bool
-	state      string // empty if it wrote none
+	server              *Server
+	stack               *stack
+	id                  int
+	kind                Kind
+	planned, start, end time.Time
+	failed              bool
+	state               string // empty if it wrote none
 }
 
 func (r *Run) isFinished() bool { return !r.end.IsZero() }
@@ -74,7 +75,8 @@ type Server struct {
 	stacks   []*stack
 	runs     []*Run
 	requests []string
-	// While failures is not zero, each request is answered with failure.
+	// While failures is not zero, each request whose path has failingPath in it is answered with failure.
+	failingPath       string
 	failure, failures int
 	decrypted         []string
 }
@@ -85,7 +87,7 @@ func (s *Server) serve(t testing.TB, authorization string, routes http.Handler) 
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		switch s.requests = append(s.requests, r.URL.Path); {
-		case s.failures != 0:
+		case s.failures != 0 && strings.Contains(r.URL.Path, s.failingPath):
 			if s.failures--; s.failure == http.StatusTooManyRequests {
 				w.Header().Set("X-RateLimit-Reset", "7.5")
 			}
@@ -104,7 +106,14 @@ func (s *Server) serve(t testing.TB, authorization string, routes http.Handler) 
 func (s *Server) Fail(status, n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.failure, s.failures = status, n
+	s.failure, s.failures, s.failingPath = status, n, ""
+}
+
+// FailOnly answers 503 to each request whose path has a text in it.
+func (s *Server) FailOnly(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failure, s.failures, s.failingPath = http.StatusServiceUnavailable, -1, text
 }
 
 // TakeRequests returns the paths that have been asked for since it was last called.
@@ -131,9 +140,16 @@ func (s *Server) Start(name string, kind Kind) *Run {
 		st = &stack{id: len(s.runs), name: name}
 		s.stacks = append(s.stacks, st)
 	}
-	r := &Run{server: s, stack: st, id: len(s.runs), kind: kind, start: s.now()}
+	r := &Run{server: s, stack: st, id: len(s.runs), kind: kind, planned: s.now(), start: s.now()}
 	s.runs, st.runs = append(s.runs, r), append(st.runs, r)
 	return r
+}
+
+// Confirm makes the run's time so far that of its plan, and begins its apply.
+func (r *Run) Confirm() {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.start = r.server.now()
 }
 
 // Finish ends the run well. With no state, it has found nothing to change.
