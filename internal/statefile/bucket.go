@@ -47,8 +47,14 @@ func (b Bucket) Poll(ctx context.Context, at Location, read Object) (snapshot Sn
 		for _, object := range objects {
 			switch where, role := Locate(at.Bucket, object.Name); {
 			case object.Generation == 0 || where.Stack != at.Stack:
+			case role == Lock && at.Pulumi():
+				snapshot.Locks = append(snapshot.Locks, HeldLock{Object: object})
 			case role == Lock:
-				snapshot.Locks = append(snapshot.Locks, HeldLock{object, !at.Pulumi() && b.onlyReads(ctx, object)})
+				onlyReads, err := b.onlyReads(ctx, object)
+				if err != nil {
+					return snapshot, err
+				}
+				snapshot.Locks = append(snapshot.Locks, HeldLock{object, onlyReads})
 			case snapshot.State.Generation == 0 || object.Created.After(snapshot.State.Created):
 				snapshot.State = object
 			}
@@ -63,19 +69,19 @@ func (b Bucket) Poll(ctx context.Context, at Location, read Object) (snapshot Sn
 }
 
 // onlyReads looks at the operation in a Terraform lock. A lock can rule an apply out but never in, since
-// "apply -refresh-only" names itself an apply. One that cannot be read rules nothing out.
-func (b Bucket) onlyReads(ctx context.Context, lock Object) bool {
+// "apply -refresh-only" names itself an apply. One that is gone, encrypted or damaged rules nothing out.
+func (b Bucket) onlyReads(ctx context.Context, lock Object) (bool, error) {
 	body, err := b.Objects.Open(ctx, lock)
-	if err != nil {
-		return false
+	if errors.Is(err, ErrGone) || errors.Is(err, ErrRefused) {
+		return false, nil
+	} else if err != nil {
+		return false, err
 	}
 	defer body.Close()
 	const maxLock = 64 << 10
 	var info struct{ Operation string }
-	if err := json.UnmarshalRead(io.LimitReader(body, maxLock), &info); err != nil {
-		return false
-	}
-	return info.Operation == "OperationTypeRefresh" || info.Operation == "OperationTypePlan"
+	isJSON := json.UnmarshalRead(io.LimitReader(body, maxLock), &info) == nil
+	return isJSON && slices.Contains([]string{"OperationTypeRefresh", "OperationTypePlan"}, info.Operation), nil
 }
 
 func (b Bucket) find(ctx context.Context, at Location, name string) ([]Object, error) {

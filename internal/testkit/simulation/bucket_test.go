@@ -92,7 +92,7 @@ func (b *bucket) List(context.Context, string, string) ([]statefile.Object, erro
 }
 
 func (b *bucket) Open(_ context.Context, o statefile.Object) (io.ReadCloser, error) {
-	return answer(b.world, func() (io.ReadCloser, error) {
+	body, err := answer(b.world, func() (io.ReadCloser, error) {
 		if o == b.lock {
 			return io.NopCloser(strings.NewReader(fmt.Sprintf(`{"Operation": %q}`, b.operation))), nil
 		}
@@ -101,4 +101,8 @@ func (b *bucket) Open(_ context.Context, o statefile.Object) (io.ReadCloser, err
 		}
 		return io.NopCloser(strings.NewReader(b.content)), nil
 	})
+	if err != nil && o.Name == lockName {
+		b.unanswered = b.world.now
+	}
+	return body, err
 }
