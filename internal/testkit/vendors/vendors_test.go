@@ -75,7 +75,7 @@ func callPulumi[T any](t *testing.T, server *hostedtest.Server, path string, req
 	}
 	r := must(http.NewRequestWithContext(t.Context(), method, server.URL+path, bytes.NewReader(must(json.Marshal(request)))))
 	r.Header.Set("Authorization", "token "+hostedtest.Token)
-	response := must(http.DefaultClient.Do(r))
+	response := must(http.DefaultClient.Do(r)) //nolint:bodyclose // it is closed below; the linter cannot see through must
 	defer response.Body.Close()
 	decoder := json.NewDecoder(response.Body)
 	decoder.DisallowUnknownFields()
