@@ -23,7 +23,7 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/internal/{ownership,engine,alert}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,engine,wire,alert}/**", "!$test"]
           # Each entry is a prefix: "net" covers net/http, and "log" covers log/slog.
           deny:
             - { pkg: os, desc: pure code takes values in and returns values }
@@ -37,7 +37,7 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/testkit, desc: it is for tests and benchmarks only }
         # The layers of docs/architecture.md, from the top. Each rule keeps one layer from all those below it.
         below-front:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,sentinel,notify,gcp,hosted}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,sentinel,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/cli$, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/push, desc: it is in a higher layer }
@@ -46,7 +46,7 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/apply, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/app$, desc: it is in a higher layer }
         without-adapters:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,sentinel}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,sentinel}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/notify, desc: take an interface and let app wire it }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/hosted, desc: take an interface and let app wire it }
@@ -54,11 +54,11 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/firestore, desc: take an interface and let app wire it }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/store/sqlite, desc: take an interface and let app wire it }
         below-dispatch:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,notify,gcp,hosted}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,stacksync,scan,check,query,events,liveread,admin,backup,heartbeat,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/sentinel, desc: it is in a higher layer }
         below-use-cases:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,notify,gcp,hosted}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,records,jobs,outbox,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/stacksync, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/scan, desc: it is in a higher layer }
@@ -70,24 +70,24 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/backup, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/heartbeat, desc: it is in a higher layer }
         below-services:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,notify,gcp,hosted}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine,iac,feed,input,statefile,estate,store,stacks,settings,projectids,health,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/records, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/jobs, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/outbox, desc: it is in a higher layer }
         below-stored-things:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate,store,notify,gcp,hosted}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine,iac,feed,input,statefile,estate,store,notify,gcp,hosted}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/stacks, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/settings, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/projectids, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/health, desc: it is in a higher layer }
         below-store:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine,iac,feed,input,statefile,estate}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine,iac,feed,input,statefile,estate}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/store, desc: it is in a higher layer }
         below-readers:
-          files: ["**/internal/{ownership,policy,catalog,alert,engine}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog,alert,wire,engine}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/iac, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/feed, desc: it is in a higher layer }
@@ -95,12 +95,13 @@ linters:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/statefile, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/estate, desc: it is in a higher layer }
         below-rules:
-          files: ["**/internal/{ownership,policy,catalog}/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence,policy,catalog}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/alert, desc: it is in a higher layer }
+            - { pkg: github.com/driftsentinel/drift-sentinel/internal/wire, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/engine, desc: it is in a higher layer }
         below-facts:
-          files: ["**/internal/ownership/**", "!$test"]
+          files: ["**/internal/{label,ownership,evidence}/**", "!$test"]
           deny:
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/policy, desc: it is in a higher layer }
             - { pkg: github.com/driftsentinel/drift-sentinel/internal/catalog, desc: it is in a higher layer }

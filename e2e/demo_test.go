@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 func tellsTheStory(t *testing.T, output string) {
@@ -62,9 +62,9 @@ func newEmulatorSite(t *testing.T) *site {
 func TestTheDemoOnEmulatorsGivesTheSameNotices(t *testing.T) {
 	t.Parallel()
 	s := newEmulatorSite(t)
-	notices := func(p *process) (all []engine.Wire) {
+	notices := func(p *process) (all []wire.Notice) {
 		for line := range strings.Lines(p.exits(0).stdout.String()) {
-			var n engine.Wire
+			var n wire.Notice
 			must(t, json.Unmarshal([]byte(line), &n))
 			all = append(all, n)
 		}
@@ -76,7 +76,7 @@ func TestTheDemoOnEmulatorsGivesTheSameNotices(t *testing.T) {
 	emulated := notices(demo)
 
 	expect(t, "notices", len(embedded), 4)
-	times := cmp.Options{cmpopts.IgnoreFields(engine.Wire{}, "ID", "Time"), cmpopts.IgnoreFields(engine.View{}, "Since")}
+	times := cmp.Options{cmpopts.IgnoreFields(wire.Notice{}, "ID", "Time"), cmpopts.IgnoreFields(wire.View{}, "Since")}
 	if diff := cmp.Diff(embedded, emulated, times); diff != "" {
 		t.Errorf("notices (-embedded +emulated):\n%s", diff)
 	}

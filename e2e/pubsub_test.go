@@ -14,9 +14,9 @@ import (
 	"cloud.google.com/go/pubsub/v2"
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // topic is a topic in the emulator, with one subscription.
@@ -82,7 +82,7 @@ func (t *topic) pull() (messages []*pubsubpb.PubsubMessage) {
 
 // notice is a notice as a subscriber gets it.
 type notice struct {
-	engine.Wire
+	wire.Notice
 	attributes map[string]string
 }
 
@@ -103,7 +103,7 @@ func (in *inbox) take(n int) (notices []notice) {
 	eventually(in.t, "the notices are on the topic", func() bool {
 		for _, m := range in.pull() {
 			next := notice{attributes: m.GetAttributes()}
-			must(in.t, json.Unmarshal(m.GetData(), &next.Wire))
+			must(in.t, json.Unmarshal(m.GetData(), &next.Notice))
 			if first, repeat := in.seen[next.ID]; repeat {
 				expect(in.t, "a repeated notice", string(m.GetData()), string(first))
 				continue

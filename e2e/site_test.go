@@ -24,6 +24,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // site is one installation: a directory, a store, and the whole environment of its programs.
@@ -108,7 +109,7 @@ func (s *site) findings() []string {
 }
 
 // describe gives each finding as a line such as "open invoices env: prod -> dev".
-func describe(findings []engine.View) (lines []string) {
+func describe(findings []wire.View) (lines []string) {
 	value := func(v *string) string {
 		if v == nil {
 			return "(absent)"

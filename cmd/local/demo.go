@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // demo plays the story. All that it prints below a scene's title is the product's own output.
@@ -28,7 +28,7 @@ type backend interface {
 	// send returns once the function has dealt with a message.
 	send(ctx context.Context, message string) error
 	// notices returns what has been published since it was last asked.
-	notices(ctx context.Context) ([]engine.Wire, error)
+	notices(ctx context.Context) ([]wire.Notice, error)
 	close() error
 }
 
@@ -83,7 +83,7 @@ func (d *demo) run(ctx context.Context, out io.Writer) (err error) {
 
 func (d *demo) println(text string) { _, _ = fmt.Fprintln(d.out, text) }
 
-func (d *demo) show(out io.Writer, notices []engine.Wire, posts []string) {
+func (d *demo) show(out io.Writer, notices []wire.Notice, posts []string) {
 	below := indented{d.out}
 	if len(notices)+len(posts) == 0 {
 		_, _ = fmt.Fprintln(below, "(silence)")

@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // embedded is the handler on loopback, over a SQLite file that lasts as long as the demo.
 type embedded struct {
 	*server
 	dir       string
-	committed chan engine.Wire
+	committed chan wire.Notice
 }
 
 func startEmbedded(ctx context.Context, env map[string]string) (backend, error) {
@@ -26,11 +26,11 @@ func startEmbedded(ctx context.Context, env map[string]string) (backend, error) 
 	if err != nil {
 		return nil, err
 	}
-	e := &embedded{dir: dir, committed: make(chan engine.Wire, len(story))}
+	e := &embedded{dir: dir, committed: make(chan wire.Notice, len(story))}
 	env["DRIFT_STORE"] = "sqlite:" + filepath.Join(dir, "demo.db")
 	config, err := app.FromEnv(func(name string) string { return env[name] })
 	if err == nil {
-		config.OnNotice = func(n engine.Wire) { e.committed <- n }
+		config.OnNotice = func(n wire.Notice) { e.committed <- n }
 		e.server, err = startServer(ctx, "127.0.0.1:0", config)
 	}
 	if err != nil {
@@ -56,7 +56,7 @@ func (e *embedded) send(ctx context.Context, message string) error {
 	return nil
 }
 
-func (e *embedded) notices(context.Context) (all []engine.Wire, _ error) {
+func (e *embedded) notices(context.Context) (all []wire.Notice, _ error) {
 	for len(e.committed) > 0 {
 		all = append(all, <-e.committed)
 	}

@@ -22,7 +22,7 @@ import (
 
 	driftsentinel "github.com/driftsentinel/drift-sentinel"
 	"github.com/driftsentinel/drift-sentinel/internal/emulator"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const (
@@ -138,12 +138,12 @@ func (e *emulated) send(ctx context.Context, message string) error {
 	}
 }
 
-func (e *emulated) notices(ctx context.Context) (all []engine.Wire, err error) {
+func (e *emulated) notices(ctx context.Context) (all []wire.Notice, err error) {
 	admin := e.client.SubscriptionAdminClient
 	//nolint:staticcheck // The function has published by now, so there is nothing to wait for.
 	pulled, err := admin.Pull(ctx, &pubsubpb.PullRequest{Subscription: noticeSubscription, MaxMessages: 100, ReturnImmediately: true})
 	for _, r := range pulled.GetReceivedMessages() {
-		var n engine.Wire
+		var n wire.Notice
 		ack := &pubsubpb.AcknowledgeRequest{Subscription: noticeSubscription, AckIds: []string{r.GetAckId()}}
 		err = errors.Join(err, json.Unmarshal(r.GetMessage().GetData(), &n), admin.Acknowledge(ctx, ack))
 		all = append(all, n)

@@ -11,16 +11,17 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Accept says that the live values of one resource's chosen keys are right for now, and returns the
 // findings that this resolves.
-func (s *Service) Accept(ctx context.Context, name string, choice records.KeyChoice, terms engine.Terms) ([]engine.View, error) {
+func (s *Service) Accept(ctx context.Context, name string, choice records.KeyChoice, terms engine.Terms) ([]wire.View, error) {
 	found, err := s.records.FindByName(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	var accepted []engine.View
+	var accepted []wire.View
 	err = s.records.Update(ctx, records.Change{Edit: func(r *records.Record) (bool, error) {
 		accepted = s.accept(r, func(f engine.Finding) bool { return choice.Has(f.Ref) }, terms)
 		return len(accepted) > 0, nil
@@ -36,8 +37,8 @@ type Chosen map[store.Ref][]engine.Finding
 
 // AcceptAll accepts findings that someone has seen, and returns those that it resolves. One whose value
 // has changed since then is left open.
-func (s *Service) AcceptAll(ctx context.Context, chosen Chosen, terms engine.Terms) ([]engine.View, error) {
-	return s.editChosen(ctx, chosen, func(r *records.Record, seen []engine.Finding) []engine.View {
+func (s *Service) AcceptAll(ctx context.Context, chosen Chosen, terms engine.Terms) ([]wire.View, error) {
+	return s.editChosen(ctx, chosen, func(r *records.Record, seen []engine.Finding) []wire.View {
 		return s.accept(r, func(f engine.Finding) bool {
 			return !r.HasPending(f.Ref) && slices.ContainsFunc(seen, func(was engine.Finding) bool {
 				return was.Ref == f.Ref && was.Expected == f.Expected && was.Actual == f.Actual
@@ -46,22 +47,22 @@ func (s *Service) AcceptAll(ctx context.Context, chosen Chosen, terms engine.Ter
 	})
 }
 
-func (s *Service) accept(r *records.Record, choose func(engine.Finding) bool, terms engine.Terms) (accepted []engine.View) {
+func (s *Service) accept(r *records.Record, choose func(engine.Finding) bool, terms engine.Terms) (accepted []wire.View) {
 	terms.At = s.clock.Now()
 	for _, f := range r.Accept(choose, terms) {
 		f.Status, f.Reason, f.NextApply, f.Until = engine.Resolved, engine.Accepted, engine.WillLeave, terms.Until
-		accepted = append(accepted, f.View(r.Name, r.AssetType))
+		accepted = append(accepted, wire.ViewOf(f, r.Name, r.AssetType))
 	}
 	return accepted
 }
 
 // LiftAcceptances takes back the acceptances of some findings, which opens them again, and returns those findings.
-func (s *Service) LiftAcceptances(ctx context.Context, chosen Chosen) ([]engine.View, error) {
-	return s.editChosen(ctx, chosen, func(r *records.Record, findings []engine.Finding) (lifted []engine.View) {
+func (s *Service) LiftAcceptances(ctx context.Context, chosen Chosen) ([]wire.View, error) {
+	return s.editChosen(ctx, chosen, func(r *records.Record, findings []engine.Finding) (lifted []wire.View) {
 		for _, f := range findings {
 			if r.Lift(f.Ref, s.clock.Now()) {
 				f.Status = engine.Open
-				lifted = append(lifted, f.View(r.Name, r.AssetType))
+				lifted = append(lifted, wire.ViewOf(f, r.Name, r.AssetType))
 			}
 		}
 		return lifted
@@ -69,9 +70,9 @@ func (s *Service) LiftAcceptances(ctx context.Context, chosen Chosen) ([]engine.
 }
 
 // editChosen edits each record, and returns the findings that the edits touched, in order of resource.
-func (s *Service) editChosen(ctx context.Context, chosen Chosen, edit func(*records.Record, []engine.Finding) []engine.View) ([]engine.View, error) {
+func (s *Service) editChosen(ctx context.Context, chosen Chosen, edit func(*records.Record, []engine.Finding) []wire.View) ([]wire.View, error) {
 	var mu sync.Mutex
-	touched := map[store.Ref][]engine.View{} // an edit may run twice, and its last run counts
+	touched := map[store.Ref][]wire.View{} // an edit may run twice, and its last run counts
 	err := s.records.UpdateMany(ctx, records.Change{Edit: func(r *records.Record) (bool, error) {
 		views := edit(r, chosen[r.Ref()])
 		mu.Lock()
@@ -80,6 +81,6 @@ func (s *Service) editChosen(ctx context.Context, chosen Chosen, edit func(*reco
 		return len(views) > 0, nil
 	}}, slices.Collect(maps.Keys(chosen)), nil)
 	all := slices.Concat(slices.Collect(maps.Values(touched))...)
-	slices.SortStableFunc(all, func(a, b engine.View) int { return strings.Compare(a.Resource, b.Resource) })
+	slices.SortStableFunc(all, func(a, b wire.View) int { return strings.Compare(a.Resource, b.Resource) })
 	return all, err
 }

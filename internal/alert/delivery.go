@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Publisher is a destination that programs read. It gets each notice whole, as JSON.
 type Publisher interface {
-	Publish(ctx context.Context, notice engine.Wire) error
+	Publish(ctx context.Context, notice wire.Notice) error
 }
 
 // Chat is a destination that people read.

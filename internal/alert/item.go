@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Purpose is what an Item is for. All but News go only to destinations that people read.
@@ -101,7 +102,7 @@ func (it Item) Cause() string {
 }
 
 // Redact hides the values of keys that the record now marks as sensitive.
-func (it *Item) Redact(r *ownership.Record) {
+func (it *Item) Redact(r *evidence.Record) {
 	for i := range it.Notice.Findings {
 		it.Notice.Findings[i].Redact(r)
 	}
@@ -121,7 +122,7 @@ type Summary struct {
 // Example is one finding in a Summary.
 type Example struct {
 	Resource string `json:"resource"`
-	ownership.Ref
+	label.Ref
 	Kind  engine.Kind `json:"kind"`
 	Stack string      `json:"stack"`
 	Since time.Time   `json:"since"`

@@ -11,14 +11,15 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
 var start = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 
 func drift(key string) engine.Finding {
-	return engine.Finding{Status: engine.Open, Verdict: engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.Changed, Severity: engine.Drift}}
+	return engine.Finding{Status: engine.Open, Verdict: engine.Verdict{Ref: label.Ref{Field: label.FieldLabels, Key: key}, Kind: engine.Changed, Severity: engine.Drift}}
 }
 
 // opened is an item that opens drift on a key, queued some seconds after the start.
@@ -91,7 +92,7 @@ func TestABatchIsPostedOnceItHasEnded(t *testing.T) {
 
 func TestALateActorReachesOnlyItsOwnStream(t *testing.T) {
 	late := opened("b", "env", 1)
-	late.Purpose, late.Changes[0].Finding.Actors = alert.Attribution, []ownership.Actor{{Principal: "ann@example.com"}}
+	late.Purpose, late.Changes[0].Finding.Actors = alert.Attribution, []evidence.Actor{{Principal: "ann@example.com"}}
 	rest, attributions := alert.MergeAttributions([]alert.Item{opened("a", "env", 0), opened("b", "env", 0), late})
 	var actors []int
 	for _, it := range rest {

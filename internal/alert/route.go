@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -22,7 +22,7 @@ type NotificationLog struct {
 
 // KeyLog is what has been announced about one key.
 type KeyLog struct {
-	ownership.Ref
+	label.Ref
 	// Notified lists the destinations that know of the finding. They get its resolution even if the
 	// routes have changed.
 	Notified []string    `json:"told,omitempty"`
@@ -66,7 +66,7 @@ func asRoutedTo(destination string, f engine.Finding, r *engine.Record, c engine
 }
 
 // Key returns what has been announced about a key, or nil.
-func (m *NotificationLog) Key(ref ownership.Ref) *KeyLog {
+func (m *NotificationLog) Key(ref label.Ref) *KeyLog {
 	if i := slices.IndexFunc(m.Keys, func(k *KeyLog) bool { return k.Ref == ref }); i >= 0 {
 		return m.Keys[i]
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/projects"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/resource"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/topic"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
@@ -168,7 +169,7 @@ func (c *Clients) Lookup(ctx context.Context, idOrNumber string) (ownership.Proj
 }
 
 // Read implements liveread.Reader.
-func (c *Clients) Read(ctx context.Context, get catalog.Request) (map[ownership.Field]ownership.Labels, error) {
+func (c *Clients) Read(ctx context.Context, get catalog.Request) (map[label.Field]label.Labels, error) {
 	standIn, storageEmulator := c.config.Getenv(LiveReadEndpoint), c.config.Getenv("STORAGE_EMULATOR_HOST")
 	if get.Host == "storage.googleapis.com" {
 		standIn = cmp.Or(storageEmulator, standIn)

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/input"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/firestore"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // DefaultGrace is how long a state may trail the cloud, unless DRIFT_GRACE says otherwise.
@@ -44,7 +44,7 @@ type Config struct {
 
 	IsServer   bool
 	Log        *slog.Logger
-	OnNotice   func(engine.Wire)
+	OnNotice   func(wire.Notice)
 	OnSkip     func(cause error)
 	OnProgress func(task string, done, total int)
 }

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/webhook"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const (
@@ -67,7 +67,7 @@ type lazyTopic struct {
 	name    string
 }
 
-func (l lazyTopic) Publish(ctx context.Context, notice engine.Wire) error {
+func (l lazyTopic) Publish(ctx context.Context, notice wire.Notice) error {
 	t, err := l.clients.Topic(l.name)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/admin"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/events"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/health"
@@ -28,6 +27,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Options is what the use cases are built on. Only Store is required.
@@ -52,7 +52,7 @@ type Options struct {
 	// Workers bounds the work done at once. It is 8 by default.
 	Workers int
 	// OnNotice is called with each notice once it is committed. It may be called concurrently.
-	OnNotice func(engine.Wire)
+	OnNotice func(wire.Notice)
 	// OnSkip is called with the cause when a document is passed over. It may be called concurrently.
 	OnSkip func(cause error)
 	// OnProgress is called as a long task advances. total is zero when it is not known.
@@ -76,7 +76,7 @@ func Wire(o Options) UseCases {
 	workers := cmp.Or(o.Workers, 8)
 	now, log := cmp.Or[clock.Clock](o.Clock, clock.Wall{}), cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if o.OnNotice == nil {
-		o.OnNotice = func(engine.Wire) {}
+		o.OnNotice = func(wire.Notice) {}
 	}
 	if o.OnProgress == nil {
 		o.OnProgress = func(string, int, int) {}

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // AssetType is one Cloud Asset type.
@@ -35,7 +35,7 @@ type AssetType struct {
 
 // AssetMap says where an asset keeps one map.
 type AssetMap struct {
-	Field ownership.Field
+	Field label.Field
 	// Paths are dotted paths in resource.data. The first that exists is the map. "[]" stands for each
 	// element of a list, as it does in Field.
 	Paths []string
@@ -115,9 +115,9 @@ func rows(name string) iter.Seq[[]string] {
 	}
 }
 
-func patterns(cell string) (ps ownership.Patterns) {
+func patterns(cell string) (ps label.Patterns) {
 	for p := range strings.FieldsSeq(cell) {
-		ps = append(ps, ownership.Pattern(p))
+		ps = append(ps, label.Pattern(p))
 	}
 	return ps
 }

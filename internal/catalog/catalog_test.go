@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -87,14 +88,14 @@ func TestIdentity(t *testing.T) {
 }
 
 func TestOwners(t *testing.T) {
-	for key, want := range map[string]struct{ undeclared, fromProvider ownership.Owner }{
-		"team":                              {ownership.Foreign, ownership.Platform},
-		"google-team":                       {ownership.Foreign, ownership.Platform},
-		"notkubernetes.io/name":             {ownership.Foreign, ownership.Platform},
-		"goog-gke-node":                     {ownership.Service, ownership.Platform},
-		"deployment.kubernetes.io/revision": {ownership.Service, ownership.Platform},
-		"deployment-tool":                   {ownership.Client, ownership.Platform},
-		"goog-terraform-provisioned":        {ownership.Client, ownership.Client},
+	for key, want := range map[string]struct{ undeclared, fromProvider label.Owner }{
+		"team":                              {label.Foreign, label.Platform},
+		"google-team":                       {label.Foreign, label.Platform},
+		"notkubernetes.io/name":             {label.Foreign, label.Platform},
+		"goog-gke-node":                     {label.Service, label.Platform},
+		"deployment.kubernetes.io/revision": {label.Service, label.Platform},
+		"deployment-tool":                   {label.Client, label.Platform},
+		"goog-terraform-provisioned":        {label.Client, label.Client},
 	} {
 		if undeclared, fromProvider := catalog.OwnerOf(key), catalog.ProviderOwner(key); undeclared != want.undeclared || fromProvider != want.fromProvider {
 			t.Errorf("%s belongs to %s, or %s if a provider adds it; want %v", key, undeclared, fromProvider, want)
@@ -155,7 +156,7 @@ func TestServiceMadeResources(t *testing.T) {
 		{"a function's sources", bucket, "//storage.googleapis.com/gcf-v2-sources-1-us-east1", "env", true},
 		{"a bucket", bucket, "//storage.googleapis.com/invoices", "env", false},
 	} {
-		if got := catalog.IsServiceMade(tc.assetType, tc.name, ownership.Labels{tc.key: ""}); got != tc.want {
+		if got := catalog.IsServiceMade(tc.assetType, tc.name, label.Labels{tc.key: ""}); got != tc.want {
 			t.Errorf("%s: %t, want %t", tc.what, got, tc.want)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Inline is a block of a resource that describes another asset, such as a cluster's node pool.
@@ -25,7 +25,7 @@ type Inline struct {
 
 type condition struct {
 	attribute string
-	pattern   ownership.Pattern
+	pattern   label.Pattern
 	negated   bool
 }
 
@@ -63,7 +63,7 @@ func parseInline(row []string) *Inline {
 	for text := range strings.FieldsSeq(row[5]) {
 		attribute, pattern, _ := strings.Cut(text, "=")
 		attribute, negated := strings.CutSuffix(attribute, "!")
-		in.when = append(in.when, condition{attribute, ownership.Pattern(pattern), negated})
+		in.when = append(in.when, condition{attribute, label.Pattern(pattern), negated})
 		in.Attributes = append(in.Attributes, attribute)
 	}
 	return in

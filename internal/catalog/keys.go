@@ -3,14 +3,14 @@ package catalog
 import (
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
-const attribution ownership.Owner = "attribution"
+const attribution label.Owner = "attribution"
 
 // keyRule is what keys.tsv says of a key.
 type keyRule struct {
-	owner       ownership.Owner
+	owner       label.Owner
 	machineOnly bool
 }
 
@@ -21,17 +21,17 @@ type keyTable struct {
 }
 
 type keyPattern struct {
-	pattern ownership.Pattern
+	pattern label.Pattern
 	rule    keyRule
 }
 
 func readKeys() keyTable {
 	t := keyTable{exact: map[string]keyRule{}}
 	for row := range rows("keys.tsv") {
-		rule := keyRule{owner: ownership.Owner(row[0]), machineOnly: row[1] == "machine"}
+		rule := keyRule{owner: label.Owner(row[0]), machineOnly: row[1] == "machine"}
 		for key := range strings.FieldsSeq(row[2]) {
 			if strings.Contains(key, "*") {
-				t.patterns = append(t.patterns, keyPattern{ownership.Pattern(key), rule})
+				t.patterns = append(t.patterns, keyPattern{label.Pattern(key), rule})
 			} else {
 				t.exact[key] = rule
 			}
@@ -53,24 +53,24 @@ func ruleOf(key string) keyRule {
 			}
 		}
 	}
-	return keyRule{owner: ownership.Foreign}
+	return keyRule{owner: label.Foreign}
 }
 
 // OwnerOf says whose a key is when no code declares it.
-func OwnerOf(key string) ownership.Owner {
+func OwnerOf(key string) label.Owner {
 	if owner := ruleOf(key).owner; owner != attribution {
 		return owner
 	}
-	return ownership.Client
+	return label.Client
 }
 
 // ProviderOwner says whose a key is when the provider owns it and the resource's own map does not
 // declare it: the client's if it is an attribution label, and else one of the platform's defaults.
-func ProviderOwner(key string) ownership.Owner {
+func ProviderOwner(key string) label.Owner {
 	if ruleOf(key).owner == attribution {
-		return ownership.Client
+		return label.Client
 	}
-	return ownership.Platform
+	return label.Platform
 }
 
 // MachineOnly reports whether only a service or a tool ever writes the key, as with a status or a nonce.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -41,7 +42,7 @@ func (t *tables) readKinds() {
 // addMetadata adds the two maps of one metadata block.
 func (k *Kind) addMetadata(fieldPrefix, pathPrefix string, typed ownership.Traits) {
 	for _, name := range []string{"labels", "annotations"} {
-		field, path := ownership.Field(fieldPrefix+name), pathPrefix+"metadata."+name
+		field, path := label.Field(fieldPrefix+name), pathPrefix+"metadata."+name
 		k.Maps = append(k.Maps, Map{Field: field, Path: strings.Split(path, "."), authoritative: typed})
 		k.Asset.Maps = append(k.Asset.Maps, AssetMap{Field: field, Paths: []string{CamelCase(path)}})
 	}

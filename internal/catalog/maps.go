@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // Map says where a resource's code keeps one map.
 type Map struct {
 	// Field has "[]" if the map is in a block that repeats. Field.At then names each block's map.
-	Field ownership.Field
+	Field label.Field
 	// Path leads to the user's map, by Terraform's attribute names.
 	Path []string
 	// ListDepth is how many steps of Path lead to the block that repeats, or zero.
@@ -25,14 +26,14 @@ type Map struct {
 
 // mapSpec is one entry of a table's maps column.
 type mapSpec struct {
-	field           ownership.Field
+	field           label.Field
 	inCode, inAsset string
 }
 
 func parseMapSpec(text string) mapSpec {
 	field, paths, _ := strings.Cut(text, ":")
 	inCode, inAsset, _ := strings.Cut(paths, ":")
-	return mapSpec{ownership.Field(field), cmp.Or(inCode, field), cmp.Or(inAsset, CamelCase(field))}
+	return mapSpec{label.Field(field), cmp.Or(inCode, field), cmp.Or(inAsset, CamelCase(field))}
 }
 
 func (s mapSpec) codeMap() Map {
@@ -55,12 +56,12 @@ func CamelCase(attribute string) string {
 }
 
 // Fields returns every field that some asset type has, in the order in which they are shown.
-func Fields() []ownership.Field {
-	fields := map[ownership.Field]bool{}
+func Fields() []label.Field {
+	fields := map[label.Field]bool{}
 	for _, t := range load().assets {
 		for _, m := range t.Maps {
 			fields[m.Field] = true
 		}
 	}
-	return slices.SortedFunc(maps.Keys(fields), ownership.Field.Compare)
+	return slices.SortedFunc(maps.Keys(fields), label.Field.Compare)
 }

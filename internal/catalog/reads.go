@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Read says how to get one type's maps from its own API.
@@ -16,7 +16,7 @@ type Read struct {
 	// Maps has paths in the API's answer.
 	Maps []AssetMap
 	// Hidden matches the keys that the API cannot show.
-	Hidden ownership.Patterns
+	Hidden label.Patterns
 
 	prefix   string
 	segments []string
@@ -29,7 +29,7 @@ var Reads = sync.OnceValue(func() (all []*Read) {
 		r.Host, r.prefix, _ = strings.Cut(row[1], "/")
 		for spec := range strings.FieldsSeq(row[3]) {
 			field, path, _ := strings.Cut(spec, ":")
-			r.Maps = append(r.Maps, AssetMap{Field: ownership.Field(field), Paths: []string{cmp.Or(path, field)}})
+			r.Maps = append(r.Maps, AssetMap{Field: label.Field(field), Paths: []string{cmp.Or(path, field)}})
 		}
 		all = append(all, r)
 	}

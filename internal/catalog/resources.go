@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Resource is one type of the Google provider.
@@ -63,7 +63,7 @@ func (t *tables) readResources() {
 
 func (r *Resource) addMap(spec mapSpec, traits [][]string) {
 	m := spec.codeMap()
-	m.MayBeAdditive = m.Field == ownership.FieldLabels || m.Field == ownership.FieldAnnotations
+	m.MayBeAdditive = m.Field == label.FieldLabels || m.Field == label.FieldAnnotations
 	m.readTraits(r.Terraform, traits)
 	r.Maps = append(r.Maps, m)
 	if !slices.ContainsFunc(r.Asset.Maps, func(a AssetMap) bool { return a.Field == m.Field }) {

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // maker is how to recognise the resources that one service makes for itself.
 type maker struct {
 	service     string
-	keys, names ownership.Patterns
+	keys, names label.Patterns
 }
 
 func readMakers() (makers []maker) {
@@ -22,7 +22,7 @@ func readMakers() (makers []maker) {
 
 // IsServiceMade reports whether a resource's name or labels show that a Google service made it for
 // itself, as GKE does a node.
-func IsServiceMade(assetType, name string, labels ownership.Labels) bool {
+func IsServiceMade(assetType, name string, labels label.Labels) bool {
 	service, _, _ := strings.Cut(assetType, "/")
 	return slices.ContainsFunc(load().makers, func(m maker) bool {
 		if askedFor := m.service == service; askedFor {
@@ -39,5 +39,5 @@ func IsServiceMade(assetType, name string, labels ownership.Labels) bool {
 
 // HasLabels reports whether a resource of the type has labels of its own.
 func (t *AssetType) HasLabels() bool {
-	return slices.ContainsFunc(t.Maps, func(m AssetMap) bool { return m.Field == ownership.FieldLabels })
+	return slices.ContainsFunc(t.Maps, func(m AssetMap) bool { return m.Field == label.FieldLabels })
 }

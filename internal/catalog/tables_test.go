@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // oneOrMore matches a cell of such words, and maybe an empty cell too.
@@ -93,13 +93,13 @@ func TestRowsOfOneAssetTypeAgree(t *testing.T) {
 
 func TestEveryTraitAppliesToSomeMap(t *testing.T) {
 	for row := range rows("traits.tsv") {
-		matches := func(m Map) bool { return ownership.Pattern(row[1]).Match(strings.Join(m.Path, ".")) }
+		matches := func(m Map) bool { return label.Pattern(row[1]).Match(strings.Join(m.Path, ".")) }
 		applies := func(r *Resource) bool {
 			maps := slices.Clone(r.Maps)
 			for _, inline := range r.Inline {
 				maps = append(maps, inline.Maps...)
 			}
-			return ownership.Pattern(row[0]).Match(r.Terraform) && slices.ContainsFunc(maps, matches)
+			return label.Pattern(row[0]).Match(r.Terraform) && slices.ContainsFunc(maps, matches)
 		}
 		if !slices.ContainsFunc(Resources(), applies) {
 			t.Errorf("no type %s has a map %s", row[0], row[1])

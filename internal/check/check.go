@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -23,7 +24,7 @@ type Check struct {
 	policy     *policy.Policy
 	now        time.Time
 	files      []file
-	assets     []ownership.Observation
+	assets     []evidence.Observation
 	projectIDs map[string]string // by number
 }
 
@@ -59,7 +60,7 @@ func (c *Check) add(f ownership.File, doc *iac.Document, ignores ownership.Ignor
 }
 
 // AddAssets adds what the cloud showed. It keeps the slice.
-func (c *Check) AddAssets(assets []ownership.Observation) {
+func (c *Check) AddAssets(assets []evidence.Observation) {
 	for _, o := range assets {
 		if o.Project != nil {
 			c.link(*o.Project)
@@ -87,7 +88,7 @@ func (c *Check) AddScope(ctx context.Context, from scan.Inventory, scope string,
 			types[name] = true
 		}
 	}
-	return scan.ListAll(ctx, from, feed.Query{Scope: scope, AssetTypes: slices.Sorted(maps.Keys(types))}, func(assets []ownership.Observation) {
+	return scan.ListAll(ctx, from, feed.Query{Scope: scope, AssetTypes: slices.Sorted(maps.Keys(types))}, func(assets []evidence.Observation) {
 		c.AddAssets(assets)
 		progress("listing "+scope, len(c.assets), 0)
 	})

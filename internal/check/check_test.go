@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/check"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 )
@@ -28,7 +28,7 @@ func BenchmarkCheck(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		var assets []ownership.Observation
+		var assets []evidence.Observation
 		for o, err := range feed.Assets(bytes.NewReader(export.Bytes())) {
 			if err != nil {
 				b.Fatal(err)

@@ -6,7 +6,9 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -56,9 +58,9 @@ func (c *Check) RunPlans() *Result {
 func (c *Check) afterApply(f file, d ownership.Declaration) (*engine.Record, engine.Conditions) {
 	r := &engine.Record{}
 	d.Name = cmp.Or(d.Name, d.Address)
-	o := ownership.Observation{Name: d.Name, AssetType: d.AssetType, Confirmed: []ownership.Field{ownership.FieldLabels}}
-	if labels, known := d.Outcome(ownership.FieldLabels); known {
-		o.Maps = map[ownership.Field]ownership.Labels{ownership.FieldLabels: labels}
+	o := evidence.Observation{Name: d.Name, AssetType: d.AssetType, Confirmed: []label.Field{label.FieldLabels}}
+	if labels, known := d.Outcome(label.FieldLabels); known {
+		o.Maps = map[label.Field]label.Labels{label.FieldLabels: labels}
 	}
 	for number, id := range c.projectIDs {
 		if id == d.Project {

@@ -10,6 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
@@ -54,7 +55,7 @@ func (r *Result) addStack(st estate.Stack) {
 // resource is everything that the files say of one cloud resource.
 type resource struct {
 	declared []declaration
-	assets   []*ownership.Observation
+	assets   []*evidence.Observation
 }
 
 type declaration struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // addReason adds the flag that says why, and returns a function that requires it.
@@ -88,7 +89,7 @@ func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
 		return usage(cmd, err.Error())
 	}
 	return r.with(cmd, setup{mustExist: true}, func(ctx context.Context, a *app.App) (err error) {
-		var accepted []engine.View
+		var accepted []wire.View
 		if len(args) > 0 {
 			accepted, err = a.Admin.Accept(ctx, args[0], choice, terms)
 		} else {
@@ -97,7 +98,7 @@ func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		return r.printEach(accepted, func(f engine.View) string {
+		return r.printEach(accepted, func(f wire.View) string {
 			_, actual := values(f)
 			return fmt.Sprintf("Accepted %s as %s on %s%s.", keyName(f), actual, f.Resource, untilText(terms.Until))
 		})
@@ -136,7 +137,7 @@ func (r *acceptRun) keyChoice(args []string) (choice records.KeyChoice, err erro
 	return choice, nil
 }
 
-func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine.Terms) ([]engine.View, error) {
+func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine.Terms) ([]wire.View, error) {
 	findings, err := r.selectFindings(ctx, a, r.match)
 	if err != nil {
 		return nil, err
@@ -179,9 +180,9 @@ func untilText(until time.Time) string {
 }
 
 // printEach prints findings as JSON, or else a sentence for each.
-func (r *acceptRun) printEach(findings []engine.View, sentence func(engine.View) string) error {
+func (r *acceptRun) printEach(findings []wire.View, sentence func(wire.View) string) error {
 	if *r.format == asJSON {
-		return r.printJSON(map[string][]engine.View{"findings": append([]engine.View{}, findings...)})
+		return r.printJSON(map[string][]wire.View{"findings": append([]wire.View{}, findings...)})
 	}
 	for _, f := range findings {
 		r.printf("%s\n", printable(sentence(f)))

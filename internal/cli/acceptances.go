@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // chosenAcceptances returns the acceptances that the operands and the matchers select.
 func (r *acceptRun) chosenAcceptances(ctx context.Context, a *app.App, args []string) ([]query.Acceptance, error) {
 	if len(args) > 0 {
-		r.match.Resource = append(r.match.Resource, ownership.Pattern(args[0]))
+		r.match.Resource = append(r.match.Resource, label.Pattern(args[0]))
 	}
 	if len(args) > 1 {
-		r.match.Key = append(r.match.Key, ownership.Pattern(args[1]))
+		r.match.Key = append(r.match.Key, label.Pattern(args[1]))
 	}
 	if err := r.resolveNames(ctx, a, r.match); err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (r *acceptRun) liftAcceptances(ctx context.Context, a *app.App, args []stri
 	if err != nil {
 		return err
 	}
-	return r.printEach(lifted, func(f engine.View) string {
+	return r.printEach(lifted, func(f wire.View) string {
 		return fmt.Sprintf("Lifted the acceptance of %s on %s.", keyName(f), f.Resource)
 	})
 }

@@ -45,7 +45,7 @@ The file is checked to its end before anything is written. If an import is inter
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := c.readingTwice(args[0], func(content io.ReadSeeker) error { return c.importFrom(cmd, content) })
 			if err != nil {
-				return fmt.Errorf("importing %s: %w", label(args[0]), err)
+				return fmt.Errorf("importing %s: %w", displayName(args[0]), err)
 			}
 			return nil
 		},

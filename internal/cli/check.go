@@ -13,8 +13,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/check"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -89,7 +89,7 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 		return usage(cmd, needsBothSides)
 	}
 	r.policy, r.check = p, check.New(p, now)
-	var assets []ownership.Observation
+	var assets []evidence.Observation
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
 		assets, err = r.readAssets()
@@ -136,7 +136,7 @@ func (r *checkRun) loadPolicy(cmd *cobra.Command) (p *policy.Policy, err error) 
 	return p, err
 }
 
-func (r *checkRun) readAssets() (assets []ownership.Observation, err error) {
+func (r *checkRun) readAssets() (assets []evidence.Observation, err error) {
 	for _, path := range r.assets {
 		var unsupported error
 		before, unreadable := len(assets), 0
@@ -159,10 +159,10 @@ func (r *checkRun) readAssets() (assets []ownership.Observation, err error) {
 		}
 		// Most exports have some unsupported types. Only a file of nothing else is worth a word.
 		if unsupported != nil && len(assets) == before {
-			r.warnf("%s: no asset in it can be judged: %v", label(path), unsupported)
+			r.warnf("%s: no asset in it can be judged: %v", displayName(path), unsupported)
 		}
 		if unreadable > 0 {
-			r.warnf("%s: %s without resource data cannot be judged; list or export with --content-type=resource", label(path), plural(unreadable, "asset"))
+			r.warnf("%s: %s without resource data cannot be judged; list or export with --content-type=resource", displayName(path), plural(unreadable, "asset"))
 		}
 	}
 	return assets, nil

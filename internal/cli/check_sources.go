@@ -41,7 +41,7 @@ func (r *checkRun) readSources(ctx context.Context) error {
 				return err
 			}
 			files = append(files, checked{stack: stackName(root, path, doc), doc: doc, found: path != root})
-			r.warnEncrypted(label(path), doc.Encrypted())
+			r.warnEncrypted(displayName(path), doc.Encrypted())
 		}
 		if len(files) == before {
 			return fmt.Errorf("%s: no state was found there; name a file", root)
@@ -52,7 +52,7 @@ func (r *checkRun) readSources(ctx context.Context) error {
 		if err != nil {
 			return err
 		} else if err := doc.CheckBaseline(); err != nil {
-			return fmt.Errorf("%s: %w", label(path), err)
+			return fmt.Errorf("%s: %w", displayName(path), err)
 		}
 		files = append(files, checked{stack: stackName(path, path, doc), doc: doc, baseline: true})
 	}

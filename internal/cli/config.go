@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 func (c *cli) policy() *cobra.Command {
@@ -28,7 +28,7 @@ func (c *cli) policy() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path, _, _, err := c.policyFile(cmd, args)
 			if err == nil {
-				c.printf("%s is a valid policy.\n", label(path))
+				c.printf("%s is a valid policy.\n", displayName(path))
 			}
 			return err
 		},
@@ -54,7 +54,7 @@ func (c *cli) policyFile(cmd *cobra.Command, args []string) (path, text string, 
 	}
 	text, p, err = app.ReadPolicy(path, c.Stdin)
 	if err == nil && strings.TrimSpace(text) == "" {
-		c.warnf("%s is empty, which means the defaults", label(path))
+		c.warnf("%s is empty, which means the defaults", displayName(path))
 	}
 	return path, text, p, err
 }
@@ -79,7 +79,7 @@ func (c *cli) policyApply() *cobra.Command {
 			}
 			c.warnUnused(path, preview)
 			c.printf("%s would open %s, resolve %d, reroute %d, and change the kind or severity of %d.\n",
-				label(path), plural(preview.Open, "finding"), preview.Resolve, preview.Reroute, preview.Change)
+				displayName(path), plural(preview.Open, "finding"), preview.Resolve, preview.Reroute, preview.Change)
 			c.printf("This was a dry run: nothing was changed or sent.\n")
 			return nil
 		})
@@ -92,13 +92,13 @@ func (c *cli) warnUnused(path string, preview *query.Preview) {
 		return // as on a new store, where nothing could match
 	}
 	for _, name := range preview.Unused {
-		c.warnf("%s: %s matches nothing in the store; check its patterns", label(path), name)
+		c.warnf("%s: %s matches nothing in the store; check its patterns", displayName(path), name)
 	}
 }
 
 func (c *cli) applyPolicy(cmd *cobra.Command, path, text string, p *policy.Policy) error {
 	var notices atomic.Int64
-	return c.with(cmd, setup{ownPolicy: true, onNotice: func(engine.Wire) { notices.Add(1) }}, func(ctx context.Context, a *app.App) error {
+	return c.with(cmd, setup{ownPolicy: true, onNotice: func(wire.Notice) { notices.Add(1) }}, func(ctx context.Context, a *app.App) error {
 		before, _ := a.Query.HealthReport(ctx) // an unreadable policy must not stand in the way of its replacement
 		changed, err := a.Admin.SetPolicy(ctx, text)
 		if err != nil {
@@ -123,9 +123,9 @@ func (c *cli) applyPolicy(cmd *cobra.Command, path, text string, p *policy.Polic
 			c.warnUnused(path, preview)
 		}
 		if changed {
-			c.printf("%s is now the active policy; judging by it gave %s.\n", label(path), plural(int(notices.Load()), "notice"))
+			c.printf("%s is now the active policy; judging by it gave %s.\n", displayName(path), plural(int(notices.Load()), "notice"))
 		} else {
-			c.printf("%s is already the active policy.\n", label(path))
+			c.printf("%s is already the active policy.\n", displayName(path))
 		}
 		return nil
 	})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
@@ -22,7 +22,7 @@ func addKeyChoice(cmd *cobra.Command) func(args []string) records.KeyChoice {
 	cmd.Args = operands(1, 2, "a resource by its full name, its address or its short name")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	return func(args []string) records.KeyChoice {
-		return records.KeyChoice{Field: ownership.Field(field), Key: strings.Join(args[1:], "")}
+		return records.KeyChoice{Field: label.Field(field), Key: strings.Join(args[1:], "")}
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-func label(path string) string {
+func displayName(path string) string {
 	if path == "-" {
 		return "standard input"
 	}
@@ -34,7 +34,7 @@ func (c *cli) reading(path string, read func(io.Reader) error) error {
 		err = read(file)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", label(path), err)
+		return fmt.Errorf("%s: %w", displayName(path), err)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const valueWidth = 40
@@ -17,7 +18,7 @@ const valueWidth = 40
 const noDrift = "No drift"
 
 // printFindings lists findings under their resources.
-func (c *cli) printFindings(findings []engine.View) {
+func (c *cli) printFindings(findings []wire.View) {
 	if len(findings) == 0 {
 		return
 	}
@@ -34,7 +35,7 @@ func (c *cli) printFindings(findings []engine.View) {
 	c.printf("\n")
 }
 
-func heading(f engine.View) string {
+func heading(f wire.View) string {
 	switch {
 	case f.Stack == "":
 		return f.Resource + "  (unclaimed)"
@@ -44,7 +45,7 @@ func heading(f engine.View) string {
 	return fmt.Sprintf("%s  (%s in %s)", f.Resource, f.Address, f.Stack)
 }
 
-func values(f engine.View) (expected, actual string) {
+func values(f wire.View) (expected, actual string) {
 	if f.Kind == engine.Deleted {
 		return "exists", "gone"
 	}
@@ -64,14 +65,14 @@ func values(f engine.View) (expected, actual string) {
 }
 
 // nextApply returns the forecast, and names the resource if the apply would replace it.
-func nextApply(f engine.View) string {
+func nextApply(f wire.View) string {
 	if (engine.Verdict{Kind: f.Kind, NextApply: f.NextApply}).Replaces() {
 		return string(f.NextApply) + " (replaces " + f.Address + ")"
 	}
 	return string(f.NextApply)
 }
 
-func statusText(f engine.View) string {
+func statusText(f wire.View) string {
 	words := string(f.Status)
 	if f.Status == engine.Pending {
 		words += " (" + string(f.Reason) + ")"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 func usage(cmd *cobra.Command, problem string) error {
@@ -54,13 +54,13 @@ func addChoice(cmd *cobra.Command, name, value, help string, allowed ...string) 
 }
 
 // fieldFlag is a flag that names one of the catalog's maps.
-type fieldFlag ownership.Field
+type fieldFlag label.Field
 
 func (f *fieldFlag) String() string { return string(*f) }
 func (f *fieldFlag) Type() string   { return "string" }
 
 func (f *fieldFlag) Set(value string) error {
-	if !slices.Contains(catalog.Fields(), ownership.Field(value).Unindexed()) {
+	if !slices.Contains(catalog.Fields(), label.Field(value).Unindexed()) {
 		return errors.New(`use labels, annotations, or a nested map as "explain" shows it, such as template.labels`)
 	}
 	*f = fieldFlag(value)

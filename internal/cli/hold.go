@@ -7,7 +7,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/apply"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 )
 
@@ -18,13 +18,13 @@ const holdTimeout = 10 * time.Second
 // refresh's. If that fails, the refresh counts as an ordinary run.
 func newHold(ctx context.Context, a *app.App, command *apply.Command, kind apply.Kind, request stacksync.Request) *stacksync.Hold {
 	if kind != apply.Refresh {
-		return a.Sync.Hold(request.Stack, ownership.UnknownRun)
+		return a.Sync.Hold(request.Stack, evidence.UnknownRun)
 	}
 	var err error
 	if request.Document, err = command.State(ctx); err == nil {
 		_, err = a.Sync.Sync(ctx, request)
 	}
-	hold := a.Sync.Hold(request.Stack, ownership.RefreshRun)
+	hold := a.Sync.Hold(request.Stack, evidence.RefreshRun)
 	if err == nil {
 		hold.StartsFromSyncedState()
 	}

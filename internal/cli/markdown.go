@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // maxMarkdownBytes leaves room within GitHub's 65,536 characters for a comment.
@@ -35,20 +36,20 @@ func (c *cli) printMarkdown(r *check.Result) {
 // markdownTable is how to show one kind of finding.
 type markdownTable struct {
 	headings []string
-	cells    func(engine.View) []string
+	cells    func(wire.View) []string
 }
 
 var (
 	driftTable = markdownTable{
 		[]string{"Severity", "Resource", "Key", "Kind", "Expected", "Actual", "Owner", "Next apply", "Status"},
-		func(f engine.View) []string {
+		func(f wire.View) []string {
 			expected, actual := values(f)
 			return []string{string(f.Severity), resourceCell(f), code(keyName(f)), string(f.Kind), code(expected), code(actual), string(f.Owner), nextApplyCell(f), statusCell(f)}
 		},
 	}
 	breachTable = markdownTable{
 		[]string{"Severity", "Resource", "Label", "Kind", "Required", "Value", "Fix it in", "Status"},
-		func(f engine.View) []string {
+		func(f wire.View) []string {
 			required, actual := values(f)
 			return []string{string(f.Severity), resourceCell(f), code(f.Key), string(f.Kind), code(required), code(actual), places[f.Required.FixIn], statusCell(f)}
 		},
@@ -61,11 +62,11 @@ var (
 )
 
 // findingsMarkdown returns as many findings as fit in a comment, with those that need action first.
-func findingsMarkdown(summary string, findings []engine.View) string {
+func findingsMarkdown(summary string, findings []wire.View) string {
 	b := &strings.Builder{}
 	fmt.Fprintf(b, "### Drift Sentinel\n\n%s\n", summary)
 	order := []engine.Severity{engine.Drift, engine.Violation, engine.Info}
-	slices.SortStableFunc(findings, func(a, b engine.View) int {
+	slices.SortStableFunc(findings, func(a, b wire.View) int {
 		return cmp.Or(slices.Index(order, a.Severity)-slices.Index(order, b.Severity), btoi(b.Kind.IsBreach())-btoi(a.Kind.IsBreach()))
 	})
 	for i, f := range findings {
@@ -85,21 +86,21 @@ func findingsMarkdown(summary string, findings []engine.View) string {
 	return b.String()
 }
 
-func resourceCell(f engine.View) string {
+func resourceCell(f wire.View) string {
 	if f.Address == "" || f.Address == f.Resource {
 		return code(f.Resource)
 	}
 	return code(f.Address) + "<br>" + code(f.Resource)
 }
 
-func nextApplyCell(f engine.View) string {
+func nextApplyCell(f wire.View) string {
 	if text := nextApply(f); text != string(f.NextApply) {
 		return code(text)
 	}
 	return string(f.NextApply)
 }
 
-func statusCell(f engine.View) string {
+func statusCell(f wire.View) string {
 	if f.Actor.Principal != "" {
 		return code(statusText(f))
 	}

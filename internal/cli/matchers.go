@@ -10,7 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
@@ -27,7 +27,7 @@ func addMatchers(cmd *cobra.Command) *policy.Matcher {
 			if pattern == "" { // as an unset shell variable gives
 				return errors.New("an empty pattern matches nothing")
 			}
-			*part.Patterns = append(*part.Patterns, ownership.Pattern(pattern))
+			*part.Patterns = append(*part.Patterns, label.Pattern(pattern))
 			return nil
 		})
 	}
@@ -39,14 +39,14 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	if err := m.Check(); err != nil {
 		return err
 	}
-	literal := func(p ownership.Pattern) bool { return !strings.Contains(string(p), "*") }
+	literal := func(p label.Pattern) bool { return !strings.Contains(string(p), "*") }
 	for i, p := range m.Resource {
 		if literal(p) && !strings.HasPrefix(string(p), "//") {
 			e, err := a.Query.Explain(ctx, string(p), records.KeyChoice{})
 			if err != nil {
 				return err
 			}
-			m.Resource[i] = ownership.Pattern(e.Resource)
+			m.Resource[i] = label.Pattern(e.Resource)
 		}
 	}
 	if !slices.ContainsFunc(m.Stack, literal) {

@@ -7,10 +7,11 @@ import (
 	"sync"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Describe gives a notice in a few lines, for a terminal.
-func Describe(n engine.Wire) string {
+func Describe(n wire.Notice) string {
 	lines := []string{fmt.Sprintf("%s  %s", n.Type, n.Resource)}
 	if h := n.Health; h != nil {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  the state of %s is %s: %s", h.Stack, h.State, h.Cause), ": "))
@@ -18,7 +19,7 @@ func Describe(n engine.Wire) string {
 	for _, f := range n.Findings {
 		expected, actual := values(f)
 		if f.Status == engine.Resolved {
-			lines = append(lines, fmt.Sprintf("  %-5s  %s resolved: %s", f.Severity, keyName(f), f.Reason.Sentence()))
+			lines = append(lines, fmt.Sprintf("  %-5s  %s resolved: %s", f.Severity, keyName(f), wire.Sentence(f.Reason)))
 			continue
 		}
 		if f.Required != nil {
@@ -37,22 +38,22 @@ func Describe(n engine.Wire) string {
 // noticeList collects notices from any goroutine.
 type noticeList struct {
 	mu  sync.Mutex
-	all []engine.Wire
+	all []wire.Notice
 }
 
-func (l *noticeList) add(n engine.Wire) {
+func (l *noticeList) add(n wire.Notice) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.all = append(l.all, n)
 }
 
-func (l *noticeList) sorted() []engine.Wire {
-	slices.SortStableFunc(l.all, func(a, b engine.Wire) int { return strings.Compare(a.Resource, b.Resource) })
+func (l *noticeList) sorted() []wire.Notice {
+	slices.SortStableFunc(l.all, func(a, b wire.Notice) int { return strings.Compare(a.Resource, b.Resource) })
 	return l.all
 }
 
-func (c *cli) printDryRun(notices []engine.Wire) {
-	var findings []engine.View
+func (c *cli) printDryRun(notices []wire.Notice) {
+	var findings []wire.View
 	for _, n := range notices {
 		findings = append(findings, n.Findings...)
 	}

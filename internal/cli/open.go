@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // OpenSQLite is app.Config's SQLite.
@@ -41,7 +41,7 @@ type setup struct {
 	mustExist bool
 	// ownPolicy is set by a command that deals with the policy file itself.
 	ownPolicy bool
-	onNotice  func(engine.Wire)
+	onNotice  func(wire.Notice)
 	onSkip    func(error)
 }
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // printf writes a result. A failure to write is reported when the output is flushed.
@@ -88,7 +88,7 @@ func shown(value *string) string {
 	switch {
 	case value == nil:
 		return "(absent)"
-	case *value == ownership.SensitiveText:
+	case *value == label.SensitiveText:
 		return *value
 	}
 	if runes := []rune(*value); len(runes) > valueWidth {
@@ -97,11 +97,11 @@ func shown(value *string) string {
 	return strconv.Quote(*value)
 }
 
-func keyName(f engine.View) string {
+func keyName(f wire.View) string {
 	switch {
 	case f.Key == "" && f.Field == "":
 		return "(resource)"
-	case f.Field == ownership.FieldLabels:
+	case f.Field == label.FieldLabels:
 		return f.Key
 	}
 	return string(f.Field) + ": " + f.Key

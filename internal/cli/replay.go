@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // replayRun is one replay command.
@@ -57,7 +57,7 @@ func (r *replayRun) run(cmd *cobra.Command, paths []string) error {
 	if err := oneStdin(paths...); err != nil {
 		return err
 	}
-	if r.subscription != "" && !ownership.Pattern("projects/*/subscriptions/*").Match(r.subscription) {
+	if r.subscription != "" && !label.Pattern("projects/*/subscriptions/*").Match(r.subscription) {
 		return usage(cmd, "write the subscription as projects/PROJECT/subscriptions/NAME")
 	}
 	return r.with(cmd, setup{onNotice: r.print}, func(ctx context.Context, a *app.App) (err error) {
@@ -88,7 +88,7 @@ func (r *replayRun) file(ctx context.Context, replay *sentinel.Replay, path stri
 	n := 0
 	for m, err := range feed.Messages(file) {
 		if n++; err != nil {
-			r.refuse(fmt.Errorf("%s: %w", label(path), err))
+			r.refuse(fmt.Errorf("%s: %w", displayName(path), err))
 			continue
 		}
 		err = replay.Process(ctx, m)
@@ -96,16 +96,16 @@ func (r *replayRun) file(ctx context.Context, replay *sentinel.Replay, path stri
 		case errors.Is(err, feed.ErrUnsupported):
 			r.skipped++
 		case rejected:
-			r.refuse(fmt.Errorf("%s: message %d: %w", label(path), n, err))
+			r.refuse(fmt.Errorf("%s: message %d: %w", displayName(path), n, err))
 		case err != nil:
 			return fmt.Errorf("message %d: %w", n, err)
 		default:
 			r.processed++
 		}
-		r.progress.show("replaying "+label(path), n, 0)
+		r.progress.show("replaying "+displayName(path), n, 0)
 	}
 	if n == 0 {
-		r.warnf("%s holds no messages; check the command that wrote it", label(path))
+		r.warnf("%s holds no messages; check the command that wrote it", displayName(path))
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ func (r *replayRun) drain(ctx context.Context, a *app.App, replay *sentinel.Repl
 	})
 }
 
-func (r *replayRun) print(n engine.Wire) {
+func (r *replayRun) print(n wire.Notice) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.notices++

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // syncRun is one sync command.
@@ -38,7 +38,7 @@ type syncResult struct {
 	Synced []*stacksync.Report `json:"synced"`
 	Failed []syncFailure       `json:"failed"`
 	// Notices is what a dry run would have announced.
-	Notices []engine.Wire `json:"notices,omitempty"`
+	Notices []wire.Notice `json:"notices,omitempty"`
 }
 
 type syncFailure struct {
@@ -214,11 +214,11 @@ func (r *syncRun) directory(ctx context.Context, dir string) {
 
 func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document, readErr error) {
 	if readErr != nil {
-		r.record(label(path), nil, errors.Unwrap(readErr))
+		r.record(displayName(path), nil, errors.Unwrap(readErr))
 		return
 	}
 	request := r.request
-	request.Source, request.Document = label(path), doc
+	request.Source, request.Document = displayName(path), doc
 	if request.Stack == "" {
 		request.Stack = stackName(root, path, doc)
 		namedByPath, namesItself := !doc.Plan && path != "-", doc.Tool == ownership.Pulumi && doc.Lineage != ""

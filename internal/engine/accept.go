@@ -4,16 +4,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Acceptance says that a live value is right for now. It ends when the live value or the code's
 // changes, or when its time is up.
 type Acceptance struct {
-	ownership.Ref
-	Expected ownership.Slot   `json:"expected,omitzero"`
-	Actual   ownership.Slot   `json:"actual,omitzero"`
-	Rivals   []ownership.Slot `json:"rivals,omitempty"` // what each side of a conflict expects
+	label.Ref
+	Expected label.Slot   `json:"expected,omitzero"`
+	Actual   label.Slot   `json:"actual,omitzero"`
+	Rivals   []label.Slot `json:"rivals,omitempty"` // what each side of a conflict expects
 	Terms
 	// Finding is what was accepted. Its From is when the accepted time begins.
 	Finding Finding `json:"finding,omitzero"`
@@ -34,7 +34,7 @@ func (a Acceptance) covers(v Verdict) bool {
 	return a.Ref == v.Ref && sameValues && slices.Equal(a.Rivals, v.rivalValues())
 }
 
-func (v Verdict) rivalValues() (values []ownership.Slot) {
+func (v Verdict) rivalValues() (values []label.Slot) {
 	for _, r := range v.Rivals {
 		values = append(values, r.Expected)
 	}
@@ -43,7 +43,7 @@ func (v Verdict) rivalValues() (values []ownership.Slot) {
 
 // HasPending reports whether a change to the key, or the resource's deletion, is being waited out. An open
 // finding on that key then has an old value, which it is too late to accept or to fix.
-func (r *Record) HasPending(ref ownership.Ref) bool {
+func (r *Record) HasPending(ref label.Ref) bool {
 	return slices.ContainsFunc(r.Pending, func(p Finding) bool { return p.Ref == ref || p.Kind == Deleted })
 }
 
@@ -65,7 +65,7 @@ func (r *Record) Accept(choose func(Finding) bool, terms Terms) []Finding {
 }
 
 // Lift ends a key's acceptance, and reports whether it had one. The next Judge opens its finding again.
-func (r *Record) Lift(ref ownership.Ref, now time.Time) bool {
+func (r *Record) Lift(ref label.Ref, now time.Time) bool {
 	i := slices.IndexFunc(r.Accepted, func(a Acceptance) bool { return a.Ref == ref })
 	if i >= 0 {
 		r.Accepted[i].Until = now

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -31,7 +32,7 @@ func Compare(r *Record, c Conditions) []Verdict {
 
 // Unjudged returns the maps with declared keys that have only ever read as empty, at a path that
 // nothing confirms.
-func Unjudged(verdicts []Verdict) (fields []ownership.Field) {
+func Unjudged(verdicts []Verdict) (fields []label.Field) {
 	for _, v := range verdicts {
 		if v.Reason == MapUnproven && v.Expected.Present {
 			fields = append(fields, v.Field)
@@ -76,12 +77,12 @@ func (j judge) from(v Verdict, c *ownership.Claim) Verdict {
 	return v
 }
 
-func (j judge) awaitsFeed(ref ownership.Ref) bool {
+func (j judge) awaitsFeed(ref label.Ref) bool {
 	return j.record.Mismatches.Of(ref).Cause == ownership.StateIsNewer
 }
 
 func (j judge) deleted() Verdict {
-	v := Verdict{Owner: ownership.User, Reason: Unclaimed}
+	v := Verdict{Owner: label.User, Reason: Unclaimed}
 	for _, c := range j.record.Claims {
 		if c.Inline { // the block may be a copy of a resource that is managed elsewhere
 			continue
@@ -104,7 +105,7 @@ func (j judge) deleted() Verdict {
 	return j.forEachStack(expectIt, func(judge) Verdict { return v })
 }
 
-func (j judge) field(verdicts []Verdict, field ownership.Field) []Verdict {
+func (j judge) field(verdicts []Verdict, field label.Field) []Verdict {
 	var claimed []claimedMap
 	var keys []string
 	for _, c := range j.record.DecidingClaims() {
@@ -121,7 +122,7 @@ func (j judge) field(verdicts []Verdict, field ownership.Field) []Verdict {
 	first := len(verdicts)
 	verdicts = slices.Grow(verdicts, len(keys))
 	for _, key := range keys {
-		v := Verdict{Ref: ownership.Ref{Field: field, Key: key}, Actual: live.Slot(key)}
+		v := Verdict{Ref: label.Ref{Field: field, Key: key}, Actual: live.Slot(key)}
 		verdicts = append(verdicts, j.forEachStack(concerned(key, claimed), func(j judge) Verdict { return j.key(v, claimed, whyUnknown) }))
 	}
 	forecastLoneEmpty(verdicts[first:], claimed)
@@ -130,9 +131,9 @@ func (j judge) field(verdicts []Verdict, field ownership.Field) []Verdict {
 }
 
 // live returns a map as the cloud shows it, or the reason why that is not known.
-func (j judge) live(field ownership.Field) (labels ownership.Labels, whyUnknown Reason) {
+func (j judge) live(field label.Field) (labels label.Labels, whyUnknown Reason) {
 	r := j.record
-	if _, known := r.Live.Slot(ownership.Ref{Field: field}); !known {
+	if _, known := r.Live.Slot(label.Ref{Field: field}); !known {
 		return nil, NotObserved
 	}
 	labels = r.Live.Maps[field]
@@ -145,7 +146,7 @@ func (j judge) live(field ownership.Field) (labels ownership.Labels, whyUnknown 
 
 func (j judge) key(v Verdict, claimed []claimedMap, whyUnknown Reason) Verdict {
 	var owners, ignorers, proposers []claimedMap
-	var opaque ownership.Owner
+	var opaque label.Owner
 	for _, m := range claimed {
 		k := m.Key(v.Key)
 		switch {
@@ -202,10 +203,10 @@ func (j judge) key(v Verdict, claimed []claimedMap, whyUnknown Reason) Verdict {
 }
 
 // undeclaredOwner says whose a key is if no code declares it.
-func undeclaredOwner(key string, claimed []claimedMap) ownership.Owner {
+func undeclaredOwner(key string, claimed []claimedMap) label.Owner {
 	owner := catalog.OwnerOf(key)
-	if owner == ownership.Foreign && slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.Hides(key) }) {
-		return ownership.Service
+	if owner == label.Foreign && slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.Hides(key) }) {
+		return label.Service
 	}
 	return owner
 }
@@ -252,7 +253,7 @@ func owned(v Verdict, m claimedMap) Verdict {
 	v.Absorbed = k.State == v.Actual && stateCoversKey
 	switch {
 	case k.Restored:
-	case v.Owner == ownership.Client && !v.Actual.Present:
+	case v.Owner == label.Client && !v.Actual.Present:
 		return v.wrong(AttributionGone, Info, WillLeave)
 	case m.Traits.Unrepaired, m.Traits.UnrepairedKeys.Match(v.Key), m.Traits.SkipsEmpty && v.Expected.IsEmpty():
 		return v.wrong(Differs, Drift, WillLeave)
@@ -271,8 +272,8 @@ func (j judge) undeclared(v Verdict, claimed []claimedMap) Verdict {
 		return v.fine(OwnersUnknown)
 	}
 	effect := j.effect(v)
-	if effect.Service && v.Owner == ownership.Foreign {
-		v.Owner = ownership.Service
+	if effect.Service && v.Owner == label.Foreign {
+		v.Owner = label.Service
 	}
 	seen := slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Seen.Slot(v.Key) == v.Actual })
 	v.Absorbed = seen
@@ -283,7 +284,7 @@ func (j judge) undeclared(v Verdict, claimed []claimedMap) Verdict {
 		if claimed[i].Traits.Unrepaired {
 			next = WillLeave
 		}
-		if v = j.from(v, claimed[i].claim); v.Owner != ownership.Foreign {
+		if v = j.from(v, claimed[i].claim); v.Owner != label.Foreign {
 			return v.wrong(ServiceFight, Info, next)
 		}
 		return v.wrong(Undeclared, Drift, next)
@@ -293,7 +294,7 @@ func (j judge) undeclared(v Verdict, claimed []claimedMap) Verdict {
 	// The claim whose next refresh will show the key.
 	watcher := slices.IndexFunc(claimed, func(m claimedMap) bool { return !m.Traits.Partial && !m.Enforces() })
 	switch {
-	case v.Owner != ownership.Foreign:
+	case v.Owner != label.Foreign:
 		return v.fine(SystemKey)
 	case strict && v.Actual.Present:
 		return v.wrong(StrictPolicy, Drift, WillLeave)

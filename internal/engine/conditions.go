@@ -4,7 +4,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -32,10 +33,10 @@ type Activity struct {
 	// LockedUntil is when its present lock or hold expires, and UnreadUntil when to stop waiting
 	// for a state that is known to be newer than the records.
 	LockedUntil, UnreadUntil time.Time
-	Runs                     ownership.Runs
+	Runs                     evidence.Runs
 }
 
-func (c Conditions) runsOf(stack string) ownership.Runs { return c.Stacks[stack].Runs }
+func (c Conditions) runsOf(stack string) evidence.Runs { return c.Stacks[stack].Runs }
 
 // Subject describes a verdict to the policy's matchers.
 func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {
@@ -43,8 +44,8 @@ func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {
 		Resource: r.Name, AssetType: r.AssetType, Ref: v.Ref, Owner: v.Owner, Severity: string(v.Severity), Ancestors: r.Ancestors,
 		Stacks:   []string{v.Stack, c.Policy.Unalias(v.Stack)},
 		Projects: []string{c.ProjectID, catalog.Project(r.Name), r.ProjectNumber()},
-		Label: func(key string) ownership.Slot {
-			ref := ownership.Ref{Field: ownership.FieldLabels, Key: key}
+		Label: func(key string) label.Slot {
+			ref := label.Ref{Field: label.FieldLabels, Key: key}
 			if len(r.Claims) > 0 {
 				return r.Expected(ref)
 			}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -66,11 +68,11 @@ const (
 // Verdict is what comparing one key, or one resource's existence, with its claims gives. Its Kind is
 // empty when nothing is wrong, and its Reason says why either way.
 type Verdict struct {
-	ownership.Ref
+	label.Ref
 	Kind     Kind            `json:"kind,omitzero"`
-	Expected ownership.Slot  `json:"expected,omitzero"`
-	Actual   ownership.Slot  `json:"actual,omitzero"`
-	Owner    ownership.Owner `json:"owner"`
+	Expected label.Slot      `json:"expected,omitzero"`
+	Actual   label.Slot      `json:"actual,omitzero"`
+	Owner    label.Owner     `json:"owner"`
 	Basis    ownership.Basis `json:"basis,omitzero"`
 	Severity Severity        `json:"severity,omitzero"`
 	Reason   Reason          `json:"reason"`
@@ -136,8 +138,8 @@ type Finding struct {
 	// there already.
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// After is the change before From. Only a later call can have caused this one.
-	After  time.Time         `json:"after,omitzero"`
-	Actors []ownership.Actor `json:"actors,omitempty"`
+	After  time.Time        `json:"after,omitzero"`
+	Actors []evidence.Actor `json:"actors,omitempty"`
 	// Until is when a wait or a mute ends, if that is known.
 	Until time.Time `json:"until,omitzero"`
 	// Waiting is when a pending key was first found to differ, and Noticed when its present value was.
@@ -159,13 +161,13 @@ func (v Verdict) IsWrongLabel() bool { return v.Severity.NeedsAction() || v.Lowe
 
 // Rival is one side of a conflict.
 type Rival struct {
-	Stack    string         `json:"stack"`
-	Address  string         `json:"address"`
-	Expected ownership.Slot `json:"expected"`
+	Stack    string     `json:"stack"`
+	Address  string     `json:"address"`
+	Expected label.Slot `json:"expected"`
 }
 
 // Redact hides the finding's values if the record has come to know its key as sensitive.
-func (f *Finding) Redact(r *ownership.Record) {
+func (f *Finding) Redact(r *evidence.Record) {
 	f.Expected, f.Actual = r.Redact(f.Ref, f.Expected), r.Redact(f.Ref, f.Actual)
 	for i := range f.Rivals {
 		f.Rivals[i].Expected = r.Redact(f.Ref, f.Rivals[i].Expected)
@@ -185,7 +187,7 @@ func (v Verdict) rivalsExpectNoMoreThan(other Verdict) bool {
 	return !slices.ContainsFunc(v.Rivals, func(r Rival) bool { return !slices.Contains(other.rivalValues(), r.Expected) })
 }
 
-func kindOf(expected, actual ownership.Slot) Kind {
+func kindOf(expected, actual label.Slot) Kind {
 	switch {
 	case !expected.Present:
 		return Added
@@ -195,10 +197,10 @@ func kindOf(expected, actual ownership.Slot) Kind {
 	return Changed
 }
 
-func (v Verdict) ref() ownership.Ref { return v.Ref }
+func (v Verdict) ref() label.Ref { return v.Ref }
 
 // find returns the verdict or finding on a key, or nil.
-func find[T interface{ ref() ownership.Ref }](list []T, ref ownership.Ref) *T {
+func find[T interface{ ref() label.Ref }](list []T, ref label.Ref) *T {
 	if i := slices.IndexFunc(list, func(item T) bool { return item.ref() == ref }); i >= 0 {
 		return &list[i]
 	}
@@ -209,6 +211,6 @@ func sortFindings(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return compareRefs(a.Ref, b.Ref) })
 }
 
-func compareRefs(a, b ownership.Ref) int {
+func compareRefs(a, b label.Ref) int {
 	return cmp.Or(a.Field.Compare(b.Field), cmp.Compare(a.Key, b.Key))
 }

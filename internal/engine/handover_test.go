@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -130,7 +131,7 @@ func TestAnAcceptedConflictLapsesWhenEitherSideChanges(t *testing.T) {
 func TestKubectlsCopyOfAnObjectIsNeverKept(t *testing.T) {
 	s := newStory(t)
 	o := s.cloud.changes(values(""))
-	o.Maps[ownership.FieldAnnotations] = values("kubectl.kubernetes.io/last-applied-configuration=hunter2")
+	o.Maps[label.FieldAnnotations] = values("kubectl.kubernetes.io/last-applied-configuration=hunter2")
 	s.cloud.delivers(o)
 	if stored := s.json(s.record); strings.Contains(stored, "hunter2") || !strings.Contains(stored, "last-applied") {
 		t.Errorf("stored: %s", stored)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -112,7 +113,7 @@ func TestAPlanIsIntent(t *testing.T) {
 	t.Run("a key that it will not send is not expected", func(t *testing.T) {
 		s, billing := deployed(t, additive, "env=prod")
 		keys := entries("env=prod")
-		keys["blank"] = ownership.Entry{Owner: ownership.User, Unsent: true}
+		keys["blank"] = ownership.Entry{Owner: label.User, Unsent: true}
 		billing.proposes(billing.declaration(ownership.Keep, ownership.Declared{Keys: keys, Seen: s.cloud.labels}))
 		s.expect()
 	})
@@ -205,8 +206,8 @@ func TestIgnoreChanges(t *testing.T) {
 		ignore ownership.Ignore
 		want   []string
 	}{
-		{"one key", ownership.Ignore{Keys: ownership.Patterns{"env"}}, []string{"org: acme → x (platform, drift, set)", "team: core → x (user, drift, set)"}},
-		{"the map, which holds no defaults", ownership.Ignore{Keys: ownership.Patterns{"*"}}, []string{"org: acme → x (platform, drift, set)"}},
+		{"one key", ownership.Ignore{Keys: label.Patterns{"env"}}, []string{"org: acme → x (platform, drift, set)", "team: core → x (user, drift, set)"}},
+		{"the map, which holds no defaults", ownership.Ignore{Keys: label.Patterns{"*"}}, []string{"org: acme → x (platform, drift, set)"}},
 		{"all", ownership.Ignore{All: true}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Outcome is what a judgement changed.
@@ -16,7 +16,7 @@ type Outcome struct {
 	// Ended lists the intervals of drift that are now history.
 	Ended []Interval
 	// Unjudged lists the maps that could not be judged. See the function Unjudged.
-	Unjudged []ownership.Field
+	Unjudged []label.Field
 	// Undecided counts the required labels whose value is not known.
 	Undecided int
 }

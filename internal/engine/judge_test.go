@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
@@ -67,7 +68,7 @@ func TestAccept(t *testing.T) {
 
 func TestMute(t *testing.T) {
 	mute := func(s *story) {
-		s.Mutes = []policy.Mute{{Match: policy.Matcher{Key: ownership.Patterns{"env"}}, Until: s.Now.Add(time.Hour)}}
+		s.Mutes = []policy.Mute{{Match: policy.Matcher{Key: label.Patterns{"env"}}, Until: s.Now.Add(time.Hour)}}
 	}
 	t.Run("what outlives it is announced", func(t *testing.T) {
 		s, _ := deployed(t, additive, "env=prod")
@@ -122,7 +123,7 @@ func TestLittleIsKept(t *testing.T) {
 		s, billing := deployed(t, additive, "token=secret-1")
 		s.cloud.shows("token=secret-2")
 		s.announced("opened")
-		billing.sensitive = ownership.Patterns{"token"}
+		billing.sensitive = label.Patterns{"token"}
 		billing.writes("token=secret-1")
 		s.expect("token: (sensitive) → (sensitive) (user, drift, set)")
 		s.announced()

@@ -9,7 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
 )
 
 const absorbedDrift = envDrift + " absorbed"
@@ -24,7 +26,7 @@ func watched(t reporter, traits ownership.Traits) (*story, *stack) {
 }
 
 // appliesUnheard is an apply whose event has yet to be delivered.
-func (k *stack) appliesUnheard(text string) ownership.Observation {
+func (k *stack) appliesUnheard(text string) evidence.Observation {
 	after := k.outcome(entries(text))
 	event := k.story.cloud.changes(after)
 	k.syncs(k.state(entries(text), after))
@@ -83,7 +85,7 @@ func TestALateEventIsPlacedWhereItBelongs(t *testing.T) {
 	})
 	t.Run("one from an earlier apply contradicts nothing", func(t *testing.T) {
 		s, billing := watched(t, additive)
-		var first ownership.Observation
+		var first evidence.Observation
 		billing.runs(ownership.State, func() { first = billing.appliesUnheard("env=test team=core") })
 		billing.runs(ownership.State, func() { billing.appliesUnheard("env=dev team=core") })
 		s.cloud.delivers(first)
@@ -239,13 +241,13 @@ func TestARecordStaysSmall(t *testing.T) {
 
 // The sentinel reads a stack's states in order, so that is all that a permutation keeps.
 func TestAnyOrderOfTheSameDatedEvidenceGivesTheSameFindings(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var states []ownership.File
-		var events []ownership.Observation
+		var events []evidence.Observation
 		truth := newStory(t)
 		billing := truth.stack("billing", anyTraits.Draw(t, "traits"))
 		billing.outbox = &states
-		happens := func(o ownership.Observation) {
+		happens := func(o evidence.Observation) {
 			if o.Deleted || !maps.Equal(o.Maps[labels], o.Prior[labels]) || o.Prior == nil {
 				events = append(events, o) // one that changes nothing is not kept, so its place would matter
 			}

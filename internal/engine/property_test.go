@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -11,19 +10,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
 )
-
-// check tries the same cases on every run, unless -rapid.seed asks for others.
-func check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
-	rapid.Check(t, property)
-}
 
 var (
 	anyTraits = rapid.SampledFrom([]ownership.Traits{additive, authoritative, bucket4x, {}})
@@ -66,7 +57,7 @@ func (s improvisation) goesOn(t *rapid.T, invariant func()) {
 }
 
 func TestJudgingTwiceChangesNothing(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := improvise(t)
 		s.goesOn(t, func() {
 			before := s.json(s.record)
@@ -79,7 +70,7 @@ func TestJudgingTwiceChangesNothing(t *testing.T) {
 }
 
 func TestWhatIsAnnouncedIsResolved(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := improvise(t)
 		told := map[string]bool{}
 		s.goesOn(t, func() {
@@ -102,11 +93,11 @@ func TestWhatIsAnnouncedIsResolved(t *testing.T) {
 }
 
 func TestARedactedValueNeverAppearsInClear(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := improvise(t)
 		s.goesOn(t, func() {})
 		s.notices, s.history = nil, nil
-		s.stacks[0].sensitive = ownership.Patterns{rapid.SampledFrom([]ownership.Pattern{"token", "*"}).Draw(t, "mark")}
+		s.stacks[0].sensitive = label.Patterns{rapid.SampledFrom([]label.Pattern{"token", "*"}).Draw(t, "mark")}
 		s.stacks[0].writes("token=secret-1")
 		s.goesOn(t, func() {
 			if all := s.json([]any{s.record, s.notices, s.history, engine.Compare(s.record, s.Conditions)}); strings.Contains(all, "secret-") {
@@ -117,14 +108,14 @@ func TestARedactedValueNeverAppearsInClear(t *testing.T) {
 }
 
 func TestOrderAndRepeatsOfEventsDoNotMatter(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		traits, keys := anyTraits.Draw(t, "traits"), anyMap.Draw(t, "keys")
 		inOrder, _ := deployed(t, traits, keys)
 		shuffled, _ := deployed(t, traits, keys)
 
-		var events []ownership.Observation
+		var events []evidence.Observation
 		for _, text := range rapid.SliceOfN(rapid.Ptr(anyMap, true), 1, 6).Draw(t, "history") {
-			var to ownership.Labels
+			var to label.Labels
 			if text != nil {
 				to = values(*text)
 			}

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 )
 
 const (
@@ -83,7 +83,7 @@ func (r *Record) RequestRead(called time.Time, isDelete bool, now time.Time) {
 }
 
 // EndRead takes in the answer to a request. It is nil if the read has failed, which leaves the job to the feed.
-func (r *Record) EndRead(request ReadRequest, answer *ownership.LiveRead, now time.Time) {
+func (r *Record) EndRead(request ReadRequest, answer *evidence.LiveRead, now time.Time) {
 	if request.Serial == r.Reads.Serial {
 		r.Reads.Due, r.Reads.ReadRequest = time.Time{}, ReadRequest{Serial: request.Serial}
 	}

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // Record is a resource's ownership and what has been concluded from it.
 type Record struct {
-	ownership.Record
+	evidence.Record
 	// Findings are open or muted. Pending ones are apart, since a key can have one of each: what
 	// was announced stands until the change that follows it has been waited out.
 	Findings []Finding    `json:"findings,omitempty"`
@@ -20,9 +22,9 @@ type Record struct {
 	// Former is drift that has lately ended, which a state that is read late may still show.
 	Former []FormerDrift `json:"former,omitempty"`
 	// Calls are recent audit entries, kept so that they can meet their change in either order.
-	Calls    []ownership.Call `json:"calls,omitempty"`
-	Reads    ReadSchedule     `json:"reads,omitzero"`
-	Sequence int64            `json:"sequence,omitzero"` // of the last notice
+	Calls    []evidence.Call `json:"calls,omitempty"`
+	Reads    ReadSchedule    `json:"reads,omitzero"`
+	Sequence int64           `json:"sequence,omitzero"` // of the last notice
 }
 
 // Learn takes in what one state, plan or reading of code says of the resource, which may be nothing.
@@ -47,9 +49,9 @@ func (r *Record) Learn(file ownership.File, now time.Time) {
 
 // FormerDrift is a wrong value, and when the cloud stopped showing it.
 type FormerDrift struct {
-	ownership.Ref
-	Actual ownership.Slot `json:"actual,omitzero"`
-	To     time.Time      `json:"to"`
+	label.Ref
+	Actual label.Slot `json:"actual,omitzero"`
+	To     time.Time  `json:"to"`
 }
 
 // remember keeps the drift that a change in the cloud has ended.

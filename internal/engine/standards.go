@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
@@ -78,21 +79,21 @@ func (j judge) addStandards(verdicts []Verdict) []Verdict {
 	if !j.mayHaveRequirements() {
 		return verdicts
 	}
-	live, whyUnknown := j.live(ownership.FieldLabels)
+	live, whyUnknown := j.live(label.FieldLabels)
 	before := len(verdicts)
-	for _, label := range j.requiredLabels(live, whyUnknown == "") {
-		ref := ownership.Ref{Field: ownership.FieldLabels, Key: label.key}
+	for _, wanted := range j.requiredLabels(live, whyUnknown == "") {
+		ref := label.Ref{Field: label.FieldLabels, Key: wanted.key}
 		v := find(verdicts, ref)
 		if v == nil {
-			verdicts = append(verdicts, Verdict{Ref: ref, Actual: live.Slot(label.key), Owner: j.ownerOf(ref), Reason: cmp.Or(whyUnknown, Complies)})
+			verdicts = append(verdicts, Verdict{Ref: ref, Actual: live.Slot(wanted.key), Owner: j.ownerOf(ref), Reason: cmp.Or(whyUnknown, Complies)})
 			v = &verdicts[len(verdicts)-1]
 		}
-		if label.compliance == Breached {
-			if breach := j.breach(*v, label); breach.outranks(*v) {
+		if wanted.compliance == Breached {
+			if breach := j.breach(*v, wanted); breach.outranks(*v) {
 				*v = breach
 			}
 		}
-		v.Compliance = label.compliance
+		v.Compliance = wanted.compliance
 	}
 	if len(verdicts) > before {
 		slices.SortStableFunc(verdicts, func(a, b Verdict) int { return compareRefs(a.Ref, b.Ref) })
@@ -110,7 +111,7 @@ func (j judge) mayHaveRequirements() bool {
 	return mayExist && inCatalog && t.HasLabels()
 }
 
-func (j judge) ownerOf(ref ownership.Ref) ownership.Owner {
+func (j judge) ownerOf(ref label.Ref) label.Owner {
 	for _, c := range j.record.DecidingClaims() {
 		if m := c.Map(ref.Field); m != nil && m.Key(ref.Key).Owner != "" {
 			return m.Key(ref.Key).Owner
@@ -119,14 +120,14 @@ func (j judge) ownerOf(ref ownership.Ref) ownership.Owner {
 	return catalog.OwnerOf(ref.Key)
 }
 
-func (j judge) requiredLabels(live ownership.Labels, known bool) (labels []requiredLabel) {
+func (j judge) requiredLabels(live label.Labels, known bool) (labels []requiredLabel) {
 	r, p := j.record, j.conditions.Policy
 	claims, serviceMade := r.DecidingClaims(), false
 	if len(claims) == 0 {
 		claims, serviceMade = []*ownership.Claim{noClaim}, catalog.IsServiceMade(r.AssetType, r.Name, live)
 	}
 	for _, claim := range claims {
-		subject := j.conditions.Subject(r, Verdict{Ref: ownership.Ref{Field: ownership.FieldLabels}, Stack: p.Alias(claim.Stack)})
+		subject := j.conditions.Subject(r, Verdict{Ref: label.Ref{Field: label.FieldLabels}, Stack: p.Alias(claim.Stack)})
 		for i := range p.Require {
 			requirement := &p.Require[i]
 			if exempt := serviceMade && !requirement.ServiceMade; exempt || !requirement.Match.Matches(subject) {
@@ -144,7 +145,7 @@ func (j judge) requiredLabels(live ownership.Labels, known bool) (labels []requi
 	return labels
 }
 
-func complianceOf(value ownership.Slot, known bool, allowed policy.Allowed) Compliance {
+func complianceOf(value label.Slot, known bool, allowed policy.Allowed) Compliance {
 	switch {
 	case !known, value.Present && !value.Value.Whole() && !allowed.TakesAny():
 		return Undecided
@@ -182,27 +183,27 @@ func narrower(a, b policy.Allowed) policy.Allowed {
 }
 
 // breach returns the verdict on a label that breaches a requirement. about is its verdict so far.
-func (j judge) breach(about Verdict, label requiredLabel) Verdict {
+func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 	const mostValues = 10
-	claim, values := label.claims[0], label.allowed.Values
+	claim, values := wanted.claims[0], wanted.allowed.Values
 	v := j.from(Verdict{
 		Ref: about.Ref, Expected: j.record.Expected(about.Ref), Actual: about.Actual, Owner: about.Owner,
 		Kind: InvalidLabel, Severity: Violation, Reason: NotAllowed, NextApply: WillLeave,
 		Required: &Required{
 			Values: values[:min(len(values), mostValues)], More: max(0, len(values)-mostValues),
-			Pattern: label.allowed.Pattern.String(), FixIn: placeToFix(claim, label.key),
+			Pattern: wanted.allowed.Pattern.String(), FixIn: placeToFix(claim, wanted.key),
 		},
 	}, claim)
 	if !v.Actual.Present {
 		v.Kind, v.Reason = MissingLabel, RequiredByPolicy
 	}
-	if plannedToComply := about.Reason == Unapplied && complianceOf(about.Expected, true, label.allowed) != Breached; plannedToComply {
+	if plannedToComply := about.Reason == Unapplied && complianceOf(about.Expected, true, wanted.allowed) != Breached; plannedToComply {
 		v.NextApply = WillSet
 	}
 	if j.awaitsFeed(v.Ref) {
 		v.Reason = AwaitingFeed
 	}
-	return j.forEachStack(label.claims, func(judge) Verdict { return v })
+	return j.forEachStack(wanted.claims, func(judge) Verdict { return v })
 }
 
 // outranks reports whether a breach replaces its key's other verdict: drift comes before a breach, and
@@ -218,12 +219,12 @@ func (v Verdict) outranks(other Verdict) bool {
 }
 
 func placeToFix(claim *ownership.Claim, key string) Place {
-	m := claim.Map(ownership.FieldLabels)
+	m := claim.Map(label.FieldLabels)
 	if m == nil || m.Ignore.Covers(key, m.Key(key).Owner) {
 		return InCloud
 	}
 	takesDefaults := !m.Traits.Authoritative && !m.Traits.Partial
-	if k := m.Key(key); takesDefaults && k.Owner != ownership.User {
+	if k := m.Key(key); takesDefaults && k.Owner != label.User {
 		return InProviderDefaults
 	}
 	return InResource

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
@@ -40,7 +42,7 @@ const (
 	topicType  = "pubsub.googleapis.com/Topic" // no real sample confirms its path
 	sqlType    = "sqladmin.googleapis.com/Instance"
 
-	labels = ownership.FieldLabels
+	labels = label.FieldLabels
 	week   = 7 * 24 * time.Hour
 )
 
@@ -165,7 +167,7 @@ func describe(f engine.Finding) string {
 	return text
 }
 
-func show(s ownership.Slot) string {
+func show(s label.Slot) string {
 	if !s.Present {
 		return "absent"
 	}
@@ -176,9 +178,9 @@ func entries(text string) map[string]ownership.Entry {
 	keys := map[string]ownership.Entry{}
 	for word := range strings.FieldsSeq(text) {
 		key, value, _ := strings.Cut(word, "=")
-		e := ownership.Entry{Value: ownership.ValueOf(value), Owner: ownership.User}
+		e := ownership.Entry{Value: label.ValueOf(value), Owner: label.User}
 		if owner, rest, ok := strings.Cut(key, ":"); ok {
-			key, e.Owner = rest, ownership.Owner(owner)
+			key, e.Owner = rest, label.Owner(owner)
 		}
 		if value == "?" {
 			e.Value, e.Unknown = "", true
@@ -188,8 +190,8 @@ func entries(text string) map[string]ownership.Entry {
 	return keys
 }
 
-func values(text string) ownership.Labels {
-	all := ownership.Labels{}
+func values(text string) label.Labels {
+	all := label.Labels{}
 	for key, e := range entries(text) {
 		all[key] = e.Value
 	}
@@ -200,25 +202,25 @@ func values(text string) ownership.Labels {
 type cloud struct {
 	story           *story
 	name, assetType string
-	labels          ownership.Labels // nil while it does not exist
+	labels          label.Labels // nil while it does not exist
 	changed         time.Time
 }
 
 // changes changes the resource, and returns the event without delivering it.
-func (c *cloud) changes(to ownership.Labels) ownership.Observation {
+func (c *cloud) changes(to label.Labels) evidence.Observation {
 	c.story.Now = c.story.Now.Add(time.Second)
-	o := ownership.Observation{Name: c.name, AssetType: c.assetType, Time: c.story.Now, Deleted: to == nil}
+	o := evidence.Observation{Name: c.name, AssetType: c.assetType, Time: c.story.Now, Deleted: to == nil}
 	if c.labels != nil {
 		o.PriorTime = c.changed
-		o.Prior = map[ownership.Field]ownership.Labels{labels: c.labels}
+		o.Prior = map[label.Field]label.Labels{labels: c.labels}
 	}
 	if c.labels, c.changed = to, o.Time; to != nil {
-		o.Maps = map[ownership.Field]ownership.Labels{labels: to}
+		o.Maps = map[label.Field]label.Labels{labels: to}
 	}
 	return o
 }
 
-func (c *cloud) delivers(o ownership.Observation) {
+func (c *cloud) delivers(o evidence.Observation) {
 	c.story.t.Helper()
 	c.story.act(func() { c.story.record.Observe(o, c.story.Now) })
 }
@@ -229,12 +231,12 @@ func (c *cloud) deletes()          { c.delivers(c.changes(nil)) }
 // isScanned reads the inventory, which repeats what the last event said.
 func (c *cloud) isScanned() {
 	s := c.story
-	o := ownership.Observation{Name: c.name, AssetType: c.assetType, Time: c.changed}
+	o := evidence.Observation{Name: c.name, AssetType: c.assetType, Time: c.changed}
 	if c.labels == nil {
 		s.act(func() { s.record.Missed(s.Now, s.Now) })
 		return
 	}
-	o.Maps = map[ownership.Field]ownership.Labels{labels: c.labels}
+	o.Maps = map[label.Field]label.Labels{labels: c.labels}
 	s.act(func() { s.record.Scanned(o, s.Now, s.Now) })
 }
 
@@ -243,7 +245,7 @@ type stack struct {
 	story         *story
 	name, address string
 	traits        ownership.Traits
-	sensitive     ownership.Patterns
+	sensitive     label.Patterns
 	ignore        ownership.Ignore
 
 	keys     map[string]ownership.Entry // in its last state
@@ -258,7 +260,7 @@ type stack struct {
 var (
 	additive      = ownership.Traits{SkipsEmpty: true}
 	authoritative = ownership.Traits{Authoritative: true}
-	bucket4x      = ownership.Traits{Authoritative: true, OnlyIfSet: true, MissesLoneEmpty: true, Hidden: ownership.Patterns{"goog-dataplex*"}}
+	bucket4x      = ownership.Traits{Authoritative: true, OnlyIfSet: true, MissesLoneEmpty: true, Hidden: label.Patterns{"goog-dataplex*"}}
 )
 
 func (s *story) stack(name string, traits ownership.Traits) *stack {
@@ -282,9 +284,9 @@ func (k *stack) runs(kind ownership.FileKind, do func()) {
 	s := k.story
 	s.Now = s.Now.Add(time.Minute)
 	a := s.Stacks[k.name]
-	run := ownership.Run{Start: s.Now, End: s.Now.Add(time.Hour)}
+	run := evidence.Run{Start: s.Now, End: s.Now.Add(time.Hour)}
 	if kind == ownership.RefreshedState {
-		run.Kind = ownership.RefreshRun
+		run.Kind = evidence.RefreshRun
 	}
 	a.SeesLocks, a.LockedUntil, a.Runs.List = true, run.End, append(a.Runs.List, run)
 	s.Stacks[k.name], k.running = a, kind
@@ -304,9 +306,9 @@ func (k *stack) declaration(action ownership.Action, declared ...ownership.Decla
 }
 
 // state makes a state of the keys, from a tool that saw the given live map.
-func (k *stack) state(keys map[string]ownership.Entry, seen ownership.Labels) []ownership.Declaration {
+func (k *stack) state(keys map[string]ownership.Entry, seen label.Labels) []ownership.Declaration {
 	for name, e := range keys {
-		e.Unsent = !k.traits.Authoritative && e.Value == "" && seen.Slot(name) != ownership.Holding("")
+		e.Unsent = !k.traits.Authoritative && e.Value == "" && seen.Slot(name) != label.Holding("")
 		keys[name] = e
 	}
 	k.keys = keys
@@ -314,8 +316,8 @@ func (k *stack) state(keys map[string]ownership.Entry, seen ownership.Labels) []
 }
 
 // outcome returns the live map after an apply of the keys.
-func (k *stack) outcome(keys map[string]ownership.Entry) ownership.Labels {
-	after := ownership.Labels{}
+func (k *stack) outcome(keys map[string]ownership.Entry) label.Labels {
+	after := label.Labels{}
 	for name, value := range k.story.cloud.labels {
 		if _, owned := k.keys[name]; !owned && !k.traits.Authoritative {
 			after[name] = value
@@ -370,7 +372,7 @@ func (k *stack) refreshes() {
 	if k.traits.Authoritative {
 		clear(keys)
 		for name := range live {
-			keys[name] = ownership.Entry{Owner: ownership.User}
+			keys[name] = ownership.Entry{Owner: label.User}
 		}
 	}
 	for name, e := range keys {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -112,7 +113,7 @@ func TestAnApplyIsNotDrift(t *testing.T) {
 	})
 	t.Run("a late event from within a lock waits for later ones, for at most 7 hours", func(t *testing.T) {
 		s, billing := start(t, bucketType, unlocked)
-		var late ownership.Observation
+		var late evidence.Observation
 		billing.runs(ownership.State, func() { late = s.cloud.changes(values("env=dev")) })
 		s.cloud.delivers(late)
 		s.passes(ownership.InventoryLag - time.Second)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -24,15 +24,15 @@ func Describe(r *engine.Record, c engine.Conditions) (Resource, bool) {
 	for _, f := range r.Findings {
 		if f.Status == engine.Muted {
 			if resource.Mutes == nil {
-				resource.Mutes = map[ownership.Ref][]policy.Mute{}
+				resource.Mutes = map[label.Ref][]policy.Mute{}
 			}
 			resource.Mutes[f.Ref] = c.MutesOf(r, f.Verdict)
 		}
 	}
 	if r.Live != nil {
 		resource.Deleted = r.Live.Deleted
-		if labels, known := r.Live.Maps[ownership.FieldLabels]; known {
-			resource.Labels = ownership.Labels{}
+		if labels, known := r.Live.Maps[label.FieldLabels]; known {
+			resource.Labels = label.Labels{}
 			maps.Copy(resource.Labels, labels)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -60,10 +60,10 @@ type Resource struct {
 	// Deleted means that a stack claims it, and it is gone from the cloud.
 	Deleted bool
 	// Labels is its own map as the cloud shows it, or nil if that is not known.
-	Labels   ownership.Labels
+	Labels   label.Labels
 	Accepted []engine.Acceptance
 	// Mutes has, by key, those that cover its muted findings.
-	Mutes map[ownership.Ref][]policy.Mute
+	Mutes map[label.Ref][]policy.Mute
 	// Findings are the open, muted and pending ones.
 	Findings []engine.Finding
 	// Keys has a verdict on every key of the code or the cloud. Its Kind is empty when all is well.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/health"
 	"github.com/driftsentinel/drift-sentinel/internal/liveread"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -35,7 +35,7 @@ func New(r *records.Service, reads *liveread.Service, c clock.Clock) *Service {
 }
 
 // AssetChanged takes in one feed event, with its embedded assets, and returns their records.
-func (s *Service) AssetChanged(ctx context.Context, o ownership.Observation) (refs []store.Ref, _ error) {
+func (s *Service) AssetChanged(ctx context.Context, o evidence.Observation) (refs []store.Ref, _ error) {
 	s.noteArrival(o)
 	if o.Project != nil {
 		if err := s.records.LinkProject(ctx, *o.Project); err != nil {
@@ -53,7 +53,7 @@ func (s *Service) AssetChanged(ctx context.Context, o ownership.Observation) (re
 	return refs, s.reads.Run(ctx, reads, nil)
 }
 
-func (s *Service) noteArrival(o ownership.Observation) {
+func (s *Service) noteArrival(o evidence.Observation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastAsset = s.clock.Now()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -42,17 +43,17 @@ type temporalAsset struct {
 
 // ParseAsset reads one asset as the Cloud Asset API writes it. With ErrUnsupported, the
 // observation still has its Name and AssetType.
-func ParseAsset(data []byte) (ownership.Observation, error) {
+func ParseAsset(data []byte) (evidence.Observation, error) {
 	var a asset
 	if err := unmarshal(data, &a); err != nil {
-		return ownership.Observation{}, fmt.Errorf("reading an asset: %w", err)
+		return evidence.Observation{}, fmt.Errorf("reading an asset: %w", err)
 	}
 	return temporalAsset{Asset: &a}.observation()
 }
 
-func (m temporalAsset) observation() (ownership.Observation, error) {
+func (m temporalAsset) observation() (evidence.Observation, error) {
 	a := m.Asset
-	o := ownership.Observation{Name: a.Name, AssetType: a.Type, Ancestors: a.Ancestors, Deleted: m.Deleted}
+	o := evidence.Observation{Name: a.Name, AssetType: a.Type, Ancestors: a.Ancestors, Deleted: m.Deleted}
 	t, err := a.lookUp()
 	if err != nil {
 		return o, err

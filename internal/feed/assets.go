@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/input"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 const howToList = `give a Cloud Asset export, feed messages, or the output of "gcloud asset list --content-type=resource --format=json"`
@@ -21,22 +21,22 @@ const howToList = `give a Cloud Asset export, feed messages, or the output of "g
 // An asset of an unsupported type yields its Name and AssetType with an error that wraps
 // ErrUnsupported, and reading goes on. Any other error is the last thing yielded. A file without
 // any asset is an error.
-func Assets(r io.Reader) iter.Seq2[ownership.Observation, error] {
-	return func(yield func(ownership.Observation, error) bool) {
+func Assets(r io.Reader) iter.Seq2[evidence.Observation, error] {
+	return func(yield func(evidence.Observation, error) bool) {
 		plain, err := input.Decode(r)
 		if err == nil {
 			defer plain.Close()
 			err = (&assetReader{lineBuffer: newLineBuffer(plain), yield: yield}).readAll()
 		}
 		if err != nil && !errors.Is(err, errStopped) {
-			yield(ownership.Observation{}, err)
+			yield(evidence.Observation{}, err)
 		}
 	}
 }
 
 type assetReader struct {
 	*lineBuffer
-	yield func(ownership.Observation, error) bool
+	yield func(evidence.Observation, error) bool
 	count int
 }
 
@@ -140,14 +140,14 @@ func (d *document) isPage() bool {
 	return d.Assets.present || d.Results.present || d.ReadTime != "" || d.NextToken != ""
 }
 
-func (d *document) observe() (ownership.Observation, error) {
+func (d *document) observe() (evidence.Observation, error) {
 	switch {
 	case d.Asset != nil:
 		return d.temporalAsset.observation()
 	case d.Message != nil || d.SpecVersion != "":
 		return observeWrapped(&d.envelope)
 	case d.asset.Type == "":
-		return ownership.Observation{}, errors.New("this is not an asset, since it has no assetType: " + howToList)
+		return evidence.Observation{}, errors.New("this is not an asset, since it has no assetType: " + howToList)
 	case d.Resource == nil && d.isSearchResult():
 		return d.searchResult.observation(d.asset)
 	default:
@@ -156,17 +156,17 @@ func (d *document) observe() (ownership.Observation, error) {
 }
 
 // observeWrapped reads a message that was taken from the topic, where not all are about assets.
-func observeWrapped(e *envelope) (ownership.Observation, error) {
+func observeWrapped(e *envelope) (evidence.Observation, error) {
 	m, err := e.open()
 	if err != nil {
-		return ownership.Observation{}, err
+		return evidence.Observation{}, err
 	}
 	var message temporalAsset
 	if unmarshal(m.Data, &message) == nil && message.Asset != nil {
 		return message.observation()
 	}
 	if _, err := Parse(m); err != nil {
-		return ownership.Observation{}, err
+		return evidence.Observation{}, err
 	}
-	return ownership.Observation{}, ErrIrrelevant
+	return evidence.Observation{}, ErrIrrelevant
 }

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 )
 
 // logEntry is a Cloud Logging entry.
@@ -74,7 +74,7 @@ func (e *logEntry) call() (Call, error) {
 	case harmlessMethod.MatchString(e.Audit.Method):
 		return Call{}, fmt.Errorf("the call cannot change labels: %w", ErrIrrelevant)
 	}
-	c := Call{Call: ownership.Call{Operation: e.Operation.ID, Failed: failed, Actor: e.Audit.actor()}}
+	c := Call{Call: evidence.Call{Operation: e.Operation.ID, Failed: failed, Actor: e.Audit.actor()}}
 	c.IsUnderWay, c.IsDelete = e.Operation.ID != "" && !endsOperation, deleteMethod.MatchString(e.Audit.Method)
 	if c.Resource, c.Handle = e.target(); c.Resource == "" && c.Handle == "" {
 		return Call{}, fmt.Errorf("it names no resource that could be watched: %w", ErrIrrelevant)
@@ -100,8 +100,8 @@ var tools = []struct{ mark, tool string }{
 	{"mozilla/", "console"},
 }
 
-func (a *auditLog) actor() ownership.Actor {
-	actor := ownership.Actor{Principal: a.Authentication.name()}
+func (a *auditLog) actor() evidence.Actor {
+	actor := evidence.Actor{Principal: a.Authentication.name()}
 	if chain := a.Authentication.Delegation; len(chain) > 0 {
 		actor.Impersonator = cmp.Or(chain[0].FirstParty.name(), chain[0].name())
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // auditJSON returns an entry. more is further members of protoPayload, each followed by a comma.
@@ -38,7 +38,7 @@ func TestAuditEntriesNameTheirAsset(t *testing.T) {
 		{"dns", "managedZones/public", "", "//dns.googleapis.com/projects/p/managedZones/public"},
 		{"dns", "projects/q/managedZones/public", "", "//dns.googleapis.com/projects/q/managedZones/public"},
 	} {
-		want := feed.Call{Call: ownership.Call{Resource: tt.name, Time: noon}, Handle: tt.handle}
+		want := feed.Call{Call: evidence.Call{Resource: tt.name, Time: noon}, Handle: tt.handle}
 		got, err := parse(auditJSON(tt.service, tt.resource, ""))
 		if diff := cmp.Diff(feed.Event{Call: &want}, got); diff != "" || err != nil {
 			t.Errorf("%s %s: %v (-want +got):\n%s", tt.service, tt.resource, err, diff)
@@ -49,7 +49,7 @@ func TestAuditEntriesNameTheirAsset(t *testing.T) {
 func TestAuditEntriesNameTheirActor(t *testing.T) {
 	caller := func(members string) string { return `"authenticationInfo":{` + members + `},` }
 	agent := func(text string) string { return `"requestMetadata":{"callerSuppliedUserAgent":"` + text + `"},` }
-	for more, want := range map[string]ownership.Actor{
+	for more, want := range map[string]evidence.Actor{
 		caller(`"principalEmail":"ann","principalSubject":"user:ann"`):                                                       {Principal: "ann"},
 		caller(`"principalSubject":"principal://pool/ci"`):                                                                   {Principal: "principal://pool/ci"},
 		caller(`"principalEmail":"sa","serviceAccountDelegationInfo":[{"firstPartyPrincipal":{"principalEmail":"ann"}},{}]`): {Principal: "sa", Impersonator: "ann"},
@@ -83,7 +83,7 @@ func TestAuditEntriesThatChangeNothing(t *testing.T) {
 
 func TestAFailedOperationWithdrawsItsStart(t *testing.T) {
 	got, err := parse(`{"operation":{"id":"op","last":true},` + bucketAudit(`"status":{"code":3},`)[1:])
-	want := feed.Call{Call: ownership.Call{Resource: bucketName, Time: noon, Operation: "op", Failed: true}}
+	want := feed.Call{Call: evidence.Call{Resource: bucketName, Time: noon, Operation: "op", Failed: true}}
 	if diff := cmp.Diff(feed.Event{Call: &want}, got); diff != "" || err != nil {
 		t.Errorf("Parse: %v (-want +got):\n%s", err, diff)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Paths in resource.data, other than the catalog's.
@@ -173,16 +173,16 @@ func (d resourceData) text(path string) string {
 }
 
 // parseLabels reads a map of strings. A map that is absent is empty.
-func parseLabels(value jsontext.Value) (labels ownership.Labels, ok bool) {
+func parseLabels(value jsontext.Value) (labels label.Labels, ok bool) {
 	read := labelMap{}
 	if value != nil && unmarshal(value, &read) != nil {
 		return nil, false
 	}
-	return ownership.Labels(read), true
+	return label.Labels(read), true
 }
 
 // labelMap decodes itself, since reflection would take a third of the time that a message takes.
-type labelMap ownership.Labels
+type labelMap label.Labels
 
 func (m *labelMap) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if start, err := dec.ReadToken(); err != nil || start.Kind() != '{' {
@@ -198,7 +198,7 @@ func (m *labelMap) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		if err != nil || text.Kind() != '"' {
 			return errNotLabels
 		}
-		(*m)[key] = ownership.ValueOf(text.String())
+		(*m)[key] = label.ValueOf(text.String())
 	}
 	_, err := dec.ReadToken()
 	return err

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
 
@@ -20,7 +20,7 @@ type Message struct {
 
 // Event is what one message says. Exactly one field is set.
 type Event struct {
-	Asset   *ownership.Observation
+	Asset   *evidence.Observation
 	Object  *ObjectChange
 	Call    *Call
 	Command *Command
@@ -36,7 +36,7 @@ type ObjectChange struct {
 
 // Call is an audit entry. Its Resource is a full asset name, with the project as the entry gives it.
 type Call struct {
-	ownership.Call
+	evidence.Call
 	// Handle is set in place of Resource when the entry names the resource in a way that only its
 	// asset can link to the asset's name. It then equals that asset's Observation.Handle.
 	Handle string
@@ -89,7 +89,7 @@ type Query struct {
 
 // Page is one page of the inventory. It may be empty and still have a Next.
 type Page struct {
-	Assets   []ownership.Observation
+	Assets   []evidence.Observation
 	ReadTime time.Time
 	Next     string
 }

@@ -12,8 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 func lines(each ...string) string { return strings.Join(each, "\n") }
@@ -133,10 +134,10 @@ func TestAssets(t *testing.T) {
 }
 
 func TestASearchResultShowsOnlyLabels(t *testing.T) {
-	want := ownership.Observation{
+	want := evidence.Observation{
 		Name: "//run.googleapis.com/projects/p/locations/l/services/s", AssetType: "run.googleapis.com/Service",
 		Ancestors: []string{"projects/1", "folders/2", "organizations/3"}, Maps: fieldMaps{"labels": {"a": "b"}},
-		Confirmed: []ownership.Field{"labels"},
+		Confirmed: []label.Field{"labels"},
 	}
 	file := fmt.Sprintf(`{"name":%q,"assetType":%q,"labels":{"a":"b"},`+
 		`"project":"projects/1","folders":["folders/2"],"organization":"organizations/3"}`, want.Name, want.AssetType)

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // labelMaps is the maps of one asset.
-type labelMaps = map[ownership.Field]ownership.Labels
+type labelMaps = map[label.Field]label.Labels
 
 func (a *asset) isWhole() bool { return a != nil && a.data().values != nil && len(a.Exceptions) == 0 }
 
@@ -44,7 +45,7 @@ func (d resourceData) maps(wanted []catalog.AssetMap, prefix string) (found labe
 }
 
 // labels reads the map at the first of the paths that exists. A map that is absent is empty.
-func (d resourceData) labels(prefix string, paths []string) (ownership.Labels, error) {
+func (d resourceData) labels(prefix string, paths []string) (label.Labels, error) {
 	for _, path := range paths {
 		if value := d.values[prefix+path]; value != nil {
 			labels, ok := parseLabels(value)
@@ -54,12 +55,12 @@ func (d resourceData) labels(prefix string, paths []string) (ownership.Labels, e
 			return labels, nil
 		}
 	}
-	return ownership.Labels{}, nil
+	return label.Labels{}, nil
 }
 
 // confirmed returns the empty maps whose path is known to be right. The schema of the asset's API
 // version confirms all of them, and a map with keys confirms the one beside it.
-func (a *asset) confirmed(t *catalog.AssetType, found labelMaps) (fields []ownership.Field) {
+func (a *asset) confirmed(t *catalog.AssetType, found labelMaps) (fields []label.Field) {
 	if t.Sampled {
 		return nil // the catalog already says so
 	}
@@ -76,7 +77,7 @@ func (a *asset) confirmed(t *catalog.AssetType, found labelMaps) (fields []owner
 }
 
 // hasSibling reports whether another map in the same object has keys.
-func hasSibling(t *catalog.AssetType, found labelMaps, field ownership.Field) bool {
+func hasSibling(t *catalog.AssetType, found labelMaps, field label.Field) bool {
 	parent := func(m catalog.AssetMap) string { return m.Paths[0][:strings.LastIndexByte(m.Paths[0], '.')+1] }
 	own := slices.IndexFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == field.Unindexed() })
 	return slices.ContainsFunc(t.Maps, func(m catalog.AssetMap) bool {
@@ -86,12 +87,12 @@ func hasSibling(t *catalog.AssetType, found labelMaps, field ownership.Field) bo
 
 // embedded returns what an asset shows of the other assets that it repeats. It leaves out those that
 // its prior version showed alike, so that they cost an event nothing.
-func (m temporalAsset) embedded(t *catalog.AssetType, whole ownership.Observation) (others []ownership.Observation) {
+func (m temporalAsset) embedded(t *catalog.AssetType, whole evidence.Observation) (others []evidence.Observation) {
 	for _, e := range t.Embedded {
 		current, prior := m.Asset.embedded(e), m.Prior.embedded(e)
 		for _, name := range slices.Sorted(maps.Keys(current)) {
 			if !maps.EqualFunc(current[name], prior[name], maps.Equal) {
-				others = append(others, ownership.Observation{
+				others = append(others, evidence.Observation{
 					Name: whole.Name + "/" + e.List + "/" + name, AssetType: e.Asset.Name, Ancestors: whole.Ancestors, Time: whole.Time,
 					Maps: current[name], Prior: prior[name], Confirmed: m.Asset.confirmed(e.Asset, current[name]),
 				})

@@ -9,7 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
@@ -23,7 +25,7 @@ const (
 
 var noon = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 
-type fieldMaps = map[ownership.Field]ownership.Labels
+type fieldMaps = map[label.Field]label.Labels
 
 // assetJSON puts the type last, since nothing promises that it comes before the data.
 func assetJSON(name, assetType, data string) string {
@@ -50,27 +52,27 @@ func TestParseTellsEmptyFromUnknown(t *testing.T) {
 	empty, labelled := fieldMaps{"labels": {}}, fieldMaps{"labels": {"env": "prod"}}
 	tests := map[string]struct {
 		message string
-		want    ownership.Observation
+		want    evidence.Observation
 	}{
-		"labels":           {bucketMessage(`{"acl":[{"labels":1}],"labels":{"env":"prod"}}`), ownership.Observation{Maps: labelled}},
-		"an escaped key":   {bucketMessage(`{"l\u0061bels":{"env":"prod"}}`), ownership.Observation{Maps: labelled}},
-		"an empty value":   {bucketMessage(`{"labels":{"env":""}}`), ownership.Observation{Maps: fieldMaps{"labels": {"env": ""}}}},
-		"no labels key":    {bucketMessage(`{"name":"invoices"}`), ownership.Observation{Maps: empty}},
-		"null labels":      {bucketMessage(`{"labels":null}`), ownership.Observation{Maps: empty}},
-		"another's path":   {bucketMessage(`{"userLabels":7,"metadata":[],"instance":{"labels":{"a":"b"}}}`), ownership.Observation{Maps: empty}},
-		"no data":          {bucketMessage(`null`), ownership.Observation{}},
-		"unreadable prior": {`{"asset":` + bucketJSON(prod) + `,"priorAsset":` + bucketJSON(`{"labels":1}`) + `}`, ownership.Observation{Maps: labelled}},
+		"labels":           {bucketMessage(`{"acl":[{"labels":1}],"labels":{"env":"prod"}}`), evidence.Observation{Maps: labelled}},
+		"an escaped key":   {bucketMessage(`{"l\u0061bels":{"env":"prod"}}`), evidence.Observation{Maps: labelled}},
+		"an empty value":   {bucketMessage(`{"labels":{"env":""}}`), evidence.Observation{Maps: fieldMaps{"labels": {"env": ""}}}},
+		"no labels key":    {bucketMessage(`{"name":"invoices"}`), evidence.Observation{Maps: empty}},
+		"null labels":      {bucketMessage(`{"labels":null}`), evidence.Observation{Maps: empty}},
+		"another's path":   {bucketMessage(`{"userLabels":7,"metadata":[],"instance":{"labels":{"a":"b"}}}`), evidence.Observation{Maps: empty}},
+		"no data":          {bucketMessage(`null`), evidence.Observation{}},
+		"unreadable prior": {`{"asset":` + bucketJSON(prod) + `,"priorAsset":` + bucketJSON(`{"labels":1}`) + `}`, evidence.Observation{Maps: labelled}},
 		"deleted": {
 			`{"deleted":true,"asset":` + bucketJSON(`{}`) + `,"priorAsset":` + bucketJSON(prod) + `}`,
-			ownership.Observation{Deleted: true, Prior: labelled},
+			evidence.Observation{Deleted: true, Prior: labelled},
 		},
 		"truncated": {
 			strings.Replace(bucketMessage(prod), `"name"`, `"assetExceptions":[{"exceptionType":"TRUNCATION"}],"name"`, 1),
-			ownership.Observation{},
+			evidence.Observation{},
 		},
 		"the window's time": {
 			`{"asset":{"name":"` + bucketName + `","asset_type":"` + bucketType + `"},"window":{"start_time":"2026-01-05T13:00:00+01:00"}}`,
-			ownership.Observation{},
+			evidence.Observation{},
 		},
 	}
 	for name, tt := range tests {
@@ -88,33 +90,33 @@ func TestParseTellsEmptyFromUnknown(t *testing.T) {
 }
 
 func TestParseKnowsEachTypesShape(t *testing.T) {
-	one := ownership.Labels{"a": "b"}
+	one := label.Labels{"a": "b"}
 	run := fieldMaps{"labels": one, "annotations": {}, "template.labels": {}, "template.annotations": one}
 	for _, tt := range []struct {
 		name, assetType, data string
-		want                  ownership.Observation
+		want                  evidence.Observation
 	}{
 		{"//cloudsql.googleapis.com/projects/p/instances/db", "sqladmin.googleapis.com/Instance",
-			`{"settings":{"tier":"x","userLabels":{"a":"b"}}}`, ownership.Observation{Maps: fieldMaps{"labels": one}}},
+			`{"settings":{"tier":"x","userLabels":{"a":"b"}}}`, evidence.Observation{Maps: fieldMaps{"labels": one}}},
 		{"//spanner.googleapis.com/projects/p/instances/db", "spanner.googleapis.com/Instance",
-			`{"instance":{"labels":{"a":"b"}}}`, ownership.Observation{Maps: fieldMaps{"labels": one}}},
+			`{"instance":{"labels":{"a":"b"}}}`, evidence.Observation{Maps: fieldMaps{"labels": one}}},
 		{"//run.googleapis.com/projects/p/locations/l/services/v1", "run.googleapis.com/Service",
-			`{"labels":{"x":"y"},"metadata":{"labels":{"a":"b"}},"spec":{"template":{"metadata":{"annotations":{"a":"b"}}}}}`, ownership.Observation{Maps: run}},
+			`{"labels":{"x":"y"},"metadata":{"labels":{"a":"b"}},"spec":{"template":{"metadata":{"annotations":{"a":"b"}}}}}`, evidence.Observation{Maps: run}},
 		{"//run.googleapis.com/projects/p/locations/l/services/v2", "run.googleapis.com/Service",
-			`{"labels":{"a":"b"},"template":{"annotations":{"a":"b"}}}`, ownership.Observation{Maps: run}},
+			`{"labels":{"a":"b"},"template":{"annotations":{"a":"b"}}}`, evidence.Observation{Maps: run}},
 		{"//container.googleapis.com/projects/p/zones/z/clusters/c/k8s/namespaces/n", "k8s.io/Namespace",
-			`{"metadata":{"uid":"u-1","labels":{"a":"b"}}}`, ownership.Observation{
-				UID: "u-1", Maps: fieldMaps{"labels": one, "annotations": {}}, Confirmed: []ownership.Field{"annotations"},
+			`{"metadata":{"uid":"u-1","labels":{"a":"b"}}}`, evidence.Observation{
+				UID: "u-1", Maps: fieldMaps{"labels": one, "annotations": {}}, Confirmed: []label.Field{"annotations"},
 			}},
 		{"//dns.googleapis.com/projects/p/managedZones/42", "dns.googleapis.com/ManagedZone", `{"name":"public"}`,
-			ownership.Observation{
+			evidence.Observation{
 				UID: "dns.googleapis.com/ManagedZone/42", Handle: "//dns.googleapis.com/projects/p/managedZones/public",
-				Maps: fieldMaps{"labels": {}}, Confirmed: []ownership.Field{"labels"},
+				Maps: fieldMaps{"labels": {}}, Confirmed: []label.Field{"labels"},
 			}},
 		{"//cloudresourcemanager.googleapis.com/projects/111", "cloudresourcemanager.googleapis.com/Project", `{"projectId":"shop"}`,
-			ownership.Observation{Project: &ownership.ProjectAlias{ID: "shop", Number: "111"}, Maps: fieldMaps{"labels": {}}}},
+			evidence.Observation{Project: &ownership.ProjectAlias{ID: "shop", Number: "111"}, Maps: fieldMaps{"labels": {}}}},
 		{"//cloudresourcemanager.googleapis.com/projects/shop", "cloudresourcemanager.googleapis.com/Project", `{"projectNumber":111}`,
-			ownership.Observation{Project: &ownership.ProjectAlias{ID: "shop", Number: "111"}, Maps: fieldMaps{"labels": {}}}},
+			evidence.Observation{Project: &ownership.ProjectAlias{ID: "shop", Number: "111"}, Maps: fieldMaps{"labels": {}}}},
 	} {
 		tt.want.Name, tt.want.AssetType, tt.want.Time = tt.name, tt.assetType, noon
 		got, err := parse(`{"asset":` + assetJSON(tt.name, tt.assetType, tt.data) + `}`)

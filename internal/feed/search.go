@@ -7,7 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // searchResult is what SearchAllResources gives in place of an asset's ancestors and resource.
@@ -27,7 +28,7 @@ func (s *searchResult) isSearchResult() bool {
 }
 
 // observation leaves every map but the resource's own labels unknown.
-func (s *searchResult) observation(a asset) (ownership.Observation, error) {
+func (s *searchResult) observation(a asset) (evidence.Observation, error) {
 	a.Ancestors = slices.Concat([]string{s.Project}, s.Folders, []string{s.Organization})
 	a.Ancestors = slices.DeleteFunc(a.Ancestors, func(name string) bool { return name == "" })
 	o, err := temporalAsset{Asset: &a}.observation()
@@ -39,10 +40,10 @@ func (s *searchResult) observation(a asset) (ownership.Observation, error) {
 		return o, fmt.Errorf("asset %s: labels is not a map of strings", a.Name)
 	}
 	t, _ := catalog.Asset(a.Type)
-	if slices.ContainsFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == ownership.FieldLabels }) {
-		o.Maps = map[ownership.Field]ownership.Labels{ownership.FieldLabels: labels}
+	if slices.ContainsFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == label.FieldLabels }) {
+		o.Maps = map[label.Field]label.Labels{label.FieldLabels: labels}
 		if t.SchemaConfirms("") {
-			o.Confirmed = []ownership.Field{ownership.FieldLabels}
+			o.Confirmed = []label.Field{label.FieldLabels}
 		}
 	}
 	return o, nil

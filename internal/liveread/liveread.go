@@ -10,16 +10,17 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/health"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
 
 // Reader gets one resource's maps. An error that concerns that resource alone wraps feed.ErrNotFound or feed.ErrDenied.
 type Reader interface {
-	Read(ctx context.Context, get catalog.Request) (map[ownership.Field]ownership.Labels, error)
+	Read(ctx context.Context, get catalog.Request) (map[label.Field]label.Labels, error)
 }
 
 // Config is what a Service works with.
@@ -64,7 +65,7 @@ func (s *Service) Run(ctx context.Context, batch *records.Reads, counts *records
 }
 
 // tryRead returns nil if the job is left to the feed.
-func (s *Service) tryRead(ctx context.Context, read records.Read) *ownership.LiveRead {
+func (s *Service) tryRead(ctx context.Context, read records.Read) *evidence.LiveRead {
 	host := read.Get.Host
 	if s.limits.isPaused(host, s.Clock.Now()) {
 		return nil
@@ -87,8 +88,8 @@ func (s *Service) tryRead(ctx context.Context, read records.Read) *ownership.Liv
 	return answer
 }
 
-func (s *Service) read(ctx context.Context, read records.Read) (_ *ownership.LiveRead, err error) {
-	answer := &ownership.LiveRead{Started: s.Clock.Now(), Called: read.Request.Called, Hidden: read.Get.Hidden}
+func (s *Service) read(ctx context.Context, read records.Read) (_ *evidence.LiveRead, err error) {
+	answer := &evidence.LiveRead{Started: s.Clock.Now(), Called: read.Request.Called, Hidden: read.Get.Hidden}
 	answer.Maps, err = s.Reader.Read(ctx, read.Get)
 	// A 404 can also mean a wrong name or a missing permission.
 	answer.Deleted = errors.Is(err, feed.ErrNotFound) && read.Request.AfterDelete
@@ -98,7 +99,7 @@ func (s *Service) read(ctx context.Context, read records.Read) (_ *ownership.Liv
 	return answer, nil
 }
 
-func (s *Service) store(ctx context.Context, read records.Read, answer *ownership.LiveRead, ch records.Change) error {
+func (s *Service) store(ctx context.Context, read records.Read, answer *evidence.LiveRead, ch records.Change) error {
 	ch.Edit = func(r *records.Record) (bool, error) {
 		if r.Exists() { // or it has been merged into another
 			r.EndRead(read.Request, answer, s.Clock.Now())

@@ -18,6 +18,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // site has bucket b0 in a stack whose locks can be seen, and a feed that is silent until a test delivers it.
@@ -71,7 +72,7 @@ func (s site) wantReads(n int) {
 	}
 }
 
-func (s site) onlyFinding() engine.View {
+func (s site) onlyFinding() wire.View {
 	s.Helper()
 	status, err := s.Query.Status(s.Context(), true)
 	if s.Must(err); len(status.Findings) != 1 {

@@ -8,7 +8,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
@@ -57,7 +57,7 @@ func TestIgnoringOneStackHidesNothingFromAnother(t *testing.T) {
 
 func TestMutingOneStackSilencesOnlyItsRoute(t *testing.T) {
 	r := withTwoClaims(t, routesByStack)
-	_, err := r.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Stack: ownership.Patterns{"a-sandbox"}}, Until: r.Now().Add(time.Hour), Reason: "why"})
+	_, err := r.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Stack: label.Patterns{"a-sandbox"}}, Until: r.Now().Add(time.Hour), Reason: "why"})
 	r.Must(err)
 	r.Edit("b0", "team", "data")
 	r.Wait(2*time.Hour, time.Hour)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
@@ -145,7 +145,7 @@ func TestAMuteDelaysNewDriftAndNeverAResolution(t *testing.T) {
 	r.Manage(rig.Buckets(3)...)
 	r.Edit("b0", "team", "data")
 	r.Wait(time.Minute, time.Minute)
-	_, err := r.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Key: ownership.Patterns{"team"}}, Reason: "a move", Until: rig.Start.Add(time.Hour)})
+	_, err := r.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Key: label.Patterns{"team"}}, Reason: "a move", Until: rig.Start.Add(time.Hour)})
 	r.Must(err)
 	r.Edit("b1", "team", "data")
 	r.Edit("b2", "team", "data")
@@ -187,7 +187,7 @@ func TestAMutedKeyDoesNotSettleOnAStateThatItHasLeft(t *testing.T) {
 		r.Wait(time.Minute, time.Minute)
 	}
 	r.SkipPosts()
-	_, err := r.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Key: ownership.Patterns{"team"}}, Until: rig.Start.Add(time.Hour)})
+	_, err := r.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Key: label.Patterns{"team"}}, Until: rig.Start.Add(time.Hour)})
 	r.Must(err)
 	r.Edit("b0", "team", "zzz")
 	r.Wait(2*time.Hour, time.Minute)

@@ -18,6 +18,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const toWebhook = `
@@ -132,7 +133,7 @@ func (w *webhooks) Endpoint(name string, _ policy.Destination) (outbox.Endpoint,
 	return outbox.Endpoint{Publisher: webhook{w, name}}, nil
 }
 
-func (w webhook) Publish(ctx context.Context, _ engine.Wire) error {
+func (w webhook) Publish(ctx context.Context, _ wire.Notice) error {
 	select {
 	case <-ctx.Done():
 		return &alert.Failure{Cause: "no answer", OfDestination: true}

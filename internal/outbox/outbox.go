@@ -13,10 +13,11 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const (
@@ -51,7 +52,7 @@ type Config struct {
 	// Workers bounds the deliveries to one destination at once. With 1, the destinations take turns too.
 	Workers int
 	// OnNotice is called with each notice once it is committed. It may be called concurrently.
-	OnNotice func(engine.Wire)
+	OnNotice func(wire.Notice)
 	Clock    clock.Clock
 	Log      *slog.Logger
 }
@@ -106,9 +107,9 @@ func (o *Outbox) Commit(ctx context.Context, tx *Transaction, p *policy.Policy) 
 		return err
 	}
 	for _, n := range tx.Notices {
-		wire := n.Wire()
-		o.Log.InfoContext(ctx, "notice", "type", wire.Type, "resource", wire.Resource, "id", wire.ID, "sequence", wire.Sequence)
-		o.OnNotice(wire)
+		public := wire.Of(n)
+		o.Log.InfoContext(ctx, "notice", "type", public.Type, "resource", public.Resource, "id", public.ID, "sequence", public.Sequence)
+		o.OnNotice(public)
 	}
 	byDestination := map[string][]alert.Item{}
 	for _, it := range tx.items {
@@ -156,7 +157,7 @@ func (o *Outbox) sendCommitted(ctx context.Context, name string, items []alert.I
 func (o *Outbox) Wait() { o.sending.Wait() }
 
 // Redactions returns the writes that hide a record's sensitive values in its unsent items.
-func (o *Outbox) Redactions(ctx context.Context, stream string, r *ownership.Record) (writes []store.Write, err error) {
+func (o *Outbox) Redactions(ctx context.Context, stream string, r *evidence.Record) (writes []store.Write, err error) {
 	err = docs.Visit(ctx, o.Store, store.Query{Kind: docs.Outbox, Tag: docs.Tag("of", stream)}, func(doc store.Doc, it *alert.Item) error {
 		it.Redact(r)
 		writes = append(writes, docs.Put(doc, it, doc.Index))

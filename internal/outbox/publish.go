@@ -13,6 +13,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // maxRefusedRetries is how many items may be refused again, one after another, before the other refused
@@ -74,7 +75,7 @@ func (p *publishing) publish(ctx context.Context, it alert.Item) {
 	var err error
 	if !skip {
 		ctx, cancel := context.WithTimeout(ctx, alert.SendTimeout)
-		err = p.sender.endpoint.Publisher.Publish(ctx, it.Notice.Wire())
+		err = p.sender.endpoint.Publisher.Publish(ctx, wire.Of(it.Notice))
 		cancel()
 	}
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Basis is what an expectation rests on.
@@ -55,26 +57,26 @@ type Claim struct {
 
 // Map is a claim on one of the resource's maps.
 type Map struct {
-	Field  Field           `json:"field"`
+	Field  label.Field     `json:"field"`
 	Traits Traits          `json:"traits,omitzero"`
 	Ignore Ignore          `json:"ignore,omitzero"`
 	Keys   map[string]*Key `json:"keys,omitempty"`
 	// Seen is the live map as the last state had it, or nil when no state has told.
-	Seen     Labels `json:"seen,omitzero"`
-	SeenMark string `json:"seen_mark,omitzero"`
+	Seen     label.Labels `json:"seen,omitzero"`
+	SeenMark string       `json:"seen_mark,omitzero"`
 	// Unknown is true until some file tells which keys are owned.
 	Unknown bool `json:"unknown,omitzero"`
 }
 
 // Key is what one claim knows about one key. The key is owned while Expected is present.
 type Key struct {
-	Owner    Owner `json:"owner,omitzero"`
-	Expected Slot  `json:"expected,omitzero"`
-	Basis    Basis `json:"basis,omitzero"`
+	Owner    label.Owner `json:"owner,omitzero"`
+	Expected label.Slot  `json:"expected,omitzero"`
+	Basis    Basis       `json:"basis,omitzero"`
 	// State and Unsent are what the last state said. They differ from Expected after a refresh
 	// has copied drift into the state.
-	State  Slot `json:"state,omitzero"`
-	Unsent bool `json:"unsent,omitzero"`
+	State  label.Slot `json:"state,omitzero"`
+	Unsent bool       `json:"unsent,omitzero"`
 	// Restored means that a plan has shown the tool putting this key back after its removal.
 	Restored bool       `json:"restored,omitzero"`
 	Proposal *Proposal  `json:"proposal,omitzero"`
@@ -90,14 +92,14 @@ type Key struct {
 
 // Expectation is what some code wants of a key.
 type Expectation struct {
-	Want  Slot  `json:"want,omitzero"`
-	Owner Owner `json:"owner,omitzero"`
+	Want  label.Slot  `json:"want,omitzero"`
+	Owner label.Owner `json:"owner,omitzero"`
 }
 
 // Replaced is a value that was expected until a state changed it. A late event may still show it.
 type Replaced struct {
-	Slot Slot      `json:"slot,omitzero"`
-	At   time.Time `json:"at"`
+	Slot label.Slot `json:"slot,omitzero"`
+	At   time.Time  `json:"at"`
 }
 
 // How much is remembered of replaced values, for each key.
@@ -112,7 +114,7 @@ func (k *Key) forgetReplaced(now time.Time) {
 }
 
 // Map returns the claim on a field, or nil.
-func (c *Claim) Map(field Field) *Map {
+func (c *Claim) Map(field label.Field) *Map {
 	for _, m := range c.Maps {
 		if m.Field == field {
 			return m
@@ -127,7 +129,8 @@ func (c *Claim) OwnsAny() bool { return slices.ContainsFunc(c.Maps, (*Map).ownsA
 // IsBareImport reports whether the resource was imported, and nothing has told yet what its code declares.
 func (c *Claim) IsBareImport() bool { return c.Imported && !c.OwnsAny() }
 
-func (c *Claim) planHasExpired(now time.Time) bool {
+// PlanHasExpired reports whether the claim has a plan that was not applied in time.
+func (c *Claim) PlanHasExpired(now time.Time) bool {
 	return !c.PlanExpires.IsZero() && !now.Before(c.PlanExpires)
 }
 

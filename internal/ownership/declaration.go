@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Tool is the program that manages a resource.
@@ -69,8 +71,8 @@ type Object struct {
 
 // Declared is what a file says about one map.
 type Declared struct {
-	Field  Field  `json:"field"`
-	Traits Traits `json:"traits,omitzero"`
+	Field  label.Field `json:"field"`
+	Traits Traits      `json:"traits,omitzero"`
 	// Unknown means that the file does not tell which keys are owned: the map is known only after
 	// apply, or it is encrypted.
 	Unknown bool `json:"unknown,omitzero"`
@@ -78,20 +80,20 @@ type Declared struct {
 	Keys map[string]Entry `json:"keys,omitempty"`
 	// Seen is the live map as the tool last read it (a plan's "before"). It is nil when the file
 	// does not tell, and empty but not nil when the tool saw no keys.
-	Seen Labels `json:"seen,omitzero"`
+	Seen label.Labels `json:"seen,omitzero"`
 	// SeenMark stands in for an encrypted Seen: a digest that changes when the ciphertext does.
 	SeenMark string `json:"seen_mark,omitzero"`
 	// Ignore is Pulumi's ignoreChanges, or what a Terraform plan repeats of its provider's settings.
 	Ignore Ignore `json:"ignore,omitzero"`
 	// Sensitive matches the keys that the user marked, "*" for a whole map. Values here are still
 	// in clear; a Record redacts them.
-	Sensitive Patterns `json:"-"`
+	Sensitive label.Patterns `json:"-"`
 }
 
 // Entry is one owned key.
 type Entry struct {
-	Value Value `json:"value,omitzero"`
-	Owner Owner `json:"owner"`
+	Value label.Value `json:"value,omitzero"`
+	Owner label.Owner `json:"owner"`
 	// Unknown means that the value is known only after apply, or is encrypted.
 	Unknown bool `json:"unknown,omitzero"`
 	// Unsent means that the tool lists the key but does not put it in the cloud: in a state, an
@@ -112,16 +114,16 @@ type Traits struct {
 	MissesLoneEmpty bool `json:"misses_lone_empty,omitzero"`
 	// Unrepaired means that an ordinary apply does not notice drift in this map, and UnrepairedKeys
 	// the same of some of its keys.
-	Unrepaired     bool     `json:"unrepaired,omitzero"`
-	UnrepairedKeys Patterns `json:"unrepaired_keys,omitempty"`
+	Unrepaired     bool           `json:"unrepaired,omitzero"`
+	UnrepairedKeys label.Patterns `json:"unrepaired_keys,omitempty"`
 	// Replaces means that an apply can change the map only by replacing the resource in code.
 	Replaces bool `json:"replaces,omitzero"`
 	// Partial means that the resource owns some keys of an object that something else created.
 	Partial bool `json:"partial,omitzero"`
 	// Hidden matches undeclared keys that the provider cannot see or leaves alone, except for
 	// those that Shown matches.
-	Hidden Patterns `json:"hidden,omitempty"`
-	Shown  Patterns `json:"shown,omitempty"`
+	Hidden label.Patterns `json:"hidden,omitempty"`
+	Shown  label.Patterns `json:"shown,omitempty"`
 }
 
 // Hides reports whether an apply would leave the undeclared key alone.
@@ -133,7 +135,7 @@ type Ignore struct {
 	All bool `json:"all,omitzero"`
 	// Keys matches keys of the resource's own map, "*" for the whole of it. Provider defaults are
 	// not in that map, so they are still enforced.
-	Keys Patterns `json:"keys,omitempty"`
+	Keys label.Patterns `json:"keys,omitempty"`
 	// Undeclared holds unanchored regular expressions for keys that are ignored unless the code declares them.
 	Undeclared []string `json:"undeclared,omitempty"`
 }
@@ -143,8 +145,8 @@ func (i Ignore) IsZero() bool { return !i.All && len(i.Keys)+len(i.Undeclared) =
 
 // Covers reports whether the tool ignores changes to a key that has this owner, which is empty for
 // an undeclared key.
-func (i Ignore) Covers(key string, owner Owner) bool {
-	inOwnMap := owner != Platform && owner != Client
+func (i Ignore) Covers(key string, owner label.Owner) bool {
+	inOwnMap := owner != label.Platform && owner != label.Client
 	matches := func(expression string) bool {
 		matched, err := regexp.MatchString(expression, key)
 		return matched && err == nil
@@ -155,10 +157,10 @@ func (i Ignore) Covers(key string, owner Owner) bool {
 
 // Ignores is what code says to ignore, by Declaration.Block and then by field. A block or a field has
 // its position in a list only where the code picks that position.
-type Ignores map[string]map[Field]Ignore
+type Ignores map[string]map[label.Field]Ignore
 
 // Of returns what is ignored of one map.
-func (i Ignores) Of(block string, field Field) Ignore {
+func (i Ignores) Of(block string, field label.Field) Ignore {
 	anyPosition, _, _ := strings.Cut(block, "[")
 	if ignore, ok := i[block][field]; ok {
 		return ignore
@@ -166,8 +168,8 @@ func (i Ignores) Of(block string, field Field) Ignore {
 	return i[anyPosition][field.Unindexed()]
 }
 
-// forBlocks returns the part that concerns some blocks. It is nil only if i is.
-func (i Ignores) forBlocks(blocks []string) Ignores {
+// ForBlocks returns the part that concerns some blocks. It is nil only if i is.
+func (i Ignores) ForBlocks(blocks []string) Ignores {
 	if i == nil {
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // handoverLife is how long a move between stacks may take.
@@ -13,10 +15,10 @@ const handoverLife = 7 * 24 * time.Hour
 // stacks keeps its findings. The new stack gets the drift with its state, and would otherwise take it
 // for the code's.
 type Handover struct {
-	Ref
+	label.Ref
 	Expectation
-	Actual Slot      `json:"actual,omitzero"`
-	Until  time.Time `json:"until"`
+	Actual label.Slot `json:"actual,omitzero"`
+	Until  time.Time  `json:"until"`
 }
 
 // keepHandovers keeps the drifted expectations of a claim that is about to end.
@@ -91,7 +93,7 @@ func (rd mapReading) inherit() {
 }
 
 // keepEdit makes a key's live value an edit again, after a new claim's state had made it expected.
-func (rd reading) keepEdit(ref Ref) {
+func (rd reading) keepEdit(ref label.Ref) {
 	live := rd.snapshot.Live
 	if live == nil {
 		return

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Live is the newest that the cloud has shown of a resource. It is never changed in place.
@@ -21,16 +23,16 @@ type Live struct {
 	// Inferred means that a scan, a read or a state lacked the resource; no event said that it was deleted.
 	Inferred bool `json:"inferred,omitzero"`
 	// Maps lacks an entry for a map that is unknown.
-	Maps map[Field]Labels `json:"maps,omitempty"`
+	Maps map[label.Field]label.Labels `json:"maps,omitempty"`
 }
 
 // Slot returns what the cloud shows under a key, and whether that is known.
-func (l *Live) Slot(ref Ref) (_ Slot, known bool) {
+func (l *Live) Slot(ref label.Ref) (_ label.Slot, known bool) {
 	switch {
 	case l == nil:
-		return Slot{}, false
+		return label.Slot{}, false
 	case ref == Existence:
-		return Slot{Present: !l.Deleted}, true
+		return label.Slot{Present: !l.Deleted}, true
 	}
 	labels, known := l.Maps[ref.Field]
 	return labels.Slot(ref.Key), known
@@ -38,15 +40,16 @@ func (l *Live) Slot(ref Ref) (_ Slot, known bool) {
 
 func (l *Live) isDeleted() bool { return l != nil && l.Deleted }
 
-func (l *Live) isNewerThan(other *Live) bool {
+// IsNewerThan compares the times of two observations, either of which may be nil.
+func (l *Live) IsNewerThan(other *Live) bool {
 	if l == nil || other == nil {
 		return l != nil
 	}
 	return l.Time.After(other.Time)
 }
 
-// has reports whether each of the given maps equals the live one.
-func (l *Live) has(given map[Field]Labels) bool {
+// Has reports whether each of the given maps equals the live one.
+func (l *Live) Has(given map[label.Field]label.Labels) bool {
 	for field, labels := range given {
 		if own, known := l.Maps[field]; !known || !maps.Equal(own, labels) {
 			return false
@@ -55,25 +58,25 @@ func (l *Live) has(given map[Field]Labels) bool {
 	return true
 }
 
-// differsFrom reports whether an observation shows a change. A second deletion does, since the
+// DiffersFrom reports whether an observation shows a change. A second deletion does, since the
 // resource was back in between.
-func (l *Live) differsFrom(o *Observed) bool {
+func (l *Live) DiffersFrom(o *Observed) bool {
 	switch {
 	case l == nil, l.Deleted != o.Deleted:
 		return true
 	case o.Deleted:
 		return o.Source == FromFeed && !l.Inferred
 	}
-	return !l.has(o.mapsAfter(l))
+	return !l.Has(o.mapsAfter(l))
 }
 
-// with returns what the cloud shows after an observation that was made at a time.
-func (l *Live) with(o *Observed, at, noticed time.Time) *Live {
+// With returns what the cloud shows after an observation that was made at a time.
+func (l *Live) With(o *Observed, at, noticed time.Time) *Live {
 	var next Live
 	if l != nil {
 		next = *l
 	}
-	if l.differsFrom(o) {
+	if l.DiffersFrom(o) {
 		next.Earlier, next.Changed, next.Noticed = next.Changed, at, noticed
 	}
 	next.Deleted, next.Inferred = o.Deleted, o.Deleted && o.Source != FromFeed
@@ -95,7 +98,7 @@ func (s *Snapshot) observe(e Evidence) {
 	if before != nil && e.At.Before(before.Time) {
 		return // it came with a merged record, and is older than the base
 	}
-	s.Live = before.with(o, e.date(), e.Arrived)
+	s.Live = before.With(o, e.Date(), e.Arrived)
 	s.Live.Time = e.At
 	if o.Deleted {
 		s.Handovers = nil // a resource that is made again has not been moved
@@ -107,7 +110,7 @@ func (s *Snapshot) observe(e Evidence) {
 
 	s.observeKey(Existence, before, e)
 	if o.Deleted {
-		for ref := range s.Mismatches.all() {
+		for ref := range s.Mismatches.All() {
 			if ref != Existence {
 				s.endMismatch(ref, before, e)
 			}
@@ -115,7 +118,7 @@ func (s *Snapshot) observe(e Evidence) {
 	}
 	for field, labels := range o.mapsAfter(before) {
 		for _, key := range slices.DeleteFunc(s.keysOf(field, labels, before), o.Hidden.Match) {
-			s.observeKey(Ref{field, key}, before, e)
+			s.observeKey(label.Ref{Field: field, Key: key}, before, e)
 		}
 	}
 	slices.SortStableFunc(s.Undone, func(a, b UndoneEdit) int {
@@ -126,9 +129,9 @@ func (s *Snapshot) observe(e Evidence) {
 }
 
 // keysOf returns the keys that an observation of one map may have changed.
-func (s *Snapshot) keysOf(field Field, labels Labels, before *Live) []string {
+func (s *Snapshot) keysOf(field label.Field, labels label.Labels, before *Live) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(labels)), maps.Keys(s.Mismatches[field]))
-	if _, known := before.Slot(Ref{Field: field}); known {
+	if _, known := before.Slot(label.Ref{Field: field}); known {
 		keys = slices.AppendSeq(keys, maps.Keys(before.Maps[field]))
 	} else {
 		for _, c := range s.Claims {
@@ -142,22 +145,22 @@ func (s *Snapshot) keysOf(field Field, labels Labels, before *Live) []string {
 }
 
 // observeKey works out what an observation means for one key.
-func (s *Snapshot) observeKey(ref Ref, before *Live, e Evidence) {
+func (s *Snapshot) observeKey(ref label.Ref, before *Live, e Evidence) {
 	old := s.Mismatches.Of(ref)
 	was, wasKnown := before.Slot(ref)
 	now, _ := s.Live.Slot(ref)
-	deletedAgain := ref == Existence && e.Observed.Deleted && before.differsFrom(e.Observed)
+	deletedAgain := ref == Existence && e.Observed.Deleted && before.DiffersFrom(e.Observed)
 	changed := !wasKnown || was != now || deletedAgain
 
 	switch expected := s.isExpected(ref, now); {
 	case !changed && old.Cause == "":
-	case expected && (changed || old.awaitsFeed()):
+	case expected && (changed || old.AwaitsFeed()):
 		s.endMismatch(ref, before, e)
-	case old.Cause == StateIsNewer && e.predates(old):
+	case old.Cause == StateIsNewer && e.Predates(old):
 		// An observation cannot contradict an expectation that is newer than it.
 	case changed:
 		s.endMismatch(ref, before, e)
-		m := Mismatch{Cause: Edited, Since: e.date(), From: e.date(), After: s.Live.Earlier, Noticed: e.Arrived}
+		m := Mismatch{Cause: Edited, Since: e.Date(), From: e.Date(), After: s.Live.Earlier, Noticed: e.Arrived}
 		if e.Observed.InRun {
 			m.Cause = DuringRun
 		}
@@ -177,10 +180,10 @@ func (s *Snapshot) observeKey(ref Ref, before *Live, e Evidence) {
 	}
 }
 
-func (s *Snapshot) endMismatch(ref Ref, before *Live, e Evidence) {
+func (s *Snapshot) endMismatch(ref label.Ref, before *Live, e Evidence) {
 	if old := s.Mismatches.Of(ref); old.isEdit() && e.Observed.InRun {
 		actual, _ := before.Slot(ref)
-		s.Undone = append(s.Undone, UndoneEdit{Drift{ref, actual, old.From}, e.date()})
+		s.Undone = append(s.Undone, UndoneEdit{Drift{ref, actual, old.From}, e.Date()})
 	}
 	s.Mismatches.remove(ref)
 }

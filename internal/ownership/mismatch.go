@@ -5,10 +5,12 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Existence is the Ref of the resource as a whole. Its slot is present while the resource exists.
-var Existence Ref
+var Existence label.Ref
 
 // Cause says how the cloud came to differ from what is expected.
 type Cause string
@@ -45,16 +47,17 @@ type Mismatch struct {
 
 func (m Mismatch) isEdit() bool { return m.Cause == Edited || m.Cause == Refreshed }
 
-func (m Mismatch) awaitsFeed() bool { return m.Cause == StateIsNewer || m.OnlyInState }
+// AwaitsFeed reports whether a state has told of the key since the cloud last did.
+func (m Mismatch) AwaitsFeed() bool { return m.Cause == StateIsNewer || m.OnlyInState }
 
 // Mismatches holds them by field and key.
-type Mismatches map[Field]map[string]Mismatch
+type Mismatches map[label.Field]map[string]Mismatch
 
 // Of returns a key's mismatch. Its Cause is empty if there is none, or if it is older than the claim.
-func (ms Mismatches) Of(ref Ref) Mismatch { return ms[ref.Field][ref.Key] }
+func (ms Mismatches) Of(ref label.Ref) Mismatch { return ms[ref.Field][ref.Key] }
 
 // Set replaces a key's mismatch.
-func (ms *Mismatches) Set(ref Ref, m Mismatch) {
+func (ms *Mismatches) Set(ref label.Ref, m Mismatch) {
 	if *ms == nil {
 		*ms = Mismatches{}
 	}
@@ -64,7 +67,7 @@ func (ms *Mismatches) Set(ref Ref, m Mismatch) {
 	(*ms)[ref.Field][ref.Key] = m
 }
 
-func (ms *Mismatches) remove(ref Ref) {
+func (ms *Mismatches) remove(ref label.Ref) {
 	if delete((*ms)[ref.Field], ref.Key); len((*ms)[ref.Field]) == 0 {
 		delete(*ms, ref.Field)
 	}
@@ -73,12 +76,12 @@ func (ms *Mismatches) remove(ref Ref) {
 	}
 }
 
-// all yields them in order of field and key. They may be removed meanwhile.
-func (ms Mismatches) all() iter.Seq2[Ref, Mismatch] {
-	return func(yield func(Ref, Mismatch) bool) {
+// All yields them in order of field and key. They may be removed meanwhile.
+func (ms Mismatches) All() iter.Seq2[label.Ref, Mismatch] {
+	return func(yield func(label.Ref, Mismatch) bool) {
 		for _, field := range slices.Sorted(maps.Keys(ms)) {
 			for _, key := range slices.Sorted(maps.Keys(ms[field])) {
-				if !yield(Ref{field, key}, ms[field][key]) {
+				if !yield(label.Ref{Field: field, Key: key}, ms[field][key]) {
 					return
 				}
 			}
@@ -86,8 +89,9 @@ func (ms Mismatches) all() iter.Seq2[Ref, Mismatch] {
 	}
 }
 
-func (ms Mismatches) any(is func(Mismatch) bool) bool {
-	for _, m := range ms.all() {
+// Any reports whether one of them passes a test.
+func (ms Mismatches) Any(is func(Mismatch) bool) bool {
+	for _, m := range ms.All() {
 		if is(m) {
 			return true
 		}
@@ -97,9 +101,9 @@ func (ms Mismatches) any(is func(Mismatch) bool) bool {
 
 // Drift is a live value that the code did not ask for.
 type Drift struct {
-	Ref
-	Actual Slot      `json:"actual,omitzero"`
-	From   time.Time `json:"from,omitzero"`
+	label.Ref
+	Actual label.Slot `json:"actual,omitzero"`
+	From   time.Time  `json:"from,omitzero"`
 }
 
 // UndoneEdit is an edit, and when the cloud stopped showing it.
@@ -112,7 +116,7 @@ const maxUndone = 128
 
 // editsAt returns the edits that stood when a run began, or that were made since.
 func (s *Snapshot) editsAt(start time.Time) (edits []Drift) {
-	for ref, m := range s.Mismatches.all() {
+	for ref, m := range s.Mismatches.All() {
 		// A feed that reports only the latest value shows no change when an edit undoes an apply.
 		if actual, _ := s.Live.Slot(ref); m.isEdit() || m.Cause == StillUnchanged {
 			edits = append(edits, Drift{ref, actual, m.From})

@@ -1,18 +1,17 @@
 package ownership
 
-// unknownValue stands for a value that is known only after apply. Like a sensitive one, it is not Whole.
-const unknownValue = Value(redactedMark + "unknown")
+import "github.com/driftsentinel/drift-sentinel/internal/label"
 
 // Outcome returns a map as the cloud would show it after a plan is applied, and false if the plan
 // does not tell. A value that is known only after apply is not Whole.
-func (d Declaration) Outcome(field Field) (_ Labels, known bool) {
+func (d Declaration) Outcome(field label.Field) (_ label.Labels, known bool) {
 	planned, known := declaredMap(d.Maps, field)
 	if !known || planned.Unknown {
 		return nil, false
 	}
 	stored, _ := declaredMap(d.Stored, field)
 	enforces := planned.Traits.Authoritative && (len(planned.Keys) > 0 || !planned.Traits.OnlyIfSet)
-	labels := Labels{}
+	labels := label.Labels{}
 	for key, value := range planned.Seen {
 		_, wasOwned := stored.Keys[key]
 		released := wasOwned && !planned.Traits.Authoritative
@@ -23,7 +22,7 @@ func (d Declaration) Outcome(field Field) (_ Labels, known bool) {
 	for key, e := range planned.Keys {
 		switch isNew := planned.Seen == nil && e.Value != ""; {
 		case e.Unknown:
-			labels[key] = unknownValue
+			labels[key] = label.Unknown
 		case !e.Unsent, isNew:
 			labels[key] = e.Value
 		}
@@ -31,7 +30,7 @@ func (d Declaration) Outcome(field Field) (_ Labels, known bool) {
 	return labels, true
 }
 
-func declaredMap(maps []Declared, field Field) (Declared, bool) {
+func declaredMap(maps []Declared, field label.Field) (Declared, bool) {
 	for _, m := range maps {
 		if m.Field == field {
 			return m, true

@@ -3,6 +3,8 @@ package ownership
 import (
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // planLifetime is how long a plan may go unapplied before it is taken to be abandoned.
@@ -11,10 +13,10 @@ const planLifetime = 7 * 24 * time.Hour
 // Proposal is a change that only a plan has made. It is accepted beside what was applied, so that
 // neither applying the plan nor abandoning it raises anything.
 type Proposal struct {
-	Want  Slot  `json:"want,omitzero"`
-	Owner Owner `json:"owner,omitzero"`
+	Want  label.Slot  `json:"want,omitzero"`
+	Owner label.Owner `json:"owner,omitzero"`
 	// Beside is what the cloud showed for a key that the plan newly declares.
-	Beside []Slot `json:"beside,omitempty"`
+	Beside []label.Slot `json:"beside,omitempty"`
 }
 
 // plan folds in a plan, which replaces the stack's earlier proposals.
@@ -85,7 +87,7 @@ func (rd reading) baselineCreates(c *Claim, d Declaration) {
 	c.Planned, c.Dropped = false, !foundGone
 	// One that the cloud has, and only the state lacks, is not gone.
 	if live := rd.snapshot.Live; foundGone || live == nil || live.Deleted {
-		rd.observe(Existence, Slot{}, nil)
+		rd.observe(Existence, label.Slot{}, nil)
 	}
 }
 
@@ -126,7 +128,7 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 	leavesAlone := sawMap && want == saw
 	sawWhatIsLive := !liveKnown || live == saw
 	// A preview shows the resource's inputs, and provider defaults are not among them.
-	notInPreview := !declared && !sawMap && rd.file.Tool == Pulumi && k.Owner != User
+	notInPreview := !declared && !sawMap && rd.file.Tool == Pulumi && k.Owner != label.User
 	undoesAdoption := k.BeforePlan != nil && want == k.BeforePlan.Want && (declared || sawMap)
 	onlyMirrors := leavesAlone && !k.Expected.Present && (mirrored || rd.isMirrored(name))
 	neverOwned := !declared && !d.Traits.Authoritative && !k.State.Present
@@ -150,11 +152,11 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 	case leavesAlone && sawWhatIsLive:
 		rd.adopt(name, want, entry.Owner) // the code ignores the drifted value, or has adopted it
 	case neverOwned:
-		rd.expect(name, Slot{}, "") // so the tool will not remove it either
+		rd.expect(name, label.Slot{}, "") // so the tool will not remove it either
 	default:
 		p := &Proposal{Want: want, Owner: entry.Owner}
 		if !k.Expected.Present {
-			p.Beside = []Slot{saw}
+			p.Beside = []label.Slot{saw}
 			if !sawWhatIsLive {
 				p.Beside = append(p.Beside, live)
 			}
@@ -168,7 +170,7 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 }
 
 // adopt expects a live value that a plan has left alone.
-func (rd mapReading) adopt(name string, want Slot, owner Owner) {
+func (rd mapReading) adopt(name string, want label.Slot, owner label.Owner) {
 	was := rd.m.Key(name)
 	before := was.BeforePlan
 	// A key that is new to an additive map, as after an import, had no expectation before.
@@ -185,11 +187,11 @@ func (k *Key) undoAdoption() {
 
 // dropMootAdoptions expects the old value again where both the cloud and the state have it.
 func (s *Snapshot) dropMootAdoptions() {
-	s.eachKey(func(m *Map, name string, k *Key) {
+	s.EachKey(func(m *Map, name string, k *Key) {
 		if k.BeforePlan == nil {
 			return
 		}
-		ref := Ref{m.Field, name}
+		ref := label.Ref{Field: m.Field, Key: name}
 		if live, known := s.Live.Slot(ref); known && live == k.BeforePlan.Want && live == k.State {
 			k.undoAdoption()
 			s.Mismatches.remove(ref)

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // reading folds one file into a snapshot.
@@ -53,7 +55,7 @@ func (rd reading) basis() Basis {
 }
 
 // repeatsEdit reports whether a value is one that an edit put in the cloud.
-func (rd reading) repeatsEdit(ref Ref, value Slot) bool {
+func (rd reading) repeatsEdit(ref label.Ref, value label.Slot) bool {
 	return slices.ContainsFunc(rd.edits, func(d Drift) bool { return d.Ref == ref && d.Actual == value })
 }
 
@@ -144,14 +146,14 @@ func (rd reading) open(c *Claim, decl Declaration, d Declared) mapReading {
 	return mapReading{rd, decl, d, m, isNew}
 }
 
-func (rd mapReading) ref(name string) Ref { return Ref{rd.m.Field, name} }
+func (rd mapReading) ref(name string) label.Ref { return label.Ref{Field: rd.m.Field, Key: name} }
 
 // sent returns the slot that the map puts in the cloud under a key.
-func (d Declared) sent(name string) Slot {
+func (d Declared) sent(name string) label.Slot {
 	if e, declared := d.Keys[name]; declared && !e.Unsent {
-		return Holding(e.Value)
+		return label.Holding(e.Value)
 	}
-	return Slot{}
+	return label.Slot{}
 }
 
 // isMirrored reports whether a key stands in a Google provider's authoritative map only because the
@@ -162,7 +164,7 @@ func (rd mapReading) isMirrored(name string) bool {
 }
 
 // expect makes a value the key's expectation.
-func (rd mapReading) expect(name string, want Slot, owner Owner) {
+func (rd mapReading) expect(name string, want label.Slot, owner label.Owner) {
 	k := rd.m.edit(name)
 	if k.Proposal != nil && k.Proposal.Want == want {
 		k.Proposal = nil
@@ -182,7 +184,7 @@ func (rd mapReading) expect(name string, want Slot, owner Owner) {
 }
 
 // awaitFeed makes a key wait for the feed when the file is ahead of what the cloud has shown.
-func (rd reading) awaitFeed(ref Ref, value Slot) {
+func (rd reading) awaitFeed(ref label.Ref, value label.Slot) {
 	s, f := rd.snapshot, rd.file
 	live, known := s.Live.Slot(ref)
 	// Nothing says that a baseline, or a first state from a file, is any newer than the cloud.
@@ -197,7 +199,7 @@ func (rd reading) awaitFeed(ref Ref, value Slot) {
 
 // observe takes a value that the file's tool read from the cloud as an observation. whole is the map
 // that it was read with.
-func (rd reading) observe(ref Ref, value Slot, whole Labels) {
+func (rd reading) observe(ref label.Ref, value label.Slot, whole label.Labels) {
 	s := rd.snapshot
 	live, known := s.Live.Slot(ref)
 	m := s.Mismatches.Of(ref)
@@ -210,7 +212,7 @@ func (rd reading) observe(ref Ref, value Slot, whole Labels) {
 	case feedIsAsNew:
 		return
 	default:
-		s.Live = s.Live.with(s.Live.showing(ref, value, whole), rd.date, rd.arrived)
+		s.Live = s.Live.With(s.Live.showing(ref, value, whole), rd.date, rd.arrived)
 		since := rd.date
 		if m.isEdit() {
 			since = m.Since
@@ -229,7 +231,7 @@ func (rd reading) observe(ref Ref, value Slot, whole Labels) {
 
 // showing returns an observation in which one key has a value. The others stay as the cloud showed
 // them, since a tool's view of a map may leave some out.
-func (l *Live) showing(ref Ref, value Slot, whole Labels) *Observed {
+func (l *Live) showing(ref label.Ref, value label.Slot, whole label.Labels) *Observed {
 	if ref == Existence {
 		return &Observed{Source: fromState, Deleted: !value.Present}
 	}
@@ -237,10 +239,10 @@ func (l *Live) showing(ref Ref, value Slot, whole Labels) *Observed {
 		whole = maps.Clone(l.Maps[ref.Field])
 		if delete(whole, ref.Key); value.Present {
 			if whole == nil {
-				whole = Labels{}
+				whole = label.Labels{}
 			}
 			whole[ref.Key] = value.Value
 		}
 	}
-	return &Observed{Source: fromState, Maps: map[Field]Labels{ref.Field: whole}}
+	return &Observed{Source: fromState, Maps: map[label.Field]label.Labels{ref.Field: whole}}
 }

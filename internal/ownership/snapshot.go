@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Snapshot is what a resource's evidence adds up to: what the cloud shows, and what each stack expects.
@@ -48,7 +50,7 @@ func (s *Snapshot) DecidingClaims() []*Claim {
 }
 
 // Fields returns, in order, the maps that a claim or the cloud has.
-func (s *Snapshot) Fields() (fields []Field) {
+func (s *Snapshot) Fields() (fields []label.Field) {
 	for _, c := range s.Claims {
 		for _, m := range c.Maps {
 			fields = append(fields, m.Field)
@@ -57,23 +59,23 @@ func (s *Snapshot) Fields() (fields []Field) {
 	if s.Live != nil {
 		fields = slices.AppendSeq(fields, maps.Keys(s.Live.Maps))
 	}
-	slices.SortFunc(fields, Field.Compare)
+	slices.SortFunc(fields, label.Field.Compare)
 	return slices.Compact(fields)
 }
 
 // Expected returns what the code says a key should be. Drift does not move it.
-func (s *Snapshot) Expected(ref Ref) Slot {
+func (s *Snapshot) Expected(ref label.Ref) label.Slot {
 	for _, c := range s.DecidingClaims() {
 		if m := c.Map(ref.Field); m != nil && m.Key(ref.Key).Expected.Present {
 			return m.Key(ref.Key).Expected
 		}
 	}
-	return Slot{}
+	return label.Slot{}
 }
 
 // isExpected reports whether the cloud should show a value. Of a key that no apply would touch, that
 // is whatever a state last saw.
-func (s *Snapshot) isExpected(ref Ref, value Slot) bool {
+func (s *Snapshot) isExpected(ref label.Ref, value label.Slot) bool {
 	if ref == Existence {
 		return value.Present
 	}
@@ -88,38 +90,39 @@ func (s *Snapshot) isExpected(ref Ref, value Slot) bool {
 	return !value.Present
 }
 
-// clone returns a copy that can be added to. Label maps are shared, since they are never changed in place.
-func (s *Snapshot) clone() Snapshot {
+// Clone returns a copy that can be added to. Label maps are shared, since they are never changed in place.
+func (s *Snapshot) Clone() Snapshot {
 	c := Snapshot{Through: s.Through, Live: s.Live, Undone: slices.Clone(s.Undone), Handovers: slices.Clone(s.Handovers)}
 	for _, claim := range s.Claims {
 		c.Claims = append(c.Claims, claim.clone())
 	}
-	for ref, m := range s.Mismatches.all() {
+	for ref, m := range s.Mismatches.All() {
 		c.Mismatches.Set(ref, m)
 	}
 	return c
 }
 
-// sameAs compares everything but Through.
-func (s *Snapshot) sameAs(other Snapshot) bool {
+// SameAs compares everything but Through.
+func (s *Snapshot) SameAs(other Snapshot) bool {
 	other.Through = s.Through
 	return reflect.DeepEqual(*s, other)
 }
 
-// dropTransient keeps a base from growing with time.
-func (s *Snapshot) dropTransient(now time.Time) {
+// DropTransient keeps a base from growing with time.
+func (s *Snapshot) DropTransient(now time.Time) {
 	s.Released, s.Unsure = nil, nil
 	s.Handovers = slices.DeleteFunc(s.Handovers, func(h Handover) bool { return !now.Before(h.Until) })
-	s.Undone = slices.DeleteFunc(s.Undone, func(e UndoneEdit) bool { return now.Sub(e.To) > logLife })
-	s.eachKey(func(_ *Map, _ string, k *Key) { k.forgetReplaced(now) })
+	s.Undone = slices.DeleteFunc(s.Undone, func(e UndoneEdit) bool { return now.Sub(e.To) > LogLife })
+	s.EachKey(func(_ *Map, _ string, k *Key) { k.forgetReplaced(now) })
 }
 
-func (s *Snapshot) merge(other Snapshot) {
-	if other.Live.isNewerThan(s.Live) {
+// Merge takes in another snapshot of the same resource.
+func (s *Snapshot) Merge(other Snapshot) {
+	if other.Live.IsNewerThan(s.Live) {
 		s.Live, s.Mismatches = other.Live, other.Mismatches
 	}
 	s.Undone = append(s.Undone, other.Undone...)
-	s.Through, s.Handovers = latest(s.Through, other.Through), append(s.Handovers, other.Handovers...)
+	s.Through, s.Handovers = Latest(s.Through, other.Through), append(s.Handovers, other.Handovers...)
 	for _, c := range other.Claims {
 		if !slices.ContainsFunc(s.Claims, func(own *Claim) bool { return compareClaims(own, c) == 0 }) {
 			s.Claims = append(s.Claims, c)
@@ -128,8 +131,8 @@ func (s *Snapshot) merge(other Snapshot) {
 	slices.SortStableFunc(s.Claims, compareClaims)
 }
 
-// eachKey visits every key of every claim, and then drops the keys that no longer say anything.
-func (s *Snapshot) eachKey(visit func(m *Map, name string, k *Key)) {
+// EachKey visits every key of every claim, and then drops the keys that no longer say anything.
+func (s *Snapshot) EachKey(visit func(m *Map, name string, k *Key)) {
 	for _, c := range s.Claims {
 		for _, m := range c.Maps {
 			for name, k := range m.Keys {

@@ -1,6 +1,10 @@
 package ownership
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+)
 
 // state folds in a state.
 //
@@ -41,12 +45,12 @@ func (rd reading) stateLacks(c *Claim) {
 	case c.Dropped:
 	case kind == RefreshedState:
 		c.Dropped = true
-		rd.observe(Existence, Slot{}, nil)
-	case rd.repeatsEdit(Existence, Slot{}):
+		rd.observe(Existence, label.Slot{}, nil)
+	case rd.repeatsEdit(Existence, label.Slot{}):
 		c.Dropped = true
 	default:
-		rd.noteIfUnsure(Existence, Slot{})
-		s.Released = union(s.Released, []string{c.Stack})
+		rd.noteIfUnsure(Existence, label.Slot{})
+		s.Released = Union(s.Released, []string{c.Stack})
 		rd.release(c)
 	}
 }
@@ -63,7 +67,7 @@ func (rd reading) stateHas(c *Claim, d Declaration) {
 		c = rd.newClaim(d)
 	}
 	if created := isNew || c.Planned || c.Dropped; created && s.Live.isDeleted() {
-		if exists := (Slot{Present: true}); s.Mismatches.Of(Existence).OnlyInState {
+		if exists := (label.Slot{Present: true}); s.Mismatches.Of(Existence).OnlyInState {
 			rd.observe(Existence, exists, nil)
 		} else {
 			rd.awaitFeed(Existence, exists)
@@ -116,7 +120,7 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 	entry, declared := rd.declared.Keys[name]
 	says := rd.declared.sent(name)
 	if rd.hidesRemoval(name, was) {
-		entry.Unsent, says = true, Slot{}
+		entry.Unsent, says = true, label.Slot{}
 	}
 	k.State, k.Unsent, k.Opaque = says, entry.Unsent, false
 
@@ -155,9 +159,9 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 }
 
 // refreshCopied takes an owned key's new value as an observation, in a state whose live map is encrypted.
-func (rd mapReading) refreshCopied(ref Ref, says Slot) {
+func (rd mapReading) refreshCopied(ref label.Ref, says label.Slot) {
 	if says.IsEmpty() { // as a refresh leaves a removed key
-		says = Slot{}
+		says = label.Slot{}
 	}
 	if _, restIsKnown := rd.snapshot.Live.Slot(ref); restIsKnown {
 		rd.observe(ref, says, nil)
@@ -169,7 +173,7 @@ func (rd mapReading) refreshCopied(ref Ref, says Slot) {
 func (rd mapReading) hidesRemoval(name string, was Key) bool {
 	d := rd.declared
 	cannotTell := d.Seen == nil && !d.Traits.Authoritative && rd.file.Kind != AppliedState
-	wasRemoved := was.Unsent || was.Expected.Present && rd.repeatsEdit(rd.ref(name), Slot{})
+	wasRemoved := was.Unsent || was.Expected.Present && rd.repeatsEdit(rd.ref(name), label.Slot{})
 	return cannotTell && d.sent(name).IsEmpty() && wasRemoved
 }
 
@@ -189,7 +193,7 @@ func (rd mapReading) intended(name string, inState Expectation) Expectation {
 
 // copiesEditSincePlan reports whether a state repeats an edit that was made after its saved plan, where
 // only the time of that plan is known.
-func (rd mapReading) copiesEditSincePlan(ref Ref, says Slot) bool {
+func (rd mapReading) copiesEditSincePlan(ref label.Ref, says label.Slot) bool {
 	onlyTimeIsKnown := !rd.file.Planned.IsZero() && len(rd.decl.Intended) == 0
 	return onlyTimeIsKnown && slices.ContainsFunc(rd.edits, func(d Drift) bool {
 		return d.Ref == ref && d.Actual == says && d.From.After(rd.file.Planned)
@@ -198,14 +202,14 @@ func (rd mapReading) copiesEditSincePlan(ref Ref, says Slot) bool {
 
 // noteIfUnsure marks news that repeats a change which was not taken for an edit only because of what
 // is known so far of the stack's runs.
-func (rd reading) noteIfUnsure(ref Ref, says Slot) {
+func (rd reading) noteIfUnsure(ref label.Ref, says label.Slot) {
 	s, f := rd.snapshot, rd.file
 	m := s.Mismatches.Of(ref)
 	live, _ := s.Live.Slot(ref)
 	repeatsChange := live == says && (m.isEdit() || m.Cause == DuringRun)
 	notThisRuns := f.RunStart.IsZero() || m.From.Before(f.RunStart)
 	if repeatsChange && notThisRuns && !f.Written.IsZero() {
-		s.Unsure = union(s.Unsure, []string{f.Stack})
+		s.Unsure = Union(s.Unsure, []string{f.Stack})
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Subject is a key or a finding, as matchers see it.
@@ -19,34 +19,34 @@ type Subject struct {
 	Stacks    []string // the stack's name and its alias
 	Projects  []string // the project's ID and its number, as far as they are known
 	Ancestors []string
-	ownership.Ref
-	Owner    ownership.Owner
+	label.Ref
+	Owner    label.Owner
 	Severity string // empty until the key has been judged
 	// Label returns what the code says one of the resource's labels should be, or if no code claims
 	// the resource, what the cloud shows.
-	Label func(key string) ownership.Slot
+	Label func(key string) label.Slot
 }
 
 // Matcher selects subjects. Each part that is given must match, and a part matches when any of its
 // patterns does. The empty Matcher matches everything.
 type Matcher struct {
-	Stack     ownership.Patterns `yaml:"stack" json:"stack,omitempty"`
-	Project   ownership.Patterns `yaml:"project" json:"project,omitempty"`
-	Folder    ownership.Patterns `yaml:"folder" json:"folder,omitempty"`
-	AssetType ownership.Patterns `yaml:"asset_type" json:"asset_type,omitempty"`
-	Resource  ownership.Patterns `yaml:"resource" json:"resource,omitempty"`
-	Field     ownership.Patterns `yaml:"field" json:"field,omitempty"`
-	Key       ownership.Patterns `yaml:"key" json:"key,omitempty"`
-	Owner     ownership.Patterns `yaml:"owner" json:"owner,omitempty"`
-	Severity  ownership.Patterns `yaml:"severity" json:"severity,omitempty"`
+	Stack     label.Patterns `yaml:"stack" json:"stack,omitempty"`
+	Project   label.Patterns `yaml:"project" json:"project,omitempty"`
+	Folder    label.Patterns `yaml:"folder" json:"folder,omitempty"`
+	AssetType label.Patterns `yaml:"asset_type" json:"asset_type,omitempty"`
+	Resource  label.Patterns `yaml:"resource" json:"resource,omitempty"`
+	Field     label.Patterns `yaml:"field" json:"field,omitempty"`
+	Key       label.Patterns `yaml:"key" json:"key,omitempty"`
+	Owner     label.Patterns `yaml:"owner" json:"owner,omitempty"`
+	Severity  label.Patterns `yaml:"severity" json:"severity,omitempty"`
 	// Labels matches a claimed resource's expected values, so that editing a label cannot redirect its own alert.
-	Labels map[string]ownership.Patterns `yaml:"labels" json:"labels,omitempty"`
+	Labels map[string]label.Patterns `yaml:"labels" json:"labels,omitempty"`
 }
 
 // Part is one named part of a Matcher.
 type Part struct {
 	Name     string
-	Patterns *ownership.Patterns
+	Patterns *label.Patterns
 }
 
 // Parts lists the matcher's parts other than Labels, under their names in the file.
@@ -59,7 +59,7 @@ func (m *Matcher) Parts() []Part {
 
 // Matches reports whether the matcher selects the subject.
 func (m Matcher) Matches(s Subject) bool {
-	matches := func(ps ownership.Patterns, values ...string) bool {
+	matches := func(ps label.Patterns, values ...string) bool {
 		return len(ps) == 0 || slices.ContainsFunc(values, func(v string) bool { return v != "" && ps.Match(v) })
 	}
 	inFolder := func(ancestor string) bool {
@@ -67,8 +67,8 @@ func (m Matcher) Matches(s Subject) bool {
 		return isFolder && matches(m.Folder, id, ancestor)
 	}
 	for key, want := range m.Labels {
-		label := s.Label(key)
-		if known := label.Present && label.Value.Whole(); !known || !want.Match(string(label.Value)) {
+		slot := s.Label(key)
+		if known := slot.Present && slot.Value.Whole(); !known || !want.Match(string(slot.Value)) {
 			return false
 		}
 	}
@@ -107,7 +107,7 @@ func (m Matcher) matchesType(assetType string) bool {
 // String describes the matcher on one line. It is empty for the empty Matcher.
 func (m Matcher) String() string {
 	var words []string
-	add := func(name string, ps ownership.Patterns) {
+	add := func(name string, ps label.Patterns) {
 		for _, p := range ps {
 			words = append(words, fmt.Sprintf("%s=%s", name, p))
 		}

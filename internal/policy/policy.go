@@ -7,7 +7,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Policy is the policy file. docs/policy.md describes each key for users.
@@ -102,7 +102,7 @@ func (p *Policy) Effect(s Subject) Effect {
 			*to = *from
 		}
 	}
-	foreign := s.Owner == ownership.Foreign
+	foreign := s.Owner == label.Foreign
 	for _, r := range p.Rules {
 		if !r.Match.Matches(s) {
 			continue
@@ -114,7 +114,7 @@ func (p *Policy) Effect(s Subject) Effect {
 			e.Severity = r.Severity
 		}
 		if foreign && e.Service {
-			s.Owner = ownership.Service
+			s.Owner = label.Service
 		}
 	}
 	return e

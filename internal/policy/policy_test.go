@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -14,8 +14,8 @@ func envOfInvoices() policy.Subject {
 		Resource: "//storage.googleapis.com/invoices", AssetType: "storage.googleapis.com/Bucket",
 		Stacks: []string{"billing/prod", "billing"}, Projects: []string{"example", "1234"},
 		Ancestors: []string{"projects/1234", "folders/55", "folders/66", "organizations/77"},
-		Ref:       ownership.Ref{Field: ownership.FieldLabels, Key: "env"}, Owner: ownership.User, Severity: "drift",
-		Label: ownership.Labels{"team": "core", "blank": "", "token": ownership.ValueOf("x").Redacted()}.Slot,
+		Ref:       label.Ref{Field: label.FieldLabels, Key: "env"}, Owner: label.User, Severity: "drift",
+		Label: label.Labels{"team": "core", "blank": "", "token": label.ValueOf("x").Redacted()}.Slot,
 	}
 }
 
@@ -51,7 +51,7 @@ func TestMatchers(t *testing.T) {
 
 func TestAKeyPatternDoesNotMatchADeletion(t *testing.T) {
 	deletion := envOfInvoices()
-	deletion.Ref = ownership.Ref{}
+	deletion.Ref = label.Ref{}
 	if parse(t, "rules: [{ignore: true, match: {key: '*'}}]").Effect(deletion).Ignore {
 		t.Error("ignoring every key also ignores the resource's deletion")
 	}
@@ -72,7 +72,7 @@ rules:
 		"backup-id": {Strict: true, Service: true, Severity: "drift"},
 	} {
 		s := envOfInvoices()
-		s.Key, s.Owner = key, ownership.Foreign
+		s.Key, s.Owner = key, label.Foreign
 		if got := p.Effect(s); got != want {
 			t.Errorf("%s: got %+v, want %+v", key, got, want)
 		}

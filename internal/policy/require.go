@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Requirement says which labels the resources that it matches must have. Every matching one must be met.
@@ -127,7 +127,7 @@ func (c *checker) requirement(path string, r Requirement) {
 	}
 	types := slices.DeleteFunc(catalog.AssetTypes(), func(t *catalog.AssetType) bool { return !t.HasLabels() || !r.Match.matchesType(t.Name) })
 	switch {
-	case len(r.Match.Field) > 0 && !r.Match.Field.Match(string(ownership.FieldLabels)):
+	case len(r.Match.Field) > 0 && !r.Match.Field.Match(string(label.FieldLabels)):
 		c.fail(path+".match.field", "only a resource's own labels can be required")
 	case len(r.Labels) == 0:
 		c.fail(path, `needs "labels", such as {cost-center: {}}`)

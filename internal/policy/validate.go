@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // severities are those that a rule can give.
@@ -23,7 +23,7 @@ func IsTopic(name string) bool {
 // Check reports a pattern that can never match, which is always a mistake.
 func (m Matcher) Check() error {
 	closed := map[string][]string{
-		"owner":    {string(ownership.User), string(ownership.Platform), string(ownership.Client), string(ownership.Service), string(ownership.Foreign)},
+		"owner":    {string(label.User), string(label.Platform), string(label.Client), string(label.Service), string(label.Foreign)},
 		"severity": {drift, violation, info},
 	}
 	for _, f := range catalog.Fields() {
@@ -39,7 +39,7 @@ func (m Matcher) Check() error {
 		for _, p := range *part.Patterns {
 			general := p
 			if part.Name == "field" {
-				general = ownership.Pattern(ownership.Field(p).Unindexed())
+				general = label.Pattern(label.Field(p).Unindexed())
 			}
 			if valid != nil && !slices.ContainsFunc(slices.Concat(valid, former[part.Name]), general.Match) {
 				return fmt.Errorf("no %s matches %q; %s", part.Name, p, suggest(string(p), valid))

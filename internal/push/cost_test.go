@@ -10,7 +10,6 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -19,6 +18,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/meter"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // meteredHandler is the handler on a store in memory that counts reads and writes. It is also the
@@ -59,7 +59,7 @@ func (h *meteredHandler) Endpoint(name string, _ policy.Destination) (outbox.End
 	return outbox.Endpoint{Publisher: h}, nil
 }
 
-func (h *meteredHandler) Publish(context.Context, engine.Wire) error {
+func (h *meteredHandler) Publish(context.Context, wire.Notice) error {
 	h.published++
 	return nil
 }

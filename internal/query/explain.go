@@ -12,6 +12,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Explanation is why each key of a resource has its verdict.
@@ -27,7 +28,7 @@ type Explanation struct {
 
 // KeyExplained is one key's verdict. Its kind, severity and status are empty when all is well.
 type KeyExplained struct {
-	engine.View
+	wire.View
 	// Why is the reason in words, and Notes says what became of the finding.
 	Why      string   `json:"why"`
 	RoutedTo []string `json:"routed_to,omitempty"`
@@ -64,7 +65,7 @@ func (s *Service) Explain(ctx context.Context, name string, choice records.KeyCh
 				f = finding
 			}
 		}
-		k := KeyExplained{View: f.View(r.Name, r.AssetType), Why: f.Reason.Sentence()}
+		k := KeyExplained{View: wire.ViewOf(f, r.Name, r.AssetType), Why: wire.Sentence(f.Reason)}
 		if err := s.addNotes(ctx, &k, r, f, c); err != nil {
 			return nil, err
 		}

@@ -11,11 +11,12 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Finding is a finding as commands print it.
 type Finding struct {
-	engine.View
+	wire.View
 	Project string          `json:"project,omitempty"`
 	Fix     remedy.Commands `json:"fix,omitzero"`
 	// Source is the finding itself, and Record the document that has it. Only a store sets them.
@@ -26,7 +27,7 @@ type Finding struct {
 }
 
 func findingOf(r *records.Record, f engine.Finding, c engine.Conditions) Finding {
-	shown := Finding{View: f.View(r.Name, r.AssetType), Project: r.Project(c.ProjectID), Source: &f, Record: r.Ref()}
+	shown := Finding{View: wire.ViewOf(f, r.Name, r.AssetType), Project: r.Project(c.ProjectID), Source: &f, Record: r.Ref()}
 	if shown.Waiting = r.HasPending(f.Ref); !shown.Waiting { // it may well be an apply at work, which a fix would undo
 		shown.Fix = remedy.For(r.Name, r.AssetType, f)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
@@ -64,7 +64,7 @@ func (s *Service) Preview(ctx context.Context, p *policy.Policy) (*Preview, erro
 func (p *Preview) add(r *engine.Record, c engine.Conditions, active *policy.Policy) {
 	asActive := c
 	asActive.Policy = active
-	before := map[ownership.Ref]engine.Finding{}
+	before := map[label.Ref]engine.Finding{}
 	for _, f := range r.Findings {
 		before[f.Ref] = f
 	}
@@ -87,7 +87,7 @@ func (p *Preview) add(r *engine.Record, c engine.Conditions, active *policy.Poli
 
 // subjectsOf returns all that a matcher could select on a record: each key, for each stack.
 func subjectsOf(r *engine.Record, c engine.Conditions) (subjects []policy.Subject) {
-	verdicts := append(engine.Compare(r, c), engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldLabels}})
+	verdicts := append(engine.Compare(r, c), engine.Verdict{Ref: label.Ref{Field: label.FieldLabels}})
 	stacks := r.Stacks()
 	if len(stacks) == 0 {
 		stacks = []string{""}

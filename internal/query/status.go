@@ -8,6 +8,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Status is what needs attention.
@@ -63,7 +64,7 @@ func (s *Service) StatusOf(ctx context.Context, m policy.Matcher, all bool) (*St
 // Add adds a record's open findings; with all, its pending and muted ones too. Call Sort after the last.
 func (st *Status) Add(r *engine.Record, all bool) {
 	for _, f := range slices.Concat(r.Findings, r.Pending) {
-		st.add(Finding{View: f.View(r.Name, r.AssetType)}, all)
+		st.add(Finding{View: wire.ViewOf(f, r.Name, r.AssetType)}, all)
 	}
 }
 
@@ -79,8 +80,8 @@ func (st *Status) add(f Finding, all bool) {
 func (st *Status) Sort() { sortByResource(st.Findings) }
 
 // Views returns the findings as a notice has them.
-func (st *Status) Views() []engine.View {
-	views := make([]engine.View, len(st.Findings))
+func (st *Status) Views() []wire.View {
+	views := make([]wire.View, len(st.Findings))
 	for i, f := range st.Findings {
 		views[i] = f.View
 	}

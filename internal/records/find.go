@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -74,11 +75,11 @@ func (r *Record) isNamed(name string) bool {
 
 // KeyChoice selects keys of a resource. An empty part selects all.
 type KeyChoice struct {
-	Field ownership.Field
+	Field label.Field
 	Key   string
 }
 
 // Has reports whether the key is selected.
-func (k KeyChoice) Has(ref ownership.Ref) bool {
+func (k KeyChoice) Has(ref label.Ref) bool {
 	return cmp.Or(k.Field, ref.Field) == ref.Field && cmp.Or(k.Key, ref.Key) == ref.Key
 }

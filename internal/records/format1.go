@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
@@ -17,9 +18,9 @@ import (
 type Format1 struct {
 	Live *struct {
 		ownership.Live
-		Proven    []ownership.Field `json:"proven"`
-		Ancestors []string          `json:"ancestors"`
-		UID       string            `json:"uid"`
+		Proven    []label.Field `json:"proven"`
+		Ancestors []string      `json:"ancestors"`
+		UID       string        `json:"uid"`
 	} `json:"live"`
 	Claims    []claimFormat1       `json:"claims"`
 	Handovers []ownership.Handover `json:"bequests"`
@@ -88,7 +89,7 @@ func migrateFinding(base *ownership.Snapshot, f engine.Finding) {
 
 // migrateClaim also dates what the claim expects, so that an event from before the upgrade cannot contradict it.
 func migrateClaim(base *ownership.Snapshot, old claimFormat1) *ownership.Claim {
-	awaitFeed := func(ref ownership.Ref, since, written time.Time) {
+	awaitFeed := func(ref label.Ref, since, written time.Time) {
 		written = cmp.Or(written, since)
 		base.Mismatches.Set(ref, ownership.Mismatch{Cause: ownership.StateIsNewer, Since: written, From: written, Written: written})
 	}
@@ -101,7 +102,7 @@ func migrateClaim(base *ownership.Snapshot, old claimFormat1) *ownership.Claim {
 		m := oldMap.Map
 		m.Keys = map[string]*ownership.Key{}
 		for name, k := range oldMap.Keys {
-			ref := ownership.Ref{Field: m.Field, Key: name}
+			ref := label.Ref{Field: m.Field, Key: name}
 			_, observed := base.Live.Slot(ref)
 			switch {
 			case catalog.MachineOnly(name):

@@ -5,14 +5,14 @@ import (
 	"context"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 // Observe takes in what the feed showed of one asset, and returns its record. If that is what the
 // record has already, it costs one read.
-func (s *Service) Observe(ctx context.Context, o ownership.Observation, reads *Reads) (store.Ref, error) {
+func (s *Service) Observe(ctx context.Context, o evidence.Observation, reads *Reads) (store.Ref, error) {
 	// Try the cached project ID first, to save a read. A record found under a project number will be moved later.
 	key := catalog.Identity(o.Name, s.projects.Cached(catalog.Project(o.Name)))
 	ref := Ref(key)
@@ -49,9 +49,9 @@ func (s *Service) Observe(ctx context.Context, o ownership.Observation, reads *R
 }
 
 // alreadyHas reports whether an observation would leave a record as it is, as most do.
-func (s *Service) alreadyHas(doc store.Doc, o ownership.Observation) bool {
+func (s *Service) alreadyHas(doc store.Doc, o evidence.Observation) bool {
 	var brief struct {
-		Fingerprint ownership.Fingerprint `json:"fingerprint"`
+		Fingerprint evidence.Fingerprint `json:"fingerprint"`
 	}
 	if doc.Version == 0 || docs.DecodeAsIs(doc, &brief) != nil {
 		return false

@@ -14,7 +14,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -34,7 +34,7 @@ type Record struct {
 	Handle        string                `json:"handle,omitzero"`
 	Notifications alert.NotificationLog `json:"memory,omitzero"`
 	// StoredFingerprint is the fingerprint that the record had when it was last written.
-	StoredFingerprint ownership.Fingerprint `json:"fingerprint,omitzero"`
+	StoredFingerprint evidence.Fingerprint `json:"fingerprint,omitzero"`
 
 	doc store.Doc
 	// mergedDeletes removes the records that were merged into this one, as it is committed.
@@ -74,7 +74,7 @@ func (r *Record) Exists() bool { return r.doc.Version != 0 }
 func (r *Record) Changed() bool { return !r.Exists() || !bytes.Equal(docs.Encode(r), r.doc.Body) }
 
 // AddCall takes in an audit entry.
-func (r *Record) AddCall(call ownership.Call, now time.Time) { r.attributed = r.Attribute(call, now) }
+func (r *Record) AddCall(call evidence.Call, now time.Time) { r.attributed = r.Attribute(call, now) }
 
 func (r *Record) isEmpty() bool {
 	return r.Live == nil && len(r.Claims)+len(r.Calls)+len(r.Released) == 0 && r.Sequence == 0

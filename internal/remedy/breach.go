@@ -2,6 +2,7 @@ package remedy
 
 import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -18,12 +19,12 @@ func forBreach(resource, assetType string, f engine.Finding) Commands {
 	switch place := f.Required.FixIn; {
 	case place == engine.InResource:
 		return Commands{Advice: "To fix it, set the label in the resource's code, and apply."}
-	case place == engine.InProviderDefaults && f.Owner == ownership.Platform:
+	case place == engine.InProviderDefaults && f.Owner == label.Platform:
 		return Commands{Advice: "To fix it for the whole stack, correct the provider's " + defaults + ", and apply."}
 	case place == engine.InProviderDefaults:
 		return Commands{Advice: "To fix it, set the label in the resource's code and apply, or fix the whole stack with the provider's " + defaults + "."}
 	}
-	c := direct(resource, assetType, []Edit{{f.Ref, ownership.Holding(valueToChoose)}})
+	c := direct(resource, assetType, []Edit{{f.Ref, label.Holding(valueToChoose)}})
 	if c.Advice = "Put the right value in place of " + valueToChoose + "."; c.Direct() == "" {
 		c.Advice = "To fix it, set the label in the Cloud console."
 	}

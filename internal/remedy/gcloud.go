@@ -7,19 +7,19 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Edit is what to make of one key. An absent Want removes it.
 type Edit struct {
-	ownership.Ref
-	Want ownership.Slot
+	label.Ref
+	Want label.Slot
 }
 
 // Gcloud returns the command that makes one key as expected and leaves the others alone. It reports
 // false when gcloud has no such command, or the expected value is not known in full.
-func Gcloud(resource, assetType string, field ownership.Field, key string, expected ownership.Slot) (string, bool) {
-	return gcloud(resource, assetType, []Edit{{ownership.Ref{Field: field, Key: key}, expected}})
+func Gcloud(resource, assetType string, field label.Field, key string, expected label.Slot) (string, bool) {
+	return gcloud(resource, assetType, []Edit{{label.Ref{Field: field, Key: key}, expected}})
 }
 
 // gcloud returns the one command that makes all of the edits, if there is one.

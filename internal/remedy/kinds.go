@@ -1,6 +1,8 @@
 package remedy
 
-import "github.com/driftsentinel/drift-sentinel/internal/ownership"
+import (
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+)
 
 // kind is what is known of one asset type. page and gcloud may use the placeholders of name.
 type kind struct {
@@ -9,14 +11,14 @@ type kind struct {
 	page      string // under the console's root
 	// gcloud is a command with the flags --update-FIELD and --remove-FIELD for each field in edits.
 	gcloud string
-	edits  []ownership.Field
+	edits  []label.Field
 	// oneFlag is a field whose two flags cannot be given together.
-	oneFlag ownership.Field
+	oneFlag label.Field
 }
 
 var (
-	labels               = []ownership.Field{ownership.FieldLabels}
-	labelsAndAnnotations = []ownership.Field{ownership.FieldLabels, ownership.FieldAnnotations}
+	labels               = []label.Field{label.FieldLabels}
+	labelsAndAnnotations = []label.Field{label.FieldLabels, label.FieldAnnotations}
 )
 
 // Some commands have --update-labels and are left out, because they change more than the one key:
@@ -164,7 +166,7 @@ var kinds = []kind{
 		page:      "security/secret-manager/secret/{name}",
 		gcloud:    "secrets update projects/{project}/secrets/{name}",
 		edits:     labelsAndAnnotations,
-		oneFlag:   ownership.FieldAnnotations,
+		oneFlag:   label.FieldAnnotations,
 	},
 	{
 		assetType: "spanner.googleapis.com/Instance",

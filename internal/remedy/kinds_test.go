@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
@@ -48,7 +48,7 @@ func TestGcloudsOwnHelpKnowsEveryCommandAndFlag(t *testing.T) {
 				if exclusive := excludeEachOther(synopsis, "--update-"+string(field), "--remove-"+string(field)); exclusive != (k.oneFlag == field) {
 					t.Errorf("gcloud takes only one of the flags for %s: %t, but the table says otherwise:\n%s", field, exclusive, synopsis)
 				}
-				for _, expected := range []ownership.Slot{{}, ownership.Holding("v")} {
+				for _, expected := range []label.Slot{{}, label.Holding("v")} {
 					command, ok := Gcloud(k.example(), k.assetType, field, "k", expected)
 					if !ok {
 						t.Fatalf("no command for %s", field)

@@ -8,7 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // kubectl returns the one command that makes all of the edits to a Kubernetes object's own maps, if there is one.
@@ -37,10 +37,10 @@ func kubectl(resource, assetType string, edits []Edit) (string, bool) {
 // mergePatch returns a JSON merge patch, in which null removes a key. It leaves templates alone, since
 // a change to one starts a rollout.
 func mergePatch(edits []Edit) (string, bool) {
-	type metadata = map[ownership.Field]map[string]*string
+	type metadata = map[label.Field]map[string]*string
 	byField := metadata{}
 	for _, e := range edits {
-		if isOwnMap := e.Field == ownership.FieldLabels || e.Field == ownership.FieldAnnotations; !isOwnMap || !e.Want.Value.Whole() {
+		if isOwnMap := e.Field == label.FieldLabels || e.Field == label.FieldAnnotations; !isOwnMap || !e.Want.Value.Whole() {
 			return "", false
 		}
 		if byField[e.Field] == nil {

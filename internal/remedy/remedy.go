@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -54,7 +55,7 @@ func editFor(f engine.Finding) (Edit, bool) {
 	case !f.Kind.IsBreach():
 		return Edit{f.Ref, f.Expected}, true
 	case f.Required.FixIn == engine.InCloud && len(f.Required.Values) == 1:
-		return Edit{f.Ref, ownership.Holding(ownership.ValueOf(f.Required.Values[0]))}, true
+		return Edit{f.Ref, label.Holding(label.ValueOf(f.Required.Values[0]))}, true
 	}
 	return Edit{}, false
 }
@@ -76,12 +77,12 @@ func Apply(tool ownership.Tool, address string) string {
 
 // Accept returns the command that accepts a key's live value, or with the zero Ref the resource's
 // deletion. It works as it is, though its reader may have a better reason.
-func Accept(resource, assetType string, ref ownership.Ref) string {
+func Accept(resource, assetType string, ref label.Ref) string {
 	operands, flags := []string{resource}, "--reason 'intended'"
-	if ref != (ownership.Ref{}) {
+	if ref != (label.Ref{}) {
 		operands = append(operands, ref.Key)
 		t, inCatalog := catalog.Asset(assetType)
-		if hasOtherMaps := inCatalog && len(t.Maps) > 1; hasOtherMaps || ref.Field != ownership.FieldLabels {
+		if hasOtherMaps := inCatalog && len(t.Maps) > 1; hasOtherMaps || ref.Field != label.FieldLabels {
 			flags = "--field " + shellescape.Quote(string(ref.Field)) + " " + flags
 		}
 	}

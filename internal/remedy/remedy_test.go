@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
 )
@@ -18,18 +19,18 @@ const (
 	service  = "//run.googleapis.com/projects/shop/locations/europe-west1/services/api"
 )
 
-var absent ownership.Slot
+var absent label.Slot
 
-func holding(text string) ownership.Slot { return ownership.Holding(ownership.ValueOf(text)) }
+func holding(text string) label.Slot { return label.Holding(label.ValueOf(text)) }
 
 func TestGcloud(t *testing.T) {
-	const labels, annotations = ownership.FieldLabels, ownership.FieldAnnotations
+	const labels, annotations = label.FieldLabels, label.FieldAnnotations
 	const onBucket, onSecret = "gcloud storage buckets update gs://invoices ", "gcloud secrets update projects/123/secrets/key "
 	for _, tc := range []struct {
 		name, resource string
-		field          ownership.Field
+		field          label.Field
 		key            string
-		expected       ownership.Slot
+		expected       label.Slot
 		want           string
 	}{
 		{"restore", bucket, labels, "env", holding("prod"), onBucket + "--update-labels=env=prod"},
@@ -72,7 +73,7 @@ func TestConsoleURL(t *testing.T) {
 }
 
 func TestFor(t *testing.T) {
-	env := ownership.Ref{Field: ownership.FieldLabels, Key: "env"}
+	env := label.Ref{Field: label.FieldLabels, Key: "env"}
 	const accept = "drift-sentinel accept " + bucket
 	for _, tc := range []struct {
 		name    string
@@ -105,7 +106,7 @@ func TestFor(t *testing.T) {
 		},
 		{
 			"a key that looks like a flag",
-			engine.Finding{Verdict: engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldAnnotations, Key: "-x"}, Kind: engine.Added, NextApply: engine.WillRemove, Tool: ownership.OpenTofu, Address: "a.b"}},
+			engine.Finding{Verdict: engine.Verdict{Ref: label.Ref{Field: label.FieldAnnotations, Key: "-x"}, Kind: engine.Added, NextApply: engine.WillRemove, Tool: ownership.OpenTofu, Address: "a.b"}},
 			remedy.Commands{Apply: "tofu apply -target=a.b", Accept: "drift-sentinel accept --field annotations --reason 'intended' -- " + bucket + " -x"},
 		},
 	} {

@@ -10,20 +10,20 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
-func wrong(field ownership.Field, key string, expected ownership.Slot) engine.Finding {
+func wrong(field label.Field, key string, expected label.Slot) engine.Finding {
 	return engine.Finding{Verdict: engine.Verdict{
-		Ref: ownership.Ref{Field: field, Key: key}, Kind: engine.Changed, Expected: expected, NextApply: engine.WillSet, Stack: "app", Address: "a.b",
+		Ref: label.Ref{Field: field, Key: key}, Kind: engine.Changed, Expected: expected, NextApply: engine.WillSet, Stack: "app", Address: "a.b",
 	}}
 }
 
 func missing(key string, allowed ...string) engine.Finding {
 	return engine.Finding{Verdict: engine.Verdict{
-		Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.MissingLabel, Required: &engine.Required{Values: allowed, FixIn: engine.InCloud},
+		Ref: label.Ref{Field: label.FieldLabels, Key: key}, Kind: engine.MissingLabel, Required: &engine.Required{Values: allowed, FixIn: engine.InCloud},
 	}}
 }
 
@@ -45,7 +45,7 @@ func run(t *testing.T, script string) []string {
 
 func TestAScriptHasOneCallForEachResource(t *testing.T) {
 	const (
-		labels, annotations = ownership.FieldLabels, ownership.FieldAnnotations
+		labels, annotations = label.FieldLabels, label.FieldAnnotations
 		deployment          = "//container.googleapis.com/projects/shop/locations/us-east1/clusters/main/k8s/namespaces/web/apps/deployments/api"
 		command             = "$(: >ran)'; : >ran #"
 	)

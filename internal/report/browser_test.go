@@ -20,7 +20,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
@@ -156,11 +157,11 @@ func viewOf(r estate.Resource) string { return "#resource?name=" + url.QueryEsca
 
 func TestSearchAndOpenAResourceByKeyboard(t *testing.T) {
 	emptied := drift("env", holding("prod"), holding(""), day)
-	emptied.Actors = []ownership.Actor{{Principal: "oncall@example.com", Tool: "console"}}
+	emptied.Actors = []evidence.Actor{{Principal: "oncall@example.com", Tool: "console"}}
 	invoices := bucket("invoices", emptied, drift("team", holding("pay").Redacted(), absent, day))
 	invoices.Keys = append(invoices.Keys,
-		fine("goog-x", ownership.Service, absent, holding("1"), engine.SystemKey),
-		fine("tier", ownership.Platform, holding("gold"), absent, engine.NotObserved))
+		fine("goog-x", label.Service, absent, holding("1"), engine.SystemKey),
+		fine("tier", label.Platform, holding("gold"), absent, engine.NotObserved))
 	e := estateOf(bucket("archive", drift("env", holding("prod"), absent, day)), invoices, bucket("logs"))
 	e.History = []engine.Interval{
 		resolved(invoices, drift("env", holding("prod"), holding("dev"), 9*day), 3*time.Hour),
@@ -199,7 +200,7 @@ func TestAFixIsOfferedOnlyWhereItWouldHelp(t *testing.T) {
 	f := drift("env", holding("prod"), holding("dev"), day)
 	conflict, deleted := f, drift("", absent, absent, day)
 	conflict.Kind, conflict.Rivals = engine.Conflict, []engine.Rival{{Stack: "a", Address: "x.a", Expected: holding("1")}, {Stack: "b", Address: "x.b", Expected: holding("")}}
-	deleted.Ref, deleted.Kind, deleted.NextApply = ownership.Ref{}, engine.Deleted, engine.WillCreate
+	deleted.Ref, deleted.Kind, deleted.NextApply = label.Ref{}, engine.Deleted, engine.WillCreate
 	e := estateOf(bucket("conflict", conflict), bucket("deleted", deleted), bucket("pending", with(f, engine.Pending, engine.Drift)))
 	b := open(t, e)
 	for i, want := range []struct {
@@ -226,7 +227,7 @@ func TestAnEmptyEstateStillWorks(t *testing.T) {
 func TestLabelTextIsInert(t *testing.T) {
 	const text = `</script><script>window.ran=1</script><img src=x onerror="window.ran=1"><!--`
 	f := drift(text, holding(text), holding(text+"\u202e"), day)
-	f.Stack, f.Address, f.Actors = text, text, []ownership.Actor{{Principal: text}}
+	f.Stack, f.Address, f.Actors = text, text, []evidence.Actor{{Principal: text}}
 	r := bucket(text, f)
 	r.Project, r.Stacks = text, []string{text}
 	e := estateOf(r)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // intervalColumns is a contract. People load it by position, so add only at the end.
@@ -60,7 +60,7 @@ func statusOf(i engine.Interval) string {
 }
 
 // stateOf says what a cell's text cannot: CSV has no null, and any text could be a value.
-func stateOf(s ownership.Slot) string {
+func stateOf(s label.Slot) string {
 	switch {
 	case !s.Present:
 		return "absent"

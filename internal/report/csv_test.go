@@ -12,7 +12,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
 )
 
@@ -29,7 +29,7 @@ func render(t *testing.T, write format, e *snapshot) string {
 
 func TestCSVListsEachIntervalOfDrift(t *testing.T) {
 	first := drift("env", holding("prod"), holding("dev"), 3*day)
-	first.Actors = []ownership.Actor{{Principal: "a@example.com"}, {Principal: "b@example.com"}}
+	first.Actors = []evidence.Actor{{Principal: "a@example.com"}, {Principal: "b@example.com"}}
 	second := drift("env", holding("prod"), holding(""), 2*day)
 	second.Since = first.Since
 	r := bucket("invoices",

@@ -10,7 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
 )
 
@@ -41,14 +41,14 @@ type resource struct {
 }
 
 type verdict struct {
-	Key        string          `json:"key"`
-	Owner      ownership.Owner `json:"owner"`
-	Kind       engine.Kind     `json:"kind,omitzero"`
-	Expected   slot            `json:"expected,omitzero"`
-	Actual     slot            `json:"actual,omitzero"`
-	Reason     engine.Reason   `json:"reason"`
-	Required   string          `json:"required,omitzero"`
-	Compliance string          `json:"compliance,omitzero"`
+	Key        string        `json:"key"`
+	Owner      label.Owner   `json:"owner"`
+	Kind       engine.Kind   `json:"kind,omitzero"`
+	Expected   slot          `json:"expected,omitzero"`
+	Actual     slot          `json:"actual,omitzero"`
+	Reason     engine.Reason `json:"reason"`
+	Required   string        `json:"required,omitzero"`
+	Compliance string        `json:"compliance,omitzero"`
 }
 
 type finding struct {
@@ -99,7 +99,7 @@ type interval struct {
 // pose as one, and otherwise a string.
 type slot = jsontext.Value
 
-func slotOf(s ownership.Slot) slot {
+func slotOf(s label.Slot) slot {
 	switch {
 	case !s.Present:
 		return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // describer turns an estate's items into what the script reads.
@@ -82,7 +83,7 @@ func (d describer) interval(i engine.Interval) interval {
 }
 
 func (d describer) verdict(v engine.Verdict) verdict {
-	d.reasons[v.Reason] = v.Reason.Sentence()
+	d.reasons[v.Reason] = wire.Sentence(v.Reason)
 	shown := verdict{
 		Key: keyName(v.Ref), Owner: v.Owner, Kind: v.Kind, Expected: slotOf(v.Expected), Actual: slotOf(v.Actual), Reason: v.Reason,
 		Compliance: compliances[v.Compliance],

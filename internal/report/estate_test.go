@@ -9,31 +9,32 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 const day = 24 * time.Hour
 
 var (
 	now    = time.Date(2026, 3, 12, 9, 30, 0, 0, time.UTC)
-	absent ownership.Slot
+	absent label.Slot
 )
 
-func holding(text string) ownership.Slot { return ownership.Holding(ownership.ValueOf(text)) }
+func holding(text string) label.Slot { return label.Holding(label.ValueOf(text)) }
 
 // drift is a label that has been wrong for age.
-func drift(key string, expected, actual ownership.Slot, age time.Duration) engine.Finding {
+func drift(key string, expected, actual label.Slot, age time.Duration) engine.Finding {
 	f := engine.Finding{Status: engine.Open, Since: now.Add(-age), From: now.Add(-age), Verdict: engine.Verdict{
-		Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.Changed, Expected: expected, Actual: actual,
-		Owner: ownership.User, Severity: engine.Drift, Reason: engine.Differs, NextApply: engine.WillSet,
+		Ref: label.Ref{Field: label.FieldLabels, Key: key}, Kind: engine.Changed, Expected: expected, Actual: actual,
+		Owner: label.User, Severity: engine.Drift, Reason: engine.Differs, NextApply: engine.WillSet,
 		Stack: "billing", Address: "google_storage_bucket.main",
 	}}
 	switch {
 	case !actual.Present:
 		f.Kind = engine.Removed
 	case !expected.Present:
-		f.Kind, f.Owner, f.Reason, f.NextApply = engine.Added, ownership.Foreign, engine.Undeclared, engine.WillRemove
+		f.Kind, f.Owner, f.Reason, f.NextApply = engine.Added, label.Foreign, engine.Undeclared, engine.WillRemove
 	}
 	return f
 }
@@ -41,7 +42,7 @@ func drift(key string, expected, actual ownership.Slot, age time.Duration) engin
 // missing is a required label that an unclaimed resource has lacked for a day.
 func missing(key string) engine.Finding {
 	return engine.Finding{Status: engine.Open, Since: now.Add(-day), From: now.Add(-day), Verdict: engine.Verdict{
-		Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.MissingLabel, Owner: ownership.Foreign, Severity: engine.Violation,
+		Ref: label.Ref{Field: label.FieldLabels, Key: key}, Kind: engine.MissingLabel, Owner: label.Foreign, Severity: engine.Violation,
 		Reason: engine.RequiredByPolicy, NextApply: engine.WillLeave, Required: &engine.Required{FixIn: engine.InCloud}, Compliance: engine.Breached,
 	}}
 }
@@ -51,8 +52,8 @@ func with(f engine.Finding, status engine.Status, severity engine.Severity) engi
 	return f
 }
 
-func fine(key string, owner ownership.Owner, expected, actual ownership.Slot, why engine.Reason) engine.Verdict {
-	return engine.Verdict{Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Owner: owner, Expected: expected, Actual: actual, Reason: why}
+func fine(key string, owner label.Owner, expected, actual label.Slot, why engine.Reason) engine.Verdict {
+	return engine.Verdict{Ref: label.Ref{Field: label.FieldLabels, Key: key}, Owner: owner, Expected: expected, Actual: actual, Reason: why}
 }
 
 func bucket(name string, findings ...engine.Finding) estate.Resource {
@@ -99,7 +100,7 @@ func company() *snapshot {
 		{"run.googleapis.com/Service", "//run.googleapis.com/projects/%s/locations/europe-west1/services/%s", "google_cloud_run_v2_service"},
 	}
 	nouns := []string{"orders", "events", "exports", "ledger", "gateway", "reports", "ingest"}
-	actors := [][]ownership.Actor{
+	actors := [][]evidence.Actor{
 		{{Principal: "oncall@example.com", Tool: "console"}},
 		{{Principal: "deployer@example.com", Tool: "gcloud"}},
 		{{Principal: "cleanup-job@example.com"}},
@@ -114,17 +115,17 @@ func company() *snapshot {
 		r := estate.Resource{AssetType: kind.asset, Project: stack + "-prod", Coverage: estate.Watched, Stacks: []string{stack}}
 		r.Name = fmt.Sprintf(kind.name, r.Project, fmt.Sprintf("%s-%s-%d", stack, noun, i))
 		r.Keys = []engine.Verdict{
-			fine("cost-center", ownership.Platform, holding("cc-4100"), holding("cc-4100"), engine.Agrees),
-			fine("env", ownership.User, holding("prod"), holding("prod"), engine.Agrees),
-			fine("team", ownership.User, holding(stack), holding(stack), engine.Agrees),
-			fine("data-class", ownership.User, holding("internal"), holding("internal"), engine.Agrees),
-			fine("backup", ownership.Platform, holding("daily"), holding("daily"), engine.Agrees),
-			fine("goog-terraform-provisioned", ownership.Client, holding("true"), holding("true"), engine.Agrees),
-			fine("goog-managed-by", ownership.Service, absent, holding("backupdr"), engine.SystemKey),
+			fine("cost-center", label.Platform, holding("cc-4100"), holding("cc-4100"), engine.Agrees),
+			fine("env", label.User, holding("prod"), holding("prod"), engine.Agrees),
+			fine("team", label.User, holding(stack), holding(stack), engine.Agrees),
+			fine("data-class", label.User, holding("internal"), holding("internal"), engine.Agrees),
+			fine("backup", label.Platform, holding("daily"), holding("daily"), engine.Agrees),
+			fine("goog-terraform-provisioned", label.Client, holding("true"), holding("true"), engine.Agrees),
+			fine("goog-managed-by", label.Service, absent, holding("backupdr"), engine.SystemKey),
 		}
 		r.Keys[0].Compliance = engine.Compliant
 		k := skewed(5)
-		wrong := []ownership.Slot{absent, holding("dev"), holding(""), holding("public"), absent}[k]
+		wrong := []label.Slot{absent, holding("dev"), holding(""), holding("public"), absent}[k]
 		age := time.Duration(1+skewed(18*24)) * time.Hour
 		openFinding := func(age time.Duration) engine.Finding {
 			f := drift(r.Keys[k].Key, r.Keys[k].Expected, wrong, age)
@@ -146,10 +147,10 @@ func company() *snapshot {
 			r.Findings, r.Keys[k] = append(r.Findings, f), f.Verdict
 		case roll < 14:
 			f.Key, f.Kind, f.Expected, f.Actual = "ticket", engine.Added, absent, holding("ops-311")
-			f.Owner, f.Severity, f.Reason, f.NextApply = ownership.Foreign, engine.Info, engine.ForeignKey, engine.WillLeave
+			f.Owner, f.Severity, f.Reason, f.NextApply = label.Foreign, engine.Info, engine.ForeignKey, engine.WillLeave
 			r.Findings, r.Keys = append(r.Findings, f), append(r.Keys, f.Verdict)
 		case roll < 15:
-			r.Coverage, r.Keys = estate.Unmatched, []engine.Verdict{fine("env", ownership.User, holding("prod"), absent, engine.NotObserved)}
+			r.Coverage, r.Keys = estate.Unmatched, []engine.Verdict{fine("env", label.User, holding("prod"), absent, engine.NotObserved)}
 		case roll < 24:
 			r.Coverage, r.Stacks, r.Keys = estate.Unclaimed, nil, nil
 			if claimed[stack]--; roll < 18 {

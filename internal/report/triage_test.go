@@ -9,6 +9,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
@@ -39,7 +41,7 @@ func envDrift(age time.Duration) engine.Finding {
 
 func TestHistoryIsFilteredAndTheAddressKeepsTheFilters(t *testing.T) {
 	r, byOncall := bucket("invoices"), envDrift(9*day)
-	byOncall.Actors = []ownership.Actor{{Principal: "oncall@example.com"}}
+	byOncall.Actors = []evidence.Actor{{Principal: "oncall@example.com"}}
 	e := estateOf(r)
 	e.History = []engine.Interval{
 		resolved(r, byOncall, time.Hour), resolved(r, envDrift(8*day), time.Hour), resolved(r, envDrift(30*day), time.Hour),
@@ -149,7 +151,7 @@ func TestChecksPageOffersNothingThatNeedsAStore(t *testing.T) {
 
 func TestSearchTakesWhatEngineersPaste(t *testing.T) {
 	r := bucket("invoices")
-	r.Addresses, r.Keys = []string{`module.fin.google_storage_bucket.b["eu"]`}, []engine.Verdict{fine("team", ownership.User, holding("pay"), holding("pay"), engine.Agrees)}
+	r.Addresses, r.Keys = []string{`module.fin.google_storage_bucket.b["eu"]`}, []engine.Verdict{fine("team", label.User, holding("pay"), holding("pay"), engine.Agrees)}
 	b := open(t, estateOf(r, bucket("logs")))
 	b.visit("#resources")
 	for _, words := range []string{"gs://invoices", "team=pay", r.Addresses[0]} {
@@ -185,7 +187,7 @@ func TestBackReturnsToTheSamePlaceInAList(t *testing.T) {
 func TestAMutedFindingSaysWhyAndEachViewHasATitle(t *testing.T) {
 	f := with(envDrift(day), engine.Muted, engine.Drift)
 	r := bucket("invoices", f)
-	r.Mutes = map[ownership.Ref][]policy.Mute{f.Ref: {{Reason: "moving teams", Until: now.Add(day)}}}
+	r.Mutes = map[label.Ref][]policy.Mute{f.Ref: {{Reason: "moving teams", Until: now.Add(day)}}}
 	b := open(t, estateOf(r))
 	for _, view := range [][2]string{{"#overview", "Overview"}, {"#history", "History"}, {"#coverage", "Coverage"}, {viewOf(r), "invoices"}} {
 		b.visit(view[0])

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const day = 24 * time.Hour
@@ -83,11 +85,11 @@ func formatDuration(d time.Duration) string {
 }
 
 // keyName tells a label from an annotation of the same key.
-func keyName(ref ownership.Ref) string {
+func keyName(ref label.Ref) string {
 	switch ref.Field {
 	case "":
 		return "(whole resource)"
-	case ownership.FieldLabels:
+	case label.FieldLabels:
 		return ref.Key
 	}
 	return ref.Key + " (" + string(ref.Field) + ")"
@@ -111,7 +113,7 @@ func placeOf(resource string) string {
 }
 
 // principals names who made a change, or each candidate. It is empty when nobody is known.
-func principals(actors []ownership.Actor) string {
+func principals(actors []evidence.Actor) string {
 	names := make([]string, len(actors))
 	for i, a := range actors {
 		names[i] = a.Principal
@@ -120,7 +122,7 @@ func principals(actors []ownership.Actor) string {
 }
 
 // who is principals with all that is known of each.
-func who(actors []ownership.Actor) string {
+func who(actors []evidence.Actor) string {
 	names := make([]string, len(actors))
 	for i, a := range actors {
 		names[i] = a.Principal
@@ -135,7 +137,7 @@ func who(actors []ownership.Actor) string {
 }
 
 func nextApply(f engine.Finding) string {
-	will := f.Forecast()
+	will := wire.Forecast(f.Verdict)
 	if f.Absorbed {
 		will += " (a refresh has copied the change into the state)"
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
@@ -89,7 +89,7 @@ func TestAStoredRecordReadsAsItsCurrentTypeAndAnOldMuteMatchesIt(t *testing.T) {
 		t.Errorf("status has %+v", status.Findings)
 	}
 
-	mute := policy.Mute{Match: policy.Matcher{AssetType: ownership.Patterns{formerType}}, Reason: "a move", Until: rig.Start.Add(time.Hour)}
+	mute := policy.Mute{Match: policy.Matcher{AssetType: label.Patterns{formerType}}, Reason: "a move", Until: rig.Start.Add(time.Hour)}
 	_, err = r.Admin.Mute(t.Context(), mute)
 	r.Must(err)
 	r.Wait(time.Minute, time.Minute)

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -30,7 +30,7 @@ func fingerprint(name string) uint64 {
 
 // ListAll hands each page of a listing to take. It goes on without the types that Cloud Asset
 // refuses, and returns them.
-func ListAll(ctx context.Context, from Inventory, q feed.Query, take func([]ownership.Observation)) (refused []string, _ error) {
+func ListAll(ctx context.Context, from Inventory, q feed.Query, take func([]evidence.Observation)) (refused []string, _ error) {
 	var search TypeSearch
 	for {
 		page, err := search.next(ctx, from, &q)
@@ -105,10 +105,10 @@ func (s *Service) listNext(ctx context.Context, p *Progress, ch records.Change) 
 }
 
 // observe takes in one page of assets.
-func (s *Service) observe(ctx context.Context, ch records.Change, assets []ownership.Observation, readTime time.Time) (page Page, _ error) {
+func (s *Service) observe(ctx context.Context, ch records.Change, assets []evidence.Observation, readTime time.Time) (page Page, _ error) {
 	type resource struct {
 		key    string
-		assets []ownership.Observation
+		assets []evidence.Observation
 	}
 	for _, o := range assets {
 		if o.Project != nil {

@@ -23,6 +23,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // storedDoc is one line of a sample in testdata, which is what a release stored. Samples are never rewritten.
@@ -89,7 +90,7 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	r.Must(errors.Join(err, json.Unmarshal(text, &released)))
 	status, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	added := cmp.Options{cmpopts.IgnoreFields(engine.View{}, "Basis"), cmpopts.IgnoreFields(query.Finding{}, "Project", "Fix", "Source", "Record", "Waiting")}
+	added := cmp.Options{cmpopts.IgnoreFields(wire.View{}, "Basis"), cmpopts.IgnoreFields(query.Finding{}, "Project", "Fix", "Source", "Record", "Waiting")}
 	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden"), added); diff != "" {
 		t.Errorf("status (-as released +now):\n%s", diff)
 	}
@@ -114,7 +115,7 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	r.Must(err)
 	for _, was := range released.Findings {
 		same := func(f query.Finding) bool {
-			return cmp.Equal(was.View, f.View, cmpopts.IgnoreFields(engine.View{}, "Basis"))
+			return cmp.Equal(was.View, f.View, cmpopts.IgnoreFields(wire.View{}, "Basis"))
 		}
 		if was.Status == engine.Open && !slices.ContainsFunc(status.Findings, same) {
 			t.Errorf("the finding on %s %s has changed", was.Resource, was.Key)
@@ -146,7 +147,7 @@ func TestTheSampleOfFormat2OpensWhole(t *testing.T) {
 	r.Must(r.Admin.Rejudge(t.Context()))
 	after, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	if diff := cmp.Diff(before.Views(), after.Views(), cmpopts.IgnoreFields(engine.View{}, "Until")); diff != "" || len(after.Findings) < 30 {
+	if diff := cmp.Diff(before.Views(), after.Views(), cmpopts.IgnoreFields(wire.View{}, "Until")); diff != "" || len(after.Findings) < 30 {
 		t.Errorf("%d findings (-stored +judged again):\n%s", len(after.Findings), diff)
 	}
 }

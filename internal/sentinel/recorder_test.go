@@ -18,8 +18,10 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -141,27 +143,27 @@ func (s *sampler) foldedEvidence() {
 		"id": "projects/example-prod/zones/us-east1-b/instances/aged", "name": "aged",
 		"boot_disk": []object{{"initialize_params": []object{{"labels": rig.Declared()}}}},
 	})
-	s.exec("aged", ownership.UnknownRun, append(bucketBlocks("dropped", "ahead"), vm)...)
+	s.exec("aged", evidence.UnknownRun, append(bucketBlocks("dropped", "ahead"), vm)...)
 	s.Edit("ahead", "team", "billing")
-	s.exec("aged", ownership.UnknownRun, bucketBlock("dropped", rig.Declared()), bucketBlock("ahead", withTeam("web")), vm)
+	s.exec("aged", evidence.UnknownRun, bucketBlock("dropped", rig.Declared()), bucketBlock("ahead", withTeam("web")), vm)
 	s.Edit("dropped", "team", "billing")
-	s.exec("aged", ownership.RefreshRun, bucketBlock("ahead", withTeam("web")), vm)
+	s.exec("aged", evidence.RefreshRun, bucketBlock("ahead", withTeam("web")), vm)
 	for range 130 {
-		hold := s.Sync.Hold("aged", ownership.UnknownRun)
+		hold := s.Sync.Hold("aged", evidence.UnknownRun)
 		s.Pass(time.Second)
 		s.Must(errors.Join(hold.Renew(s.Context()), hold.Release(s.Context(), true)))
 	}
 	s.advanceTo(rig.Start.Add(-time.Hour))
 
-	s.exec("busy", ownership.UnknownRun, bucketBlocks("undone", "handed-over")...)
-	s.Must(s.Sync.Hold("refreshing", ownership.RefreshRun).Renew(s.Context()))
+	s.exec("busy", evidence.UnknownRun, bucketBlocks("undone", "handed-over")...)
+	s.Must(s.Sync.Hold("refreshing", evidence.RefreshRun).Renew(s.Context()))
 	s.drift("undone", "handed-over")
 	s.Pass(time.Minute)
-	hold := s.Sync.Hold("busy", ownership.UnknownRun)
+	hold := s.Sync.Hold("busy", evidence.UnknownRun)
 	s.Must(hold.Renew(s.Context()))
 	s.Edit("undone", "team", "billing")
 	s.Must(hold.Release(s.Context(), false))
-	s.exec("busy", ownership.UnknownRun, bucketBlocks("undone")...)
+	s.exec("busy", evidence.UnknownRun, bucketBlocks("undone")...)
 	for i := range 50 {
 		s.Edit("undone", "goog-counter", fmt.Sprint(i))
 		s.Edit("handed-over", "goog-counter", fmt.Sprint(i))
@@ -170,7 +172,7 @@ func (s *sampler) foldedEvidence() {
 }
 
 // exec syncs a state as that of a run under a hold.
-func (s *sampler) exec(stack string, kind ownership.RunKind, blocks ...object) {
+func (s *sampler) exec(stack string, kind evidence.RunKind, blocks ...object) {
 	s.Helper()
 	s.Pass(time.Minute)
 	hold := s.Sync.Hold(stack, kind)
@@ -205,16 +207,16 @@ func (s *sampler) skippedState() {
 
 func (s *sampler) mutedForOneStack() {
 	for _, stack := range []string{"muted", "unmuted"} {
-		s.exec(stack, ownership.UnknownRun, bucketBlocks("half-muted")...)
+		s.exec(stack, evidence.UnknownRun, bucketBlocks("half-muted")...)
 	}
-	_, err := s.Admin.Mute(s.Context(), policy.Mute{Match: policy.Matcher{Stack: ownership.Patterns{"muted"}}, Until: s.Now().Add(24 * time.Hour), Reason: "moving"})
+	_, err := s.Admin.Mute(s.Context(), policy.Mute{Match: policy.Matcher{Stack: label.Patterns{"muted"}}, Until: s.Now().Add(24 * time.Hour), Reason: "moving"})
 	s.Must(err)
 	s.Edit("half-muted", "team", "data")
 }
 
 // oversizedRecord has one resource skipped by a sync, and another by an event.
 func (s *sampler) oversizedRecord() {
-	s.exec("oversized", ownership.UnknownRun, bucketBlock("too-large", rig.TooMany()), bucketBlock("grows", rig.Declared()))
+	s.exec("oversized", evidence.UnknownRun, bucketBlock("too-large", rig.TooMany()), bucketBlock("grows", rig.Declared()))
 	s.Cloud["grows"] = rig.TooMany()
 	s.Must(s.Sentinel.Receive(s.Context(), s.Change("grows", "team", "data")))
 }
@@ -274,7 +276,7 @@ func (s *sampler) liveReads() {
 	s.Cloud["read-live"] = rig.Declared()
 	call("UpdateService")
 	s.show("//run.googleapis.com/"+service, "run.googleapis.com/Service", object{"labels": withTeam("stale")})
-	s.Must(s.Sync.Hold("read-live", ownership.UnknownRun).Renew(s.Context()))
+	s.Must(s.Sync.Hold("read-live", evidence.UnknownRun).Renew(s.Context()))
 	call("DeleteService")
 }
 
@@ -319,7 +321,7 @@ func (s *sampler) auditCalls() {
 func (s *sampler) acceptAndMute() {
 	s.declare(bucketBlocks("accepted", "muted")...)
 	_, err := s.Admin.Mute(s.Context(), policy.Mute{
-		Match: policy.Matcher{Resource: ownership.Patterns{"*/muted"}}, Reason: "a move", By: "ops@example.com", Until: sampleTime.Add(2 * time.Hour),
+		Match: policy.Matcher{Resource: label.Patterns{"*/muted"}}, Reason: "a move", By: "ops@example.com", Until: sampleTime.Add(2 * time.Hour),
 	})
 	s.Must(err)
 	s.drift("accepted", "muted")
@@ -405,8 +407,8 @@ func (s *sampler) moves() {
 // ignoreChanges renames a block in the state, and does not read the code again.
 func (s *sampler) ignoreChanges() {
 	s.sync(stacksync.Request{Stack: "code", Ignores: ownership.Ignores{
-		bucketType + ".ignored":  {ownership.FieldLabels: {All: true}},
-		bucketType + ".old_name": {ownership.FieldLabels: {Keys: ownership.Patterns{"team"}}},
+		bucketType + ".ignored":  {label.FieldLabels: {All: true}},
+		bucketType + ".old_name": {label.FieldLabels: {Keys: label.Patterns{"team"}}},
 	}}, s.stateOf("code", bucketBlock("ignored", rig.Declared()), block(bucketType, "old_name", labelled("renamed", rig.Declared()))))
 	s.syncState("code", bucketBlocks("ignored", "renamed")...)
 	s.Edit("ignored", "team", "data")
@@ -450,7 +452,7 @@ func (s *sampler) nestedMaps() {
 	}
 	manifest := object{"apiVersion": "v1", "kind": "Namespace", "metadata": object{"name": "computed", "uid": "uid-of-computed", "labels": rig.Declared()}}
 	s.sync(stacksync.Request{Stack: "nested", Ignores: ownership.Ignores{
-		"kubernetes_manifest.computed": {ownership.FieldLabels: {Undeclared: []string{"^mesh/"}}},
+		"kubernetes_manifest.computed": {label.FieldLabels: {Undeclared: []string{"^mesh/"}}},
 	}}, s.stateOf("nested", block("google_compute_instance", "inline", vm), block("kubernetes_manifest", "computed", object{
 		"manifest": object{"value": manifest}, "object": object{"value": manifest}, "computed_fields": []string{`metadata.labels["team"]`},
 	})))
@@ -560,7 +562,7 @@ func (s *sampler) jobsCutOff() {
 	s.Must(err)
 	s.dieAfter(2, "jobs", func() { _ = s.Admin.Rejudge(s.Context()) })
 
-	type p = ownership.Patterns
+	type p = label.Patterns
 	s.dieAfter(1, "jobs", func() {
 		_, _ = s.Admin.Mute(s.Context(), policy.Mute{Reason: "every part of a matcher", Until: sampleTime.Add(time.Hour), Match: policy.Matcher{
 			Stack: p{"topics"}, Project: p{"example-prod"}, Folder: p{"10"}, AssetType: p{"pubsub.googleapis.com/Topic"}, Resource: p{"*/merged"},
@@ -586,7 +588,7 @@ func (s *sampler) lockAndHold() {
 	s.Edit("under-lock", "team", "data")
 
 	s.syncState("held", bucketBlocks("under-hold")...)
-	s.Must(s.Sync.Hold("held", ownership.UnknownRun).Renew(s.Context()))
+	s.Must(s.Sync.Hold("held", evidence.UnknownRun).Renew(s.Context()))
 	s.Edit("under-hold", "team", "data")
 }
 

@@ -3,7 +3,7 @@ package stacks
 import (
 	"cmp"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -11,7 +11,7 @@ import (
 // Format1 is what a stack of store format 1 has, and a Stack does not.
 type Format1 struct {
 	// States ran from the first state's writing to the last one's.
-	States ownership.Run `json:"states"`
+	States evidence.Run `json:"states"`
 }
 
 // Migrate implements docs.Migrator. Format 1 did not know what its runs were, or whether it had seen

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -11,8 +12,8 @@ import (
 
 // BlockIgnores is the document that holds the ignore_changes of one block of a stack's code.
 type BlockIgnores struct {
-	Block string                               `json:"block"`
-	Maps  map[ownership.Field]ownership.Ignore `json:"maps"`
+	Block string                           `json:"block"`
+	Maps  map[label.Field]ownership.Ignore `json:"maps"`
 }
 
 // Ignores returns what the stack's code was last read to ignore.

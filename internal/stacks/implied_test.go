@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
@@ -35,7 +35,7 @@ func (st *stack) reads(written int, serial int64) {
 	st.FinishState(version)
 }
 
-func (st *stack) hearsOfLock(start, end int, kind ownership.RunKind) {
+func (st *stack) hearsOfLock(start, end int, kind evidence.RunKind) {
 	lock := stacks.LockRun(object(start), time.Time{})
 	lock.End, lock.Kind = minute(end), kind
 	st.AddEndedLock(lock)
@@ -44,7 +44,7 @@ func (st *stack) hearsOfLock(start, end int, kind ownership.RunKind) {
 // mayHaveActed reports whether a change in that minute may have been a run's.
 func (st *stack) mayHaveActed(at int) bool {
 	runs := st.Activity(policy.Default(), "", minute(at)).Runs
-	covers := func(run ownership.Run) bool { return run.Kind != ownership.RefreshRun && run.Covers(minute(at)) }
+	covers := func(run evidence.Run) bool { return run.Kind != evidence.RefreshRun && run.Covers(minute(at)) }
 	return minute(at).Before(runs.KnownSince) || slices.ContainsFunc(runs.List, covers)
 }
 
@@ -53,15 +53,15 @@ func TestAStateImpliesARunUntilItsLockIsHeardOf(t *testing.T) {
 	if st.reads(21, 2); !st.mayHaveActed(10) {
 		t.Error("a state with no lock implies no run")
 	}
-	if st.hearsOfLock(20, 22, ownership.UnknownRun); st.mayHaveActed(10) {
+	if st.hearsOfLock(20, 22, evidence.UnknownRun); st.mayHaveActed(10) {
 		t.Error("the lock does not account for its state")
 	}
 }
 
 func TestAMissingStateImpliesARunUntilItAndItsLockAreHeardOf(t *testing.T) {
 	st := newStack()
-	st.hearsOfLock(10, 12, ownership.UnknownRun)
-	st.hearsOfLock(20, 22, ownership.UnknownRun)
+	st.hearsOfLock(10, 12, evidence.UnknownRun)
+	st.hearsOfLock(20, 22, evidence.UnknownRun)
 	if st.reads(21, 3); !st.mayHaveActed(15) {
 		t.Error("serial 2 is missing, and implies no run")
 	}
@@ -72,7 +72,7 @@ func TestAMissingStateImpliesARunUntilItAndItsLockAreHeardOf(t *testing.T) {
 
 func TestARefreshAccountsForOneStateHoweverLateItsEndIsNoticed(t *testing.T) {
 	st := newStack()
-	st.hearsOfLock(10, 30, ownership.RefreshRun)
+	st.hearsOfLock(10, 30, evidence.RefreshRun)
 	st.reads(11, 2)
 	if st.reads(21, 3); st.mayHaveActed(5) || !st.mayHaveActed(20) {
 		t.Error("only the second state should imply a run")
@@ -81,7 +81,7 @@ func TestARefreshAccountsForOneStateHoweverLateItsEndIsNoticed(t *testing.T) {
 
 func TestOneRunsManyStatesPushOutNoEarlierRun(t *testing.T) {
 	st := newStack()
-	st.hearsOfLock(10, 2000, ownership.UnknownRun)
+	st.hearsOfLock(10, 2000, evidence.UnknownRun)
 	for i := range 1000 {
 		st.reads(11+i, int64(2+i))
 	}

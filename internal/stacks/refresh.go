@@ -3,7 +3,7 @@ package stacks
 import (
 	"slices"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -12,7 +12,7 @@ func (st *Stack) IsKnownRefresh(state StateVersion, p *policy.Policy) bool {
 	return slices.ContainsFunc(writersOf(state, st.LastState, st.runs(p)), func(run Run) bool {
 		// The end of a past lock may have been noticed late, and a later run have written the state.
 		surelyWroteIt := run.Hold || run.wrote(state) || indexOf(st.Locks, run.ID) >= 0 || state.follows(st.LastState)
-		isRefreshOfLast := run.Kind == ownership.RefreshRun && run.StartWasRead && surelyWroteIt
+		isRefreshOfLast := run.Kind == evidence.RefreshRun && run.StartWasRead && surelyWroteIt
 		return isRefreshOfLast && !st.hasUnfinishedRunBefore(run, p)
 	})
 }
@@ -25,14 +25,14 @@ func (st *Stack) hasUnfinishedRunBefore(refresh Run, p *policy.Policy) bool {
 	for _, run := range runs {
 		// A lock within a hold is the same run, and the hold knows more of it.
 		withinHold := !run.Hold && slices.ContainsFunc(runs, func(hold Run) bool { return hold.Hold && hold.Covers(run.Start) })
-		isEarlier := run.Kind == ownership.UnknownRun && run.Start.Before(refresh.Start)
+		isEarlier := run.Kind == evidence.UnknownRun && run.Start.Before(refresh.Start)
 		if isEarlier && !withinHold && run.Start.After(last.Start) {
 			last = run
 		}
 	}
 	copiedItsChanges := func(run Run) bool {
 		isComplete := (run.Hold || run.Wrote != 0) && !run.Failed
-		return run.Kind == ownership.RefreshRun && isComplete && run.Start.After(last.Start) && run.End.Before(refresh.Start)
+		return run.Kind == evidence.RefreshRun && isComplete && run.Start.After(last.Start) && run.End.Before(refresh.Start)
 	}
 	if slices.ContainsFunc(st.Past, copiedItsChanges) {
 		return false

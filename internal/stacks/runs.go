@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
@@ -17,7 +17,7 @@ const maxRuns = 128
 
 // Run is a lock, a hold, or a run in a source's history.
 type Run struct {
-	ownership.Run
+	evidence.Run
 	// From is the generation of the state that a lock was seen to begin from.
 	From int64 `json:"from,omitzero"`
 	// StartWasRead means that the state which the run began from has been synced.
@@ -62,7 +62,7 @@ func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.
 	a := engine.Activity{
 		SeesLocks:   st.Location != nil && st.Fault == nil,
 		LockedUntil: engine.Latest(lastExpiry(st.Locks, p), lastExpiry(st.Holds, p)),
-		Runs:        ownership.Runs{List: st.impliedRuns(p), KnownSince: st.RunsKnownSince},
+		Runs:        evidence.Runs{List: st.impliedRuns(p), KnownSince: st.RunsKnownSince},
 	}
 	for _, run := range st.runs(p) {
 		// A stale lock explains nothing, or it would hide drift for longer than lock_ttl.
@@ -112,7 +112,7 @@ func (st *Stack) WriterOf(state statefile.Object) Run {
 
 // LockRun returns the run that a lock stands for. start is used if the lock has no time of its own.
 func LockRun(lock statefile.Object, start time.Time) Run {
-	return Run{Run: ownership.Run{ID: strconv.FormatInt(lock.Generation, 10), Start: cmp.Or(lock.Created, start).UTC()}}
+	return Run{Run: evidence.Run{ID: strconv.FormatInt(lock.Generation, 10), Start: cmp.Or(lock.Created, start).UTC()}}
 }
 
 func indexOf(runs []Run, id string) int {

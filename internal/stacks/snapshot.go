@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
@@ -38,9 +38,9 @@ func (st *Stack) applyLocks(snapshot statefile.Snapshot, now time.Time) {
 		}
 		switch {
 		case lock.OnlyReads:
-			run.Kind = ownership.RefreshRun
+			run.Kind = evidence.RefreshRun
 		case lock.Created.IsZero():
-			run.Kind = ownership.ImpliedRun
+			run.Kind = evidence.ImpliedRun
 		}
 		if state := snapshot.State; state.Generation != 0 && state.Created.Before(run.Start) {
 			run.From, run.StartWasRead = state.Generation, state.Generation == st.LastState.Generation
@@ -49,7 +49,7 @@ func (st *Stack) applyLocks(snapshot statefile.Snapshot, now time.Time) {
 	}
 	for _, lock := range st.Locks {
 		// A lock with no known start is dropped. Its state then implies a run that began at the state before.
-		if hasEnded := indexOf(locks, lock.ID) < 0; hasEnded && lock.Kind != ownership.ImpliedRun {
+		if hasEnded := indexOf(locks, lock.ID) < 0; hasEnded && lock.Kind != evidence.ImpliedRun {
 			lock.End = now
 			st.addPastRun(lock)
 		}

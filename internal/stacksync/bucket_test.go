@@ -8,10 +8,11 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
@@ -56,7 +57,7 @@ func TestAHoldLastsWhileItIsRenewedUpToALimit(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			r := rig.New(t)
 			r.Manage("b0")
-			hold := r.Sync.Hold("billing", ownership.UnknownRun)
+			hold := r.Sync.Hold("billing", evidence.UnknownRun)
 			r.Must(hold.Renew(t.Context()))
 			r.Edit("b0", "team", "data")
 			for range renewals - 1 {
@@ -104,7 +105,7 @@ func TestACommandNeitherHurriesNorBlamesWhatTheFunctionWouldNot(t *testing.T) {
 	b.Failure = statefile.ErrRefused
 	r.Edit("b0", "team", "data")
 	operator := app.Wire(app.Options{Store: r.Meter, Clock: r, Bucket: b, Grace: settings.Grace{Inherit: true}})
-	_, err := operator.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Key: ownership.Patterns{"other"}}, Until: r.Now().Add(time.Hour)})
+	_, err := operator.Admin.Mute(t.Context(), policy.Mute{Match: policy.Matcher{Key: label.Patterns{"other"}}, Until: r.Now().Add(time.Hour)})
 	r.Must(err)
 	r.WantFindings("b0 team pending")
 

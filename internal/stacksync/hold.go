@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -20,8 +20,8 @@ type Hold struct {
 }
 
 // Hold returns a hold for a run of some kind. It takes effect with its first Renew.
-func (s *Service) Hold(stack string, kind ownership.RunKind) *Hold {
-	run := ownership.Run{ID: docs.NewToken(), Start: s.Clock.Now(), Kind: kind, Hold: true}
+func (s *Service) Hold(stack string, kind evidence.RunKind) *Hold {
+	run := evidence.Run{ID: docs.NewToken(), Start: s.Clock.Now(), Kind: kind, Hold: true}
 	return &Hold{service: s, stack: stack, run: stacks.Run{Run: run}}
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
@@ -93,7 +93,7 @@ func (s *Service) announce(tx *outbox.Transaction, p *policy.Policy, h *stacks.H
 	tx.Notices = append(tx.Notices, notice)
 	subject := policy.Subject{
 		Stacks: []string{p.Unalias(health.Stack), health.Stack}, Severity: string(engine.Drift),
-		Label: func(string) ownership.Slot { return ownership.Slot{} },
+		Label: func(string) label.Slot { return label.Slot{} },
 	}
 	for _, to := range append(p.Route(subject), policy.NoticeTopic) {
 		s.Outbox.Queue(tx, p, h.Notifications.Enqueue(alert.Item{Destination: to, Purpose: alert.News, Notice: notice}, s.Clock.Now()))

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/input"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // PulumiUpdate is one entry of a Pulumi stack's history, in a bucket or in Pulumi Cloud.
@@ -47,10 +47,10 @@ func PulumiVariable(flag string) string {
 
 // Run returns the update as a run.
 func (u PulumiUpdate) Run(id string, start, end time.Time) *Run {
-	run := &Run{Run: ownership.Run{ID: id, Start: start.UTC(), End: end.UTC()}, Failed: u.Result != "succeeded"}
+	run := &Run{Run: evidence.Run{ID: id, Start: start.UTC(), End: end.UTC()}, Failed: u.Result != "succeeded"}
 	switch u.Kind {
 	case "refresh":
-		run.Kind = ownership.RefreshRun
+		run.Kind = evidence.RefreshRun
 	case "update", "destroy":
 		// A CLI that records no flags at all might have had a target.
 		recordsFlags := u.Environment["pulumi.version"] != ""

@@ -3,7 +3,7 @@ package statefile
 import (
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 )
 
 // MaxEarlier is how many states before the newest a source lists. Any older ones are not read.
@@ -35,7 +35,7 @@ type HeldLock struct {
 
 // Run is a run that has ended, as a source's history tells of it.
 type Run struct {
-	ownership.Run
+	evidence.Run
 	// From and Wrote are the generations of the states before and after it, where it has them.
 	From, Wrote int64
 	Failed      bool

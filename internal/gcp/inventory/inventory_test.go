@@ -13,10 +13,11 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 )
 
@@ -83,19 +84,19 @@ func TestListReadsTheLabelsOfEveryType(t *testing.T) {
 	for _, at := range catalog.AssetTypes() {
 		a := gcptest.Asset{Name: "//" + at.Name, Type: at.Name, Ancestors: []string{org}, Labels: map[string]string{"env": "prod"}}
 		server.Put(a)
-		maps := map[ownership.Field]ownership.Labels{}
+		maps := map[label.Field]label.Labels{}
 		for _, m := range at.Maps {
 			if strings.Contains(string(m.Field), "[]") {
 				continue // the asset has no such block
 			}
-			if maps[m.Field] = (ownership.Labels{}); m.Field == ownership.FieldLabels {
+			if maps[m.Field] = (label.Labels{}); m.Field == label.FieldLabels {
 				maps[m.Field]["env"] = "prod"
 			}
 		}
-		want.Assets = append(want.Assets, ownership.Observation{Name: a.Name, AssetType: a.Type, Ancestors: a.Ancestors, Time: noon, Maps: maps})
+		want.Assets = append(want.Assets, evidence.Observation{Name: a.Name, AssetType: a.Type, Ancestors: a.Ancestors, Time: noon, Maps: maps})
 	}
 	got, err := client.List(t.Context(), feed.Query{Scope: org})
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(ownership.Observation{}, "Confirmed", "UID")); diff != "" || err != nil {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(evidence.Observation{}, "Confirmed", "UID")); diff != "" || err != nil {
 		t.Errorf("List: %v (-want +got):\n%s", err, diff)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 const (
@@ -96,7 +96,7 @@ func (c *Client) fetch(ctx context.Context, q feed.Query) (*assetpb.ListAssetsRe
 
 // observe reads an asset by the same code as the feed's. One that cannot be read still exists, so
 // it is kept, with its maps unknown.
-func observe(a *assetpb.Asset) (o ownership.Observation, supported bool) {
+func observe(a *assetpb.Asset) (o evidence.Observation, supported bool) {
 	if truncated(a) {
 		a.Resource = nil
 	}
@@ -105,7 +105,7 @@ func observe(a *assetpb.Asset) (o ownership.Observation, supported bool) {
 		o, err = feed.ParseAsset(data)
 	}
 	if err != nil {
-		o = ownership.Observation{Name: a.GetName(), AssetType: a.GetAssetType(), Ancestors: a.GetAncestors(), Time: o.Time}
+		o = evidence.Observation{Name: a.GetName(), AssetType: a.GetAssetType(), Ancestors: a.GetAncestors(), Time: o.Time}
 	}
 	return o, !errors.Is(err, feed.ErrUnsupported)
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 const (
@@ -55,7 +55,7 @@ func StandIn(address string) *Client {
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // Read makes one request, and does not try again.
-func (c *Client) Read(ctx context.Context, read catalog.Request) (map[ownership.Field]ownership.Labels, error) {
+func (c *Client) Read(ctx context.Context, read catalog.Request) (map[label.Field]label.Labels, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, cmp.Or(c.standIn, "https://"+read.Host)+read.Target, nil)

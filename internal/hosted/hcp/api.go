@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 )
 
@@ -151,12 +151,12 @@ func (r *run) plan() statefile.Object {
 
 // asEnded describes a finished run, whose last state was written at a time.
 func (r *run) asEnded(written time.Time) *statefile.Run {
-	ended := &statefile.Run{Run: ownership.Run{ID: r.ID, Start: r.start(), End: r.end()}, Failed: r.Attributes.Status != applied}
+	ended := &statefile.Run{Run: evidence.Run{ID: r.ID, Start: r.start(), End: r.end()}, Failed: r.Attributes.Status != applied}
 	if written.After(ended.End) { // a run's times are whole seconds
 		ended.End = written
 	}
 	if r.Attributes.RefreshOnly {
-		ended.Kind = ownership.RefreshRun
+		ended.Kind = evidence.RefreshRun
 	} else if !ended.Failed && len(r.Attributes.Targets) == 0 {
 		ended.FullApply, ended.Plan = true, r.plan()
 	}

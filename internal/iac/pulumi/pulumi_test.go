@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/iactest"
 )
@@ -168,9 +169,9 @@ func TestEnvelopes(t *testing.T) {
 func TestIgnoreChanges(t *testing.T) {
 	for paths, want := range map[string]ownership.Ignore{
 		`"name"`:                          {},
-		`"labels"`:                        {Keys: ownership.Patterns{"*"}},
-		`"labels[*]"`:                     {Keys: ownership.Patterns{"*"}},
-		`"labels.env", "labels[\"a.b\"]"`: {Keys: ownership.Patterns{"env", "a.b"}},
+		`"labels"`:                        {Keys: label.Patterns{"*"}},
+		`"labels[*]"`:                     {Keys: label.Patterns{"*"}},
+		`"labels.env", "labels[\"a.b\"]"`: {Keys: label.Patterns{"env", "a.b"}},
 		`"pulumiLabels"`:                  {All: true},
 		`"*"`:                             {All: true},
 	} {

@@ -6,6 +6,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/declare"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -141,7 +142,7 @@ func (b *block) Computes(path []string) bool {
 }
 
 // Ignore knows only the provider's constant settings, since a plan leaves out ignore_changes.
-func (b *block) Ignore(field ownership.Field, _ []string, _ declare.Position) (ignore ownership.Ignore) {
+func (b *block) Ignore(field label.Field, _ []string, _ declare.Position) (ignore ownership.Ignore) {
 	if _, typed := catalog.TerraformKind(b.resourceType); typed {
 		for _, expression := range b.provider().expressions.Get(declare.ProviderIgnores[field], "constant_value").Children {
 			ignore.Undeclared = append(ignore.Undeclared, expression.Text)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/declare"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 const kubernetesProvider = "kubernetes"
@@ -19,7 +19,7 @@ var providerSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "a
 
 // providerIgnores holds the regular expressions of each provider configuration, under its name in a
 // module: "kubernetes" or "kubernetes.ALIAS".
-type providerIgnores map[string]map[ownership.Field][]string
+type providerIgnores map[string]map[label.Field][]string
 
 // kubernetesProviders is one module's use of the Kubernetes provider.
 type kubernetesProviders struct {
@@ -44,9 +44,9 @@ func (k *kubernetesProviders) readProvider(block *hcl.Block) hcl.Diagnostics {
 		name += "." + text
 	}
 	if k.configured[name] == nil {
-		k.configured[name] = map[ownership.Field][]string{}
+		k.configured[name] = map[label.Field][]string{}
 	}
-	for _, field := range []ownership.Field{ownership.FieldLabels, ownership.FieldAnnotations} {
+	for _, field := range []label.Field{label.FieldLabels, label.FieldAnnotations} {
 		setting, ok := content.Attributes[declare.ProviderIgnores[field]]
 		if !ok {
 			continue

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/declare"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -116,7 +117,7 @@ func (w *walker) load(dir string) (m *module, err error) {
 
 func (w *walker) add(block, resourceType string, ignored [][]string) {
 	for _, m := range declare.MapPaths(resourceType) {
-		keep := func(block string, field ownership.Field, index int) {
+		keep := func(block string, field label.Field, index int) {
 			at := declare.Position{Depth: m.ListDepth, Index: index}
 			if ignore := declare.Ignoring(ignored, m.Path, at, func(step, attribute string) bool { return step == attribute }); !ignore.IsZero() {
 				w.edit(block, field, func(to *ownership.Ignore) { *to = ignore })
@@ -131,9 +132,9 @@ func (w *walker) add(block, resourceType string, ignored [][]string) {
 	}
 }
 
-func (w *walker) edit(block string, field ownership.Field, edit func(*ownership.Ignore)) {
+func (w *walker) edit(block string, field label.Field, edit func(*ownership.Ignore)) {
 	if w.ignores[block] == nil {
-		w.ignores[block] = map[ownership.Field]ownership.Ignore{}
+		w.ignores[block] = map[label.Field]ownership.Ignore{}
 	}
 	ignore := w.ignores[block][field]
 	edit(&ignore)

@@ -9,17 +9,18 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 type (
 	files  = map[string]string
-	fields = map[ownership.Field]ownership.Ignore
+	fields = map[label.Field]ownership.Ignore
 )
 
 var everything = ownership.Ignore{All: true}
 
-func keys(patterns ...ownership.Pattern) ownership.Ignore { return ownership.Ignore{Keys: patterns} }
+func keys(patterns ...label.Pattern) ownership.Ignore { return ownership.Ignore{Keys: patterns} }
 
 func ignoring(resourceType, changes string) string {
 	return `resource "` + resourceType + `" "r" {` + "\n  name = var.name\n  lifecycle { ignore_changes = " + changes + " }\n}\n"

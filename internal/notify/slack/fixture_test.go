@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
@@ -17,15 +18,15 @@ const channel = "#drift"
 
 var (
 	start  = time.Date(2026, 1, 5, 11, 0, 0, 0, time.UTC)
-	absent ownership.Slot
+	absent label.Slot
 )
 
-func holding(text string) ownership.Slot { return ownership.Holding(ownership.ValueOf(text)) }
+func holding(text string) label.Slot { return label.Holding(label.ValueOf(text)) }
 
-func changed(key string, actual ownership.Slot) engine.Finding {
+func changed(key string, actual label.Slot) engine.Finding {
 	f := engine.Finding{Status: engine.Open, Verdict: engine.Verdict{
-		Ref: ownership.Ref{Field: ownership.FieldLabels, Key: key}, Kind: engine.Changed, Expected: holding("prod"), Actual: actual,
-		Owner: ownership.User, Severity: engine.Drift, Reason: engine.Differs, NextApply: engine.WillSet,
+		Ref: label.Ref{Field: label.FieldLabels, Key: key}, Kind: engine.Changed, Expected: holding("prod"), Actual: actual,
+		Owner: label.User, Severity: engine.Drift, Reason: engine.Differs, NextApply: engine.WillSet,
 		Stack: "billing", Address: "google_storage_bucket.invoices", Tool: ownership.Terraform,
 	}}
 	if !actual.Present {

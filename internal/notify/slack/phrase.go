@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const (
@@ -37,8 +39,8 @@ func place(n engine.Notice) line {
 }
 
 // subject names a key with its map, as in "template label env".
-func subject(ref ownership.Ref) line {
-	if ref == (ownership.Ref{}) {
+func subject(ref label.Ref) line {
+	if ref == (label.Ref{}) {
 		return regular("the resource")
 	}
 	noun := strings.NewReplacer(".", " ", "_", " ").Replace(strings.TrimSuffix(string(ref.Field), "s"))
@@ -46,7 +48,7 @@ func subject(ref ownership.Ref) line {
 }
 
 // event says what happened to a key, without its values.
-func event(ref ownership.Ref, kind engine.Kind) line {
+func event(ref label.Ref, kind engine.Kind) line {
 	switch {
 	case kind == engine.Conflict:
 		return join(subject(ref), regular(" has conflicting claims"))
@@ -90,18 +92,18 @@ func outcome(f engine.Finding) line {
 	default:
 		l = join(subject(f.Ref), regular(" is "), value(f.Actual))
 	}
-	if why := f.Reason.Sentence(); why != "" {
+	if why := wire.Sentence(f.Reason); why != "" {
 		l = join(l, regular(" — "+why))
 	}
 	return l
 }
 
-var owners = map[ownership.Owner]string{
-	ownership.User:     "the resource's own code",
-	ownership.Platform: "the platform's provider defaults",
-	ownership.Client:   "the IaC client or a deploy tool",
-	ownership.Service:  "a Google or Kubernetes service",
-	ownership.Foreign:  "nobody known; the code does not declare it",
+var owners = map[label.Owner]string{
+	label.User:     "the resource's own code",
+	label.Platform: "the platform's provider defaults",
+	label.Client:   "the IaC client or a deploy tool",
+	label.Service:  "a Google or Kubernetes service",
+	label.Foreign:  "nobody known; the code does not declare it",
 }
 
 // whose says who owns the key and where the resource is declared.
@@ -127,7 +129,7 @@ func claim(stack, address string) line {
 }
 
 // who says who made the change, as far as the audit log tells.
-func who(actors []ownership.Actor) line {
+func who(actors []evidence.Actor) line {
 	switch len(actors) {
 	case 0:
 		return entry("Changed by", regular("unknown"))
@@ -137,7 +139,7 @@ func who(actors []ownership.Actor) line {
 	return entry("Changed by", regular("one of "+count(len(actors), "candidate")+": "), list(actors, maxActors, "; ", actor))
 }
 
-func actor(a ownership.Actor) line {
+func actor(a evidence.Actor) line {
 	l := code(a.Principal)
 	if a.Impersonator != "" {
 		l = join(l, regular(", impersonated by "), code(a.Impersonator))
@@ -150,7 +152,7 @@ func actor(a ownership.Actor) line {
 
 // nextApply is empty for a resource that no apply would touch.
 func nextApply(f engine.Finding) paragraph {
-	will := f.Forecast()
+	will := wire.Forecast(f.Verdict)
 	switch {
 	case f.Stack == "":
 		return nil

@@ -12,14 +12,15 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
 )
 
 func TestAMessageSaysWhatWhereWhoseWhoWhatNextAndHow(t *testing.T) {
 	f := changed("env", holding("dev"))
-	f.Actors = []ownership.Actor{{Principal: "oncall@example.com", Tool: "console"}}
+	f.Actors = []evidence.Actor{{Principal: "oncall@example.com", Tool: "console"}}
 	const want = `Drift: label env was changed: expected "prod", found "dev"
 On: invoices <https://console.cloud.google.com/storage/browser/invoices;tab=configuration>, a storage.googleapis.com/Bucket in project shop
 Owner: the resource's own code
@@ -46,7 +47,7 @@ To accept it:
 }
 
 func TestEmptyAbsentAndSensitiveReadDifferently(t *testing.T) {
-	for want, actual := range map[string]ownership.Slot{
+	for want, actual := range map[string]label.Slot{
 		`found "" (empty)`:    holding(""),
 		`found (absent)`:      absent,
 		`found "(absent)"`:    holding("(absent)"),
@@ -64,7 +65,7 @@ func TestEachKindOfMessage(t *testing.T) {
 	conflict := f
 	conflict.Kind, conflict.Rivals = engine.Conflict, []engine.Rival{{Stack: "a", Address: "x.a", Expected: holding("1")}, {Stack: "b", Address: "x.b", Expected: holding("2")}}
 	deleted := f
-	deleted.Ref, deleted.Kind, deleted.NextApply = ownership.Ref{}, engine.Deleted, engine.WillCreate
+	deleted.Ref, deleted.Kind, deleted.NextApply = label.Ref{}, engine.Deleted, engine.WillCreate
 	partly := news("invoices", restored(f))
 	partly.Notice.Findings = append(partly.Notice.Findings, changed("team", absent))
 	var summary alert.Summary
@@ -98,8 +99,8 @@ func saturated(text string) alert.Item {
 	var findings []engine.Finding
 	for i := range 64 {
 		f := changed(strconv.Itoa(i)+text, holding(text))
-		f.Field, f.Expected, f.Stack, f.Address = ownership.FieldAnnotations, holding(text), text, text
-		f.Actors = slices.Repeat([]ownership.Actor{{Principal: text, Impersonator: text, Tool: text}}, 5)
+		f.Field, f.Expected, f.Stack, f.Address = label.FieldAnnotations, holding(text), text, text
+		f.Actors = slices.Repeat([]evidence.Actor{{Principal: text, Impersonator: text, Tool: text}}, 5)
 		findings = append(findings, f)
 	}
 	it := news("", findings...)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // maxFindings is how many of one resource's findings a message shows in full.
@@ -81,8 +82,8 @@ func RenderState(n engine.Notice) Message {
 func inFull(heading string, n engine.Notice, f engine.Finding) section {
 	details := slices.Concat(whose(f), paragraph{who(f.Actors)}, nextApply(f), fixes(n, f))
 	selfExplanatory := f.Reason == engine.Differs || f.Kind == engine.Conflict || f.Kind.IsBreach()
-	if !selfExplanatory && f.Reason.Sentence() != "" {
-		details = slices.Insert(details, 0, entry("Why", regular(f.Reason.Sentence())))
+	if !selfExplanatory && wire.Sentence(f.Reason) != "" {
+		details = slices.Insert(details, 0, entry("Why", regular(wire.Sentence(f.Reason))))
 	}
 	return section{f, heading, difference(f), details}
 }

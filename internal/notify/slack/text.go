@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Bounds in bytes, which are never fewer than the characters that Slack counts.
@@ -27,12 +27,12 @@ func name(text string) line { return regular(visible(text, maxName)) }
 func code(text string) line { return line{{text: visible(text, maxName), style: literal}} }
 
 // value shows what a map holds. Only text is quoted, so no text can pass for absent or sensitive.
-func value(s ownership.Slot) line {
+func value(s label.Slot) line {
 	switch {
 	case !s.Present:
 		return regular("(absent)")
 	case s.Value.IsRedacted():
-		return regular(ownership.SensitiveText)
+		return regular(label.SensitiveText)
 	}
 	text := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.Value.String())
 	quoted := line{{text: `"` + visible(text, maxValue) + `"`, style: literal}}

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // maxBytes is Pub/Sub's limit on an attribute's value and on an ordering key.
 const maxBytes = 1024
 
 // attributes returns what a subscription can filter on. What is not known is left out.
-func attributes(notice engine.Wire) map[string]string {
+func attributes(notice wire.Notice) map[string]string {
 	all := map[string]string{
 		"schema":   strconv.Itoa(notice.Schema),
 		"id":       notice.ID,
@@ -42,7 +42,7 @@ func attributes(notice engine.Wire) map[string]string {
 }
 
 // orderingKey is the resource or stack that the notice is about.
-func orderingKey(notice engine.Wire) string {
+func orderingKey(notice wire.Notice) string {
 	key := notice.Resource
 	if key == "" && notice.Health != nil {
 		key = notice.Health.Stack

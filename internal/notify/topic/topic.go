@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // retryFor bounds the client's own retries, which outlive the caller's context and hold up Stop.
@@ -33,7 +33,7 @@ func New(client *pubsub.Client, name string) *Topic {
 }
 
 // Publish sends a notice, ordered by its resource, and waits until Pub/Sub has it.
-func (t *Topic) Publish(ctx context.Context, notice engine.Wire) error {
+func (t *Topic) Publish(ctx context.Context, notice wire.Notice) error {
 	key := orderingKey(notice)
 	// A failure pauses its key, even one that comes after its caller has stopped waiting, so the
 	// time to resume is here. Order is safe: the outbox sends nothing past an undelivered notice.

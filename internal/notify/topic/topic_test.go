@@ -19,6 +19,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/topic"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const (
@@ -53,14 +54,14 @@ func create(t *testing.T, server *pstest.Server) {
 	}
 }
 
-func opened(resource string) engine.Wire {
-	return engine.Notice{
+func opened(resource string) wire.Notice {
+	return wire.Of(engine.Notice{
 		Type: engine.Opened, Sequence: 3, Resource: resource, AssetType: "storage.googleapis.com/Bucket", Project: "shop",
 		Findings: []engine.Finding{{Verdict: engine.Verdict{Severity: engine.Info, Stack: "billing"}}, {Verdict: engine.Verdict{Severity: engine.Drift, Stack: "other"}}},
-	}.Wire()
+	})
 }
 
-func published(t *testing.T, notice engine.Wire) *pstest.Message {
+func published(t *testing.T, notice wire.Notice) *pstest.Message {
 	t.Helper()
 	server, notices := connect(t)
 	create(t, server)
@@ -86,7 +87,7 @@ func TestANoticeCanBeFilteredAndIsOrderedByResource(t *testing.T) {
 }
 
 func TestAStacksHealthIsOrderedByStack(t *testing.T) {
-	got := published(t, engine.Notice{Type: engine.Health, Health: &engine.StackHealth{Stack: "billing", State: engine.Missing}}.Wire())
+	got := published(t, wire.Of(engine.Notice{Type: engine.Health, Health: &engine.StackHealth{Stack: "billing", State: engine.Missing}}))
 	if _, hasResource := got.Attributes["resource"]; hasResource || got.Attributes["stack"] != "billing" || got.OrderingKey != "billing" {
 		t.Errorf("got key %q and attributes %v", got.OrderingKey, got.Attributes)
 	}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/internal/redact"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Webhook is an alert.Publisher. Its URL is a secret, which reaches no error.
@@ -21,7 +21,7 @@ func New(url string, client *http.Client) *Webhook {
 }
 
 // Publish posts the notice. Any 2xx status counts as delivered, and any error is an *alert.Failure.
-func (w *Webhook) Publish(ctx context.Context, notice engine.Wire) error {
+func (w *Webhook) Publish(ctx context.Context, notice wire.Notice) error {
 	answer, err := w.client.PostJSON(ctx, w.url, notice.JSON())
 	if err != nil || answer.OK() {
 		return err

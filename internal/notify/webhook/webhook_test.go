@@ -12,11 +12,12 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/notify/webhook"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 const secret = "opensesame"
 
-var notice = engine.Notice{Type: engine.Opened, Sequence: 1, Resource: "//storage.googleapis.com/invoices"}.Wire()
+var notice = wire.Of(engine.Notice{Type: engine.Opened, Sequence: 1, Resource: "//storage.googleapis.com/invoices"})
 
 func serve(t *testing.T, handler http.HandlerFunc) (url string) {
 	server := httptest.NewServer(handler)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 )
@@ -65,6 +65,6 @@ func withDriftedBuckets(emulator string) *httptest.Server {
 }
 
 // Read implements liveread.Reader for the first bucket, as it was applied.
-func (*metered) Read(_ context.Context, get catalog.Request) (map[ownership.Field]ownership.Labels, error) {
+func (*metered) Read(_ context.Context, get catalog.Request) (map[label.Field]label.Labels, error) {
 	return feed.ParseRead(fmt.Appendf(nil, `{"labels": %s}`, docs.Encode(synthetic.Applied(0).Labels())), get.Read)
 }

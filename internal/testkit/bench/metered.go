@@ -9,7 +9,6 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp"
 	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
@@ -22,6 +21,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/meter"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // onboard syncs a state of n buckets, and scans them.
@@ -121,7 +121,7 @@ func (*metered) Post(context.Context, alert.Post, alert.Thread) (alert.Thread, e
 
 func (*metered) Edit(context.Context, alert.Thread, alert.Item) error { return nil }
 
-func (m *metered) Publish(context.Context, engine.Wire) error {
+func (m *metered) Publish(context.Context, wire.Notice) error {
 	m.notices.Add(1)
 	return nil
 }

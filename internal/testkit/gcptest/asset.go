@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // Asset is a resource in the inventory.
@@ -89,7 +89,7 @@ func (a *Asset) data() *structpb.Struct {
 func labelsPath(assetType string) string {
 	if t, ok := catalog.Asset(assetType); ok {
 		for _, m := range t.Maps {
-			if m.Field == ownership.FieldLabels {
+			if m.Field == label.FieldLabels {
 				return m.Paths[0]
 			}
 		}

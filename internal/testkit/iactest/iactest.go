@@ -15,6 +15,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -93,7 +94,7 @@ func Map(m ownership.Declared) string {
 	parts := []string{string(m.Field) + ":", when(m.Traits.Authoritative, "authoritative"), when(m.Traits.Partial, "partial"), when(m.Unknown, "unknown")}
 	for _, key := range slices.Sorted(maps.Keys(m.Keys)) {
 		e := m.Keys[key]
-		parts = append(parts, key+"="+string(e.Value)+when(e.Unknown, "?")+when(e.Unsent, "(unsent)")+when(e.Owner != ownership.User, "("+string(e.Owner)+")"))
+		parts = append(parts, key+"="+string(e.Value)+when(e.Unknown, "?")+when(e.Unsent, "(unsent)")+when(e.Owner != label.User, "("+string(e.Owner)+")"))
 	}
 	return words(append(parts,
 		when(m.Seen != nil, fmt.Sprint("seen", slices.Sorted(maps.Keys(m.Seen)))),

@@ -15,6 +15,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 var noticeSchema = sync.OnceValue(func() *jsonschema.Schema {
@@ -24,7 +25,7 @@ var noticeSchema = sync.OnceValue(func() *jsonschema.Schema {
 
 // Topic keeps what is published, and checks all of it against the documented schema.
 type Topic struct {
-	Notices []engine.Wire
+	Notices []wire.Notice
 	Tries   int
 	// Failure is the answer to each notice whose resource has FailsOnly in its name.
 	Failure   error
@@ -35,7 +36,7 @@ type Topic struct {
 }
 
 // Publish implements alert.Publisher.
-func (p *Topic) Publish(_ context.Context, n engine.Wire) error {
+func (p *Topic) Publish(_ context.Context, n wire.Notice) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.Tries++; p.Failure != nil && strings.Contains(n.Resource, p.FailsOnly) {

@@ -10,6 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // subject is one key of one resource. The empty key is the resource's existence.
@@ -43,14 +44,14 @@ func (a *audience) Endpoint(name string, _ policy.Destination) (outbox.Endpoint,
 	return outbox.Endpoint{Chat: a}, nil
 }
 
-func (a *audience) Publish(_ context.Context, n engine.Wire) error {
+func (a *audience) Publish(_ context.Context, n wire.Notice) error {
 	return a.world.call(false, func() error {
 		a.hear(n)
 		return nil
 	})
 }
 
-func (a *audience) hear(n engine.Wire) {
+func (a *audience) hear(n wire.Notice) {
 	w, content := a.world, string(n.JSON())
 	if earlier, repeat := a.contents[n.ID]; repeat {
 		if earlier != content {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // checkAnnounced runs after a quiet time, when what is announced must be what is wrong.
@@ -42,7 +42,7 @@ func (w *world) checkPlanned(baseline bool) {
 	})
 	for _, r := range w.resources {
 		for key := range w.drift(r) {
-			shown := slices.ContainsFunc(status.Views(), func(f engine.View) bool { return catalog.ShortName(f.Resource) == r.name && f.Key == key })
+			shown := slices.ContainsFunc(status.Views(), func(f wire.View) bool { return catalog.ShortName(f.Resource) == r.name && f.Key == key })
 			// To a plan, a resource that the state lacks looks like a new one.
 			createdByFailedRun := r.owned == nil && r.cloud != nil
 			if looksNew := key == "" && !baseline || createdByFailedRun; !shown && !looksNew {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // audit sends the entry for a change. The sink passes on no creates, and here it loses some of the rest.
@@ -28,21 +28,21 @@ func (w *world) audit(r *resource, after labels) {
 }
 
 // Read implements liveread.Reader.
-func (w *world) Read(_ context.Context, get catalog.Request) (map[ownership.Field]ownership.Labels, error) {
+func (w *world) Read(_ context.Context, get catalog.Request) (map[label.Field]label.Labels, error) {
 	if w.chance(10) {
 		w.log("a read is refused")
 		return nil, feed.ErrDenied
 	}
 	name, _, _ := strings.Cut(path.Base(get.Target), "?")
-	return answer(w, func() (map[ownership.Field]ownership.Labels, error) {
-		r, shown := w.resource(subject{resource: name}), ownership.Labels{}
+	return answer(w, func() (map[label.Field]label.Labels, error) {
+		r, shown := w.resource(subject{resource: name}), label.Labels{}
 		w.log("read: %s is %v", name, r.cloud)
 		if w.counts.Reads++; r.cloud == nil {
 			return nil, feed.ErrNotFound
 		}
 		for key, value := range r.cloud {
-			shown[key] = ownership.ValueOf(value)
+			shown[key] = label.ValueOf(value)
 		}
-		return map[ownership.Field]ownership.Labels{ownership.FieldLabels: shown}, nil
+		return map[label.Field]label.Labels{label.FieldLabels: shown}, nil
 	})
 }

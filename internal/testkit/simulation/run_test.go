@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/stacks"
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -122,10 +122,10 @@ func (w *world) lock(k runKind, silent bool) {
 func (w *world) takeHold() {
 	if w.run.saysRefresh = w.run.kind.isRefresh(); w.run.saysRefresh {
 		w.sync(stacksync.Request{}, w.lastState)
-		w.run.hold = w.cli.Sync.Hold(stackName, ownership.RefreshRun)
+		w.run.hold = w.cli.Sync.Hold(stackName, evidence.RefreshRun)
 		w.run.hold.StartsFromSyncedState()
 	} else {
-		w.run.hold = w.cli.Sync.Hold(stackName, ownership.UnknownRun)
+		w.run.hold = w.cli.Sync.Hold(stackName, evidence.UnknownRun)
 		for _, e := range w.edits {
 			if withinClockSkew := w.now.Sub(e.at) < 31*time.Second; withinClockSkew {
 				w.markLimit(e.subject, editDuringRun)

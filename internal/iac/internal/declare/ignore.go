@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -69,7 +70,7 @@ func Ignoring(ignored [][]string, path []string, at Position, names func(step, a
 		}
 		switch wholeMap := len(steps) == len(path) || steps[0] == Wildcard; {
 		case len(steps) > len(path):
-			ignore.Keys = append(ignore.Keys, ownership.Pattern(steps[len(path)]))
+			ignore.Keys = append(ignore.Keys, label.Pattern(steps[len(path)]))
 		case computed && wholeMap:
 			ignore.All = true
 		default:

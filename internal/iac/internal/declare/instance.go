@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -36,7 +37,7 @@ type Config interface {
 	// Computes reports whether the code gives the map at path by an expression, not by a constant.
 	Computes(path []string) bool
 	// Ignore returns what the file says to ignore of the map at path.
-	Ignore(field ownership.Field, path []string, at Position) ownership.Ignore
+	Ignore(field label.Field, path []string, at Position) ownership.Ignore
 }
 
 // Relevant reports whether a type's resources may be in Google Cloud.

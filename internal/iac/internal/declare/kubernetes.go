@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -16,9 +17,9 @@ const (
 )
 
 // patchMaps are the Terraform types that own keys of an object made elsewhere, and where they keep them.
-var patchMaps = map[string]map[ownership.Field][]string{
-	"kubernetes_labels":      {ownership.FieldLabels: {"labels"}},
-	"kubernetes_annotations": {ownership.FieldAnnotations: {"annotations"}, ownership.FieldTemplateAnnotations: {"template_annotations"}},
+var patchMaps = map[string]map[label.Field][]string{
+	"kubernetes_labels":      {label.FieldLabels: {"labels"}},
+	"kubernetes_annotations": {label.FieldAnnotations: {"annotations"}, label.FieldTemplateAnnotations: {"template_annotations"}},
 }
 
 // kind returns false for a kind that Cloud Asset does not list.
@@ -88,7 +89,7 @@ func (in *Instance) manifestTraits(path []string) (traits ownership.Traits) {
 		switch shared := min(len(steps), len(path)); {
 		case shared == 0, !slices.Equal(steps[:shared], path[:shared]):
 		case len(steps) > len(path):
-			traits.UnrepairedKeys = append(traits.UnrepairedKeys, ownership.Pattern(steps[len(path)]))
+			traits.UnrepairedKeys = append(traits.UnrepairedKeys, label.Pattern(steps[len(path)]))
 		default:
 			traits.Unrepaired = true
 		}
@@ -110,7 +111,7 @@ func (s *subject) locateObject(kind *catalog.Kind, declared, live jsonwalk.Node)
 
 // ProviderIgnores names, for each map of a typed Kubernetes resource, the provider's argument that
 // lists the undeclared keys to leave alone. The provider does not apply them to templates.
-var ProviderIgnores = map[ownership.Field]string{
-	ownership.FieldLabels:      "ignore_labels",
-	ownership.FieldAnnotations: "ignore_annotations",
+var ProviderIgnores = map[label.Field]string{
+	label.FieldLabels:      "ignore_labels",
+	label.FieldAnnotations: "ignore_annotations",
 }

@@ -6,21 +6,21 @@ import (
 	"sync"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
 // MapPath says where code keeps one watched map.
 type MapPath struct {
 	// Inline is the block that has the map, if that describes another asset.
 	Inline string
-	Field  ownership.Field
+	Field  label.Field
 	Path   []string
 	// ListDepth is how many steps of Path lead to a block that repeats, or zero.
 	ListDepth int
 }
 
 // At returns the names under which code's ignores are kept for one block of the list, given the resource's block.
-func (m MapPath) At(block string, index int) (string, ownership.Field) {
+func (m MapPath) At(block string, index int) (string, label.Field) {
 	if m.Inline == "" {
 		return block, m.Field.At(index)
 	}

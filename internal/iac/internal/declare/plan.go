@@ -3,6 +3,7 @@ package declare
 import (
 	"cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -101,7 +102,7 @@ func outcome(named *subject, action ownership.Action, stored, before, after *sub
 	return d
 }
 
-func (s *subject) source(field ownership.Field) (source, bool) {
+func (s *subject) source(field label.Field) (source, bool) {
 	if s != nil {
 		for _, src := range s.sources {
 			if src.field == field {

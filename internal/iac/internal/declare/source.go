@@ -8,12 +8,13 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // source is the attributes that together describe one map.
 type source struct {
-	field    ownership.Field
+	field    label.Field
 	path     []string
 	position Position
 	traits   ownership.Traits
@@ -42,7 +43,7 @@ func (src source) stored(config Config) ownership.Declared {
 	}
 	for key, e := range d.Keys {
 		// A refresh writes "" for a key that is gone, and a declared "" may never have been sent.
-		if declaredEmpty := e.Value == "" && !e.Unknown; declaredEmpty && d.Seen.Slot(key) != ownership.Holding("") {
+		if declaredEmpty := e.Value == "" && !e.Unknown; declaredEmpty && d.Seen.Slot(key) != label.Holding("") {
 			e.Unsent = true
 			d.Keys[key] = e
 		}
@@ -91,12 +92,12 @@ func (src source) declared(config Config) ownership.Declared {
 	d.Keys = make(map[string]ownership.Entry, size)
 	for _, n := range src.defaults.Children {
 		if holdsValue(n) {
-			d.Keys[n.Name] = entry(n, ownership.Platform)
+			d.Keys[n.Name] = entry(n, label.Platform)
 		}
 	}
 	for _, n := range src.user.Children {
 		if holdsValue(n) {
-			d.Keys[n.Name] = entry(n, ownership.User)
+			d.Keys[n.Name] = entry(n, label.User)
 		}
 	}
 	// Where the two disagree, the merged map has what was sent.
@@ -115,7 +116,7 @@ func (src source) declared(config Config) ownership.Declared {
 
 // onlyInOutputs reports whether a key that the inputs lack came from the cloud, and not from the provider.
 func (src source) onlyInOutputs(key string) bool {
-	fromProvider := src.defaultMarks.Get(key).Exists() || catalog.ProviderOwner(key) == ownership.Client
+	fromProvider := src.defaultMarks.Get(key).Exists() || catalog.ProviderOwner(key) == label.Client
 	inOutputs := src.userOutput.Get(key).IsScalar() && !src.userOutput.Is(jsonwalk.Unknown)
 	return inOutputs && !fromProvider
 }
@@ -125,43 +126,43 @@ func isKnownScalar(n jsonwalk.Node) bool { return n.IsScalar() && !n.Is(jsonwalk
 // holdsValue is false for a null, which providers drop.
 func holdsValue(n jsonwalk.Node) bool { return n.IsScalar() || n.Is(jsonwalk.Unknown) }
 
-func entry(n jsonwalk.Node, owner ownership.Owner) ownership.Entry {
-	return ownership.Entry{Value: ownership.ValueOf(known(n)), Owner: owner, Unknown: n.Is(jsonwalk.Unknown)}
+func entry(n jsonwalk.Node, owner label.Owner) ownership.Entry {
+	return ownership.Entry{Value: label.ValueOf(known(n)), Owner: owner, Unknown: n.Is(jsonwalk.Unknown)}
 }
 
 // seen returns the live map's known keys, or nil if the map as a whole is unknown.
-func (src source) seen() ownership.Labels {
+func (src source) seen() label.Labels {
 	if src.live.Is(jsonwalk.Unknown) {
 		return nil
 	}
-	labels := make(ownership.Labels, len(src.live.Children))
+	labels := make(label.Labels, len(src.live.Children))
 	for _, n := range src.live.Children {
 		if isKnownScalar(n) {
-			labels[n.Name] = ownership.ValueOf(n.Text)
+			labels[n.Name] = label.ValueOf(n.Text)
 		}
 	}
 	return labels
 }
 
 // sensitive gathers the marks by key, since a value marked in one map is unmarked in the computed ones.
-func (src source) sensitive() (keys ownership.Patterns) {
+func (src source) sensitive() (keys label.Patterns) {
 	for _, m := range [...]*jsonwalk.Node{&src.user, &src.merged, &src.defaultMarks, &src.live} {
 		// Secret defaults that can be read say nothing of the resource's own keys.
 		whole := m.Is(jsonwalk.Sensitive)
 		readableDefaults := m == &src.defaultMarks && m.Kind == jsonwalk.Object
 		if whole && !readableDefaults {
-			return ownership.Patterns{"*"}
+			return label.Patterns{"*"}
 		}
 		for _, n := range m.Children {
 			if whole || n.Is(jsonwalk.Sensitive) {
-				keys = append(keys, ownership.Pattern(n.Name))
+				keys = append(keys, label.Pattern(n.Name))
 			}
 		}
 	}
 	return union(keys, nil)
 }
 
-func union(a, b ownership.Patterns) ownership.Patterns {
+func union(a, b label.Patterns) label.Patterns {
 	all := slices.Concat(a, b)
 	slices.Sort(all)
 	return slices.Compact(all)

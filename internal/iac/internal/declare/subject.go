@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/iac/internal/jsonwalk"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -113,7 +114,7 @@ func (in *Instance) additiveSource(m *catalog.Map, tool ownership.Tool) source {
 		return src
 	}
 	defaults, ok := in.Config.DefaultLabels()
-	if ok && m.Field == ownership.FieldLabels {
+	if ok && m.Field == label.FieldLabels {
 		src.defaultMarks = defaults
 	}
 	if ok && src.merged.Is(jsonwalk.Unknown) {
@@ -199,7 +200,7 @@ func (s *subject) imported(declared []ownership.Declared) bool {
 			return false
 		}
 		for key := range d.Seen {
-			sawKeys = sawKeys || catalog.OwnerOf(key) != ownership.Service
+			sawKeys = sawKeys || catalog.OwnerOf(key) != label.Service
 		}
 	}
 	return sawKeys

@@ -1,41 +1,44 @@
-package ownership
+package evidence
 
 import (
 	"maps"
 	"slices"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // lastApplied is where kubectl keeps a copy of the whole object, a Secret's data included.
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // Redact returns the slot in the form in which this record keeps the key.
-func (r *Record) Redact(ref Ref, s Slot) Slot {
-	if ref != Existence && r.Sensitive[ref.Field].Match(ref.Key) {
+func (r *Record) Redact(ref label.Ref, s label.Slot) label.Slot {
+	if ref != ownership.Existence && r.Sensitive[ref.Field].Match(ref.Key) {
 		return s.Redacted()
 	}
 	return s
 }
 
 // markSensitive also redacts what was stored before the mark arrived.
-func (r *Record) markSensitive(field Field, keys Patterns) {
+func (r *Record) markSensitive(field label.Field, keys label.Patterns) {
 	if len(keys) == 0 {
 		return
 	}
-	merged := union(r.Sensitive[field], keys)
+	merged := ownership.Union(r.Sensitive[field], keys)
 	if slices.Equal(merged, r.Sensitive[field]) {
 		return
 	}
 	if r.Sensitive == nil {
-		r.Sensitive = map[Field]Patterns{}
+		r.Sensitive = map[label.Field]label.Patterns{}
 	}
 	r.Sensitive[field] = merged
 	r.redactAll()
 }
 
 // markBodies redacts an annotation that holds a resource's body, which is never to be stored.
-func (r *Record) markBodies(field Field, labels Labels) {
+func (r *Record) markBodies(field label.Field, labels label.Labels) {
 	if _, ok := labels[lastApplied]; ok {
-		r.markSensitive(field, Patterns{lastApplied})
+		r.markSensitive(field, label.Patterns{lastApplied})
 	}
 }
 
@@ -68,7 +71,7 @@ func (r *Record) redactBase() {
 			m.Seen = r.redactLabels(m.Field, m.Seen)
 		}
 	}
-	base.eachKey(func(m *Map, name string, k *Key) {
+	base.EachKey(func(m *ownership.Map, name string, k *ownership.Key) {
 		if !r.Sensitive[m.Field].Match(name) {
 			return
 		}
@@ -90,7 +93,7 @@ func (r *Record) redactBase() {
 
 // The functions below copy before they redact, since their argument may belong to the caller.
 
-func (r *Record) redactFile(f File) File {
+func (r *Record) redactFile(f ownership.File) ownership.File {
 	if len(r.Sensitive) == 0 {
 		return f
 	}
@@ -103,32 +106,32 @@ func (r *Record) redactFile(f File) File {
 		d := &f.Declarations[i]
 		d.Maps, d.Stored, d.Intended = slices.Clone(d.Maps), slices.Clone(d.Stored), slices.Clone(d.Intended)
 	}
-	f.eachMap(func(m *Declared) {
+	f.EachMap(func(m *ownership.Declared) {
 		m.Seen, m.Keys = r.redactLabels(m.Field, m.Seen), maps.Clone(m.Keys)
 		for key, entry := range m.Keys {
-			entry.Value = r.Redact(Ref{m.Field, key}, Holding(entry.Value)).Value
+			entry.Value = r.Redact(label.Ref{Field: m.Field, Key: key}, label.Holding(entry.Value)).Value
 			m.Keys[key] = entry
 		}
 	})
 	return f
 }
 
-func (r *Record) redactLabels(field Field, labels Labels) Labels {
+func (r *Record) redactLabels(field label.Field, labels label.Labels) label.Labels {
 	if len(r.Sensitive[field]) == 0 || len(labels) == 0 {
 		return labels
 	}
-	redacted := make(Labels, len(labels))
+	redacted := make(label.Labels, len(labels))
 	for key, v := range labels {
-		redacted[key] = r.Redact(Ref{field, key}, Holding(v)).Value
+		redacted[key] = r.Redact(label.Ref{Field: field, Key: key}, label.Holding(v)).Value
 	}
 	return redacted
 }
 
-func (r *Record) redactMaps(given map[Field]Labels) map[Field]Labels {
+func (r *Record) redactMaps(given map[label.Field]label.Labels) map[label.Field]label.Labels {
 	if len(r.Sensitive) == 0 || given == nil {
 		return given
 	}
-	redacted := make(map[Field]Labels, len(given))
+	redacted := make(map[label.Field]label.Labels, len(given))
 	for field, labels := range given {
 		redacted[field] = r.redactLabels(field, labels)
 	}

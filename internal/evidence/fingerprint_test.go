@@ -1,27 +1,30 @@
-package ownership_test
+package evidence_test
 
 import (
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
 )
 
 func TestAFingerprintMatchesOnlyWhatChangesNothing(t *testing.T) {
 	values, matched := rapid.SampledFrom([]string{"", "env=prod", "env=dev"}), 0
-	anyEvent := rapid.Custom(func(t *rapid.T) ownership.Observation {
+	anyEvent := rapid.Custom(func(t *rapid.T) evidence.Observation {
 		prior := values.Draw(t, "prior")
 		o := event(rapid.IntRange(1, 20).Draw(t, "at"), prior, rapid.SampledFrom([]string{prior, prior, "env=test", gone}).Draw(t, "current"))
 		o.Ancestors = []string{rapid.SampledFrom([]string{"projects/1", "projects/1", "projects/2"}).Draw(t, "project")}
 		if rapid.Bool().Draw(t, "confirmed") {
-			o.Confirmed = []ownership.Field{labels}
+			o.Confirmed = []label.Field{labels}
 		}
 		return o
 	})
 	kinds := rapid.SampledFrom([]ownership.FileKind{ownership.State, ownership.AppliedState, ownership.RefreshedState})
-	check(t, func(t *rapid.T) {
-		var r ownership.Record
+	seeded.Check(t, func(t *rapid.T) {
+		var r evidence.Record
 		for range 30 {
 			if rapid.IntRange(0, 4).Draw(t, "step") == 0 {
 				r.Learn(ownership.File{

@@ -1,4 +1,4 @@
-package ownership_test
+package evidence_test
 
 import (
 	"maps"
@@ -7,25 +7,28 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
 )
 
 // gone stands in for the map of a resource that does not exist.
 const gone = "(gone)"
 
-func event(at int, prior, current string) ownership.Observation {
-	o := ownership.Observation{Name: "//storage.googleapis.com/invoices", Time: minute(at), Deleted: current == gone}
+func event(at int, prior, current string) evidence.Observation {
+	o := evidence.Observation{Name: "//storage.googleapis.com/invoices", Time: minute(at), Deleted: current == gone}
 	if current != gone {
-		o.Maps = map[ownership.Field]ownership.Labels{labels: parse(current)}
+		o.Maps = map[label.Field]label.Labels{labels: parse(current)}
 	}
 	if prior != gone {
 		o.PriorTime = minute(at - 1)
-		o.Prior = map[ownership.Field]ownership.Labels{labels: parse(prior)}
+		o.Prior = map[label.Field]label.Labels{labels: parse(prior)}
 	}
 	return o
 }
 
-func shows(r *ownership.Record, want string) bool {
+func shows(r *evidence.Record, want string) bool {
 	if want == gone {
 		return r.Live.Deleted && r.Live.Maps == nil
 	}
@@ -33,16 +36,16 @@ func shows(r *ownership.Record, want string) bool {
 }
 
 func TestTheNewestEventWinsInAnyOrder(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		history := rapid.SliceOfN(rapid.SampledFrom([]string{"env=prod", "env=dev", "", gone}), 1, 7).Draw(t, "history")
-		var events []ownership.Observation
+		var events []evidence.Observation
 		last := gone
 		for at, current := range history {
 			events, last = append(events, event(at, last, current)), current
 		}
 		repeats := rapid.SliceOfN(rapid.SampledFrom(events), 0, 4).Draw(t, "repeats")
 
-		r := &ownership.Record{}
+		r := &evidence.Record{}
 		for _, o := range rapid.Permutation(slices.Concat(events, repeats)).Draw(t, "order") {
 			r.Observe(o, minute(10))
 		}
@@ -62,7 +65,7 @@ func TestWhichEventsChangeARecord(t *testing.T) {
 	unreadable.Maps = nil
 	for _, c := range []struct {
 		name    string
-		event   ownership.Observation
+		event   evidence.Observation
 		changes bool
 		shows   string
 	}{
@@ -75,7 +78,7 @@ func TestWhichEventsChangeARecord(t *testing.T) {
 		{"a deletion of the same instant", event(5, "env=prod", gone), true, gone},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := &ownership.Record{}
+			r := &evidence.Record{}
 			r.Observe(event(5, gone, "env=prod"), minute(5))
 			if changed := r.Observe(c.event, minute(7)); changed != c.changes || !shows(r, c.shows) {
 				t.Errorf("changed is %t and the record shows %+v; want %t and %q", changed, r.Live, c.changes, c.shows)
@@ -85,7 +88,7 @@ func TestWhichEventsChangeARecord(t *testing.T) {
 }
 
 func TestAScanThatMissesAResource(t *testing.T) {
-	r, created := &ownership.Record{}, event(5, gone, "env=prod")
+	r, created := &evidence.Record{}, event(5, gone, "env=prod")
 	r.Observe(created, minute(5))
 	const lag = ownership.InventoryLag
 	if r.Missed(minute(4).Add(lag), minute(6).Add(lag)); !shows(r, "env=prod") {
@@ -100,7 +103,7 @@ func TestAScanThatMissesAResource(t *testing.T) {
 }
 
 func TestADateInTheFutureFreezesNothing(t *testing.T) {
-	r, future := &ownership.Record{}, event(0, gone, "env=dev")
+	r, future := &evidence.Record{}, event(0, gone, "env=dev")
 	future.Time = minute(0).AddDate(50, 0, 0)
 	r.Observe(event(1, gone, "env=prod"), minute(1))
 	if r.Observe(future, minute(2)); !shows(r, "env=dev") {

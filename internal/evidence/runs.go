@@ -1,8 +1,10 @@
-package ownership
+package evidence
 
 import (
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // holdSkew is how much earlier a hold counts from, since it is dated by its runner's clock.
@@ -69,14 +71,14 @@ func (r *Record) StacksInvolved() []string {
 			stacks = append(stacks, e.File.Stack)
 		}
 	}
-	return union(stacks, nil)
+	return ownership.Union(stacks, nil)
 }
 
 // allRuns returns the runs of all the stacks that are involved.
 func (r *Record) allRuns(runsOf func(stack string) Runs) (all Runs) {
 	for _, stack := range r.StacksInvolved() {
 		runs := runsOf(stack)
-		all.List, all.KnownSince = append(all.List, runs.List...), latest(all.KnownSince, runs.KnownSince)
+		all.List, all.KnownSince = append(all.List, runs.List...), ownership.Latest(all.KnownSince, runs.KnownSince)
 	}
 	return all
 }
@@ -89,12 +91,12 @@ func (r *Record) PlaceInRuns(runsOf func(stack string) Runs) {
 	for _, e := range r.Log {
 		switch o, f := e.Observed, e.File; {
 		case o != nil && !o.Undated:
-			inRun := all.mayHaveChanged(e.span(previous))
+			inRun := all.mayHaveChanged(spanOf(e, previous))
 			if e.At.Before(all.KnownSince) {
-				inRun = inRun || o.InRun || e.isNew // its run may be one that is no longer listed
+				inRun = inRun || o.InRun || e.IsNew // its run may be one that is no longer listed
 			}
 			o.InRun, changed = inRun, changed || o.InRun != inRun
-			if e.isBelieved() {
+			if e.IsBelieved() {
 				previous = e.At
 			}
 		case f != nil && f.Written.After(runsOf(f.Stack).KnownSince):

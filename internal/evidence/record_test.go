@@ -1,4 +1,4 @@
-package ownership_test
+package evidence_test
 
 import (
 	"encoding/json"
@@ -9,21 +9,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // These tests follow the claims alone. The engine's tests go on to the findings.
 
-const labels = ownership.FieldLabels
+const labels = label.FieldLabels
 
 func minute(n int) time.Time { return time.Date(2026, 1, 5, 10, n, 0, 0, time.UTC) }
 
 // parse reads a map written as "env=prod team=core".
-func parse(text string) ownership.Labels {
-	m := ownership.Labels{}
+func parse(text string) label.Labels {
+	m := label.Labels{}
 	for word := range strings.FieldsSeq(text) {
 		key, value, _ := strings.Cut(word, "=")
-		m[key] = ownership.ValueOf(value)
+		m[key] = label.ValueOf(value)
 	}
 	return m
 }
@@ -32,7 +34,7 @@ func parse(text string) ownership.Labels {
 func block(address, keys string) ownership.Declaration {
 	m := ownership.Declared{Field: labels, Keys: map[string]ownership.Entry{}, Seen: parse(keys)}
 	for key, value := range m.Seen {
-		m.Keys[key] = ownership.Entry{Value: value, Owner: ownership.User}
+		m.Keys[key] = ownership.Entry{Value: value, Owner: label.User}
 	}
 	return ownership.Declaration{Name: "//storage.googleapis.com/invoices", Address: address, Block: address, Maps: []ownership.Declared{m}}
 }
@@ -46,13 +48,13 @@ func change(action ownership.Action, before, after string) ownership.Declaration
 
 // stack acts on a record.
 type stack struct {
-	*ownership.Record
+	*evidence.Record
 	name    string
 	applied bool
 	open    []ownership.Drift
 }
 
-func newStack(r *ownership.Record, name string) *stack { return &stack{Record: r, name: name} }
+func newStack(r *evidence.Record, name string) *stack { return &stack{Record: r, name: name} }
 
 func (s *stack) writes(blocks ...ownership.Declaration) {
 	f := ownership.File{Kind: ownership.State, Stack: s.name, Tool: ownership.Terraform, Declarations: blocks, Open: s.open}
@@ -67,7 +69,7 @@ func (s *stack) plans(changes ...ownership.Declaration) {
 }
 
 // expectClaims asserts each claim as "STACK ADDRESS: KEY=EXPECTED→PROPOSED ...".
-func expectClaims(t *testing.T, r *ownership.Record, want ...string) {
+func expectClaims(t *testing.T, r *evidence.Record, want ...string) {
 	t.Helper()
 	var got []string
 	for _, c := range r.Claims {
@@ -86,7 +88,7 @@ func expectClaims(t *testing.T, r *ownership.Record, want ...string) {
 	}
 }
 
-func stored(t *testing.T, r *ownership.Record) string {
+func stored(t *testing.T, r *evidence.Record) string {
 	t.Helper()
 	text, err := json.Marshal(r)
 	if err != nil {
@@ -96,7 +98,7 @@ func stored(t *testing.T, r *ownership.Record) string {
 }
 
 func TestAStackReleasesOnlyItsOwnClaims(t *testing.T) {
-	r := &ownership.Record{}
+	r := &evidence.Record{}
 	web, billing := newStack(r, "web"), newStack(r, "billing")
 	web.writes(block("a", "env=prod"), block("b", "tier=1"))
 	billing.writes(block("a", "team=core"))
@@ -113,11 +115,11 @@ func TestAStackReleasesOnlyItsOwnClaims(t *testing.T) {
 }
 
 func TestKnownDriftInAStateMovesNoExpectation(t *testing.T) {
-	r := &ownership.Record{}
+	r := &evidence.Record{}
 	billing := newStack(r, "billing")
 	billing.writes(block("old", "env=prod team=core"))
 
-	billing.open = []ownership.Drift{{Ref: ownership.Ref{Field: labels, Key: "env"}, Actual: ownership.Holding("dev")}}
+	billing.open = []ownership.Drift{{Ref: label.Ref{Field: labels, Key: "env"}, Actual: label.Holding("dev")}}
 	billing.writes(block("renamed", "env=dev team=data"))
 	expectClaims(t, r, "billing renamed: env=prod team=data")
 
@@ -127,7 +129,7 @@ func TestKnownDriftInAStateMovesNoExpectation(t *testing.T) {
 }
 
 func TestReadingAFileAgainChangesNothing(t *testing.T) {
-	r := &ownership.Record{}
+	r := &evidence.Record{}
 	billing := newStack(r, "billing")
 	billing.writes(block("a", "env=prod old=1"))
 	r.Observe(event(0, "", "env=prod old=1"), minute(0))
@@ -158,7 +160,7 @@ func TestAProposalLastsUntilItIsConfirmedReplacedOrAWeekOld(t *testing.T) {
 		"a week":              {func(s *stack) { s.ExpirePlans(minute(0).Add(week)) }, "env=prod"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			billing := newStack(&ownership.Record{}, "billing")
+			billing := newStack(&evidence.Record{}, "billing")
 			billing.writes(block("a", "env=prod"))
 			billing.plans(change(ownership.Keep, "env=prod", "env=dev"))
 			c.then(billing)
@@ -168,7 +170,7 @@ func TestAProposalLastsUntilItIsConfirmedReplacedOrAWeekOld(t *testing.T) {
 }
 
 func TestAClaimThatOnlyAPlanMadeOutlastsAnOlderState(t *testing.T) {
-	r := &ownership.Record{}
+	r := &evidence.Record{}
 	billing := newStack(r, "billing")
 	billing.plans(change(ownership.Create, "", "env=prod"))
 	billing.writes()
@@ -178,7 +180,7 @@ func TestAClaimThatOnlyAPlanMadeOutlastsAnOlderState(t *testing.T) {
 }
 
 func TestAMarkRedactsAllThatWasStoredBeforeIt(t *testing.T) {
-	r := &ownership.Record{}
+	r := &evidence.Record{}
 	billing := newStack(r, "billing")
 	billing.writes(block("a", "env=prod token=secret-replaced"))
 	billing.writes(block("a", "env=prod token=secret-applied"))
@@ -186,8 +188,8 @@ func TestAMarkRedactsAllThatWasStoredBeforeIt(t *testing.T) {
 	r.Observe(live, minute(1))
 	billing.plans(change(ownership.Keep, "env=prod token=secret-live", "env=prod token=secret-planned"))
 
-	marked, other := block("b", ""), &ownership.Record{}
-	marked.Maps[0].Sensitive = ownership.Patterns{"token"}
+	marked, other := block("b", ""), &evidence.Record{}
+	marked.Maps[0].Sensitive = label.Patterns{"token"}
 	newStack(other, "vault").writes(marked)
 	r.Merge(other)
 

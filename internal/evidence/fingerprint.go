@@ -1,4 +1,4 @@
-package ownership
+package evidence
 
 import (
 	"crypto/sha256"
@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // Fingerprint recognises most observations that would leave a record as it is, without the record's
@@ -24,7 +27,7 @@ func (r *Record) Fingerprint() Fingerprint {
 	if observed == nil || observed.Deleted || r.Live.Deleted {
 		return Fingerprint{}
 	}
-	aheadOfFeed := !r.Live.has(observed.Maps) || r.Mismatches.any(Mismatch.awaitsFeed)
+	aheadOfFeed := !r.Live.Has(observed.Maps) || r.Mismatches.Any(ownership.Mismatch.AwaitsFeed)
 	if aheadOfFeed {
 		return Fingerprint{}
 	}
@@ -34,13 +37,13 @@ func (r *Record) Fingerprint() Fingerprint {
 			return Fingerprint{}
 		}
 	}
-	return Fingerprint{Digest: shown.digest(), Since: latest(observed.Time, r.Live.Time)}
+	return Fingerprint{Digest: shown.digest(), Since: ownership.Latest(observed.Time, r.Live.Time)}
 }
 
 // Matches reports whether an observation only repeats what the record has, before and after its change.
 func (f Fingerprint) Matches(o Observation) bool {
 	isLater := !o.Time.Before(f.Since) && (o.PriorTime.IsZero() || !o.PriorTime.Before(f.Since))
-	changesNoMap := !o.Deleted && maps.EqualFunc(o.Prior, o.Maps, maps.Equal[Labels, Labels])
+	changesNoMap := !o.Deleted && maps.EqualFunc(o.Prior, o.Maps, maps.Equal[label.Labels, label.Labels])
 	return isLater && changesNoMap && o.digest() == f.Digest
 }
 

@@ -1,4 +1,4 @@
-package ownership
+package label
 
 import (
 	"crypto/sha256"
@@ -36,6 +36,9 @@ const (
 	hashMark     = "\x1e"
 	redactedMark = hashMark + "sealed:"
 )
+
+// Unknown stands for a value that is known only after apply. Like a sensitive one, it is not Whole.
+const Unknown = Value(redactedMark + "unknown")
 
 // SensitiveText is shown in place of a sensitive value.
 const SensitiveText = "(sensitive)"

@@ -1,4 +1,6 @@
-package ownership
+// Package label has the parts of a label or annotation map: its field, its keys' owners, their values, and
+// patterns over them.
+package label
 
 import (
 	"cmp"

@@ -1,99 +1,49 @@
-package ownership
+package evidence
 
 import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-const (
-	// InventoryLag is how far a scan, or the feed, is assumed to trail the cloud at most.
-	InventoryLag = 7 * time.Hour
-	// maxClockError is how far ahead of now a date may be, and still be believed.
-	maxClockError = time.Hour
-)
+// maxClockError is how far ahead of now a date may be, and still be believed.
+const maxClockError = time.Hour
 
-// Source is where an observation comes from.
-type Source string
-
-// The sources. A state is one only for a known refresh or a baseline.
-const (
-	FromFeed  Source = ""
-	FromScan  Source = "scan"
-	FromRead  Source = "read"
-	fromState Source = "state"
-)
-
-// Observed is an observation as the log keeps it.
-type Observed struct {
-	Source  Source           `json:"source,omitzero"`
-	Maps    map[Field]Labels `json:"maps,omitempty"`
-	Deleted bool             `json:"deleted,omitzero"`
-	// Undated means that it had no time, or none that could be believed.
-	Undated bool `json:"undated,omitzero"`
-	// InRun means that it is dated inside a run that may have changed the cloud.
-	InRun bool  `json:"in_run,omitzero"`
-	Doubt Doubt `json:"doubt,omitzero"`
-	// These are as in LiveRead.
-	Recheck bool      `json:"recheck,omitzero"`
-	Called  time.Time `json:"called,omitzero"`
-	Hidden  Patterns  `json:"hidden,omitempty"`
-}
-
-// date returns the time to show for an observation.
-func (e Evidence) date() time.Time {
-	switch o := e.Observed; {
-	case o.Undated:
-		return e.Arrived
-	case !o.Called.IsZero():
-		return o.Called
-	case o.Deleted && o.Source == FromScan:
-		return e.At.Add(InventoryLag) // when the scan read the inventory
-	}
-	return e.At
-}
-
-// span returns the times between which the change that an observation shows was made. previous is
+// spanOf returns the times between which the change that an observation shows was made. previous is
 // the time of the observation before it.
-func (e Evidence) span(previous time.Time) (from, to time.Time) {
+func spanOf(e ownership.Evidence, previous time.Time) (from, to time.Time) {
 	switch {
 	case e.Observed.Recheck:
 		return cmp.Or(previous, e.At), e.Arrived
-	case e.Observed.Source == FromRead:
-		return e.date(), e.Arrived
+	case e.Observed.Source == ownership.FromRead:
+		return e.Date(), e.Arrived
 	}
 	return e.At, e.At
-}
-
-// predates reports whether an observation is older than the state that a key is waiting on. The feed
-// follows an undated state by arriving after it, and a scan only by its own time.
-func (e Evidence) predates(m Mismatch) bool {
-	if e.Observed.Source == FromScan {
-		return e.At.Before(m.From)
-	}
-	return !e.Observed.Undated && e.At.Before(m.Written)
 }
 
 // Observe takes in a message of the feed, or an exported asset, and reports whether the record changed.
 func (r *Record) Observe(o Observation, now time.Time) bool {
 	described := r.describe(o)
-	e := r.evidenceOf(o, FromFeed, now)
+	e := r.evidenceOf(o, ownership.FromFeed, now)
 	prior := r.redactMaps(o.Prior)
 	if r.hasSeen(e, prior) {
 		return described
 	}
 	priorIsDated := !o.PriorTime.IsZero() && o.PriorTime.Before(e.At) && !e.Observed.Undated
-	filledGap := priorIsDated && len(prior) > 0 && r.addIfChanged(Evidence{At: o.PriorTime, Arrived: now, Observed: &Observed{Maps: prior}})
+	filledGap := priorIsDated && len(prior) > 0 && r.addIfChanged(ownership.Evidence{At: o.PriorTime, Arrived: now, Observed: &ownership.Observed{Maps: prior}})
 
 	i := r.indexAfter(e.At)
 	before, showsMaps := r.observedBefore(i), len(o.Maps) > 0
 	// If the prior differs from the log, a change was missed, so this event is logged.
-	followsOn := len(prior) > 0 && before != nil && before.has(prior)
+	followsOn := len(prior) > 0 && before != nil && before.Has(prior)
 	mayHideChange := showsMaps && !followsOn && !e.Observed.Undated
 	isAwaited := showsMaps && r.endsWait(e)
 	// The live maps also hold what a refresh has shown since the last observation.
 	isNewest := r.Live != nil && !e.At.Before(r.Live.Time)
-	showsChange := before.differsFrom(e.Observed) || isNewest && r.Live.differsFrom(e.Observed)
+	showsChange := before.DiffersFrom(e.Observed) || isNewest && r.Live.DiffersFrom(e.Observed)
 	if !showsChange && !mayHideChange && !isAwaited {
 		return described || filledGap
 	}
@@ -106,7 +56,7 @@ func (r *Record) Observe(o Observation, now time.Time) bool {
 // that the resource was still like this InventoryLag earlier.
 func (r *Record) Scanned(o Observation, readTime, now time.Time) {
 	r.describe(o)
-	e := r.evidenceOf(o, FromScan, now)
+	e := r.evidenceOf(o, ownership.FromScan, now)
 	if !e.Observed.Undated && e.At.Before(now) {
 		e.Arrived = e.At // grace counts from the change, not from the scan
 	}
@@ -114,13 +64,13 @@ func (r *Record) Scanned(o Observation, readTime, now time.Time) {
 		r.nameAfter(o, e)
 	}
 
-	still := Evidence{At: latest(e.At, readTime.Add(-InventoryLag)), Arrived: e.Arrived, Observed: &Observed{Source: FromScan, Maps: e.Observed.Maps}}
+	still := ownership.Evidence{At: ownership.Latest(e.At, readTime.Add(-ownership.InventoryLag)), Arrived: e.Arrived, Observed: &ownership.Observed{Source: ownership.FromScan, Maps: e.Observed.Maps}}
 	feed := r.observedBefore(len(r.Log))
 	if len(o.Maps) == 0 || feed == nil || still.At.Before(feed.Time) {
 		return
 	}
 	// A listing that is behind the feed even now says nothing.
-	agreesWithFeed := !feed.differsFrom(still.Observed)
+	agreesWithFeed := !feed.DiffersFrom(still.Observed)
 	if wronglyMissed := feed.Inferred; wronglyMissed || agreesWithFeed && r.endsWait(still) {
 		r.insert(r.indexAfter(still.At), still)
 	}
@@ -129,8 +79,8 @@ func (r *Record) Scanned(o Observation, readTime, now time.Time) {
 // Missed records that a complete scan at readTime did not list the resource. Only one that was
 // observed more than InventoryLag earlier can be concluded to be gone.
 func (r *Record) Missed(readTime, now time.Time) {
-	e := Evidence{At: readTime.Add(-InventoryLag), Arrived: now, Observed: &Observed{Source: FromScan, Deleted: true}}
-	if r.Live == nil || e.At.Before(latest(r.Live.Time, r.Live.Changed)) {
+	e := ownership.Evidence{At: readTime.Add(-ownership.InventoryLag), Arrived: now, Observed: &ownership.Observed{Source: ownership.FromScan, Deleted: true}}
+	if r.Live == nil || e.At.Before(ownership.Latest(r.Live.Time, r.Live.Changed)) {
 		return
 	}
 	if !r.Live.Deleted || r.endsWait(e) {
@@ -139,18 +89,18 @@ func (r *Record) Missed(readTime, now time.Time) {
 }
 
 // endsWait reports whether an observation is newer than something that awaits the feed.
-func (r *Record) endsWait(e Evidence) bool {
-	return r.Mismatches.any(func(m Mismatch) bool { return m.awaitsFeed() && !e.predates(m) })
+func (r *Record) endsWait(e ownership.Evidence) bool {
+	return r.Mismatches.Any(func(m ownership.Mismatch) bool { return m.AwaitsFeed() && !e.Predates(m) })
 }
 
-func (r *Record) evidenceOf(o Observation, source Source, now time.Time) Evidence {
-	r.markBodies(FieldAnnotations, o.Maps[FieldAnnotations])
-	r.markBodies(FieldAnnotations, o.Prior[FieldAnnotations])
+func (r *Record) evidenceOf(o Observation, source ownership.Source, now time.Time) ownership.Evidence {
+	r.markBodies(label.FieldAnnotations, o.Maps[label.FieldAnnotations])
+	r.markBodies(label.FieldAnnotations, o.Prior[label.FieldAnnotations])
 	if base := r.Base.Live; base != nil && isFuture(base.Time, now) { // format 1 believed any date
 		base.Time, base.Changed, r.Base.Through = time.Time{}, base.Noticed, time.Time{}
 		r.Fold()
 	}
-	e := Evidence{At: o.Time, Arrived: now, Observed: &Observed{Source: source, Maps: r.redactMaps(o.Maps), Deleted: o.Deleted}}
+	e := ownership.Evidence{At: o.Time, Arrived: now, Observed: &ownership.Observed{Source: source, Maps: r.redactMaps(o.Maps), Deleted: o.Deleted}}
 	if o.Time.IsZero() || isFuture(o.Time, now) {
 		e.At, e.Observed.Undated = r.Through, true
 	}
@@ -160,9 +110,9 @@ func (r *Record) evidenceOf(o Observation, source Source, now time.Time) Evidenc
 func isFuture(t, now time.Time) bool { return t.After(now.Add(maxClockError)) }
 
 // addIfChanged adds an observation that differs from what the cloud had shown until then.
-func (r *Record) addIfChanged(e Evidence) bool {
+func (r *Record) addIfChanged(e ownership.Evidence) bool {
 	i := r.indexAfter(e.At)
-	if r.hasSeen(e, nil) || !r.observedBefore(i).differsFrom(e.Observed) {
+	if r.hasSeen(e, nil) || !r.observedBefore(i).DiffersFrom(e.Observed) {
 		return false
 	}
 	r.insertObservation(i, e)
@@ -170,11 +120,11 @@ func (r *Record) addIfChanged(e Evidence) bool {
 }
 
 // observedBefore returns what the observations before a place in the log add up to.
-func (r *Record) observedBefore(i int) *Live {
+func (r *Record) observedBefore(i int) *ownership.Live {
 	live := r.Base.Live
 	for _, e := range r.Log[:i] {
-		if e.isBelieved() {
-			live = live.with(e.Observed, e.At, e.Arrived)
+		if e.IsBelieved() {
+			live = live.With(e.Observed, e.At, e.Arrived)
 			live.Time = e.At
 		}
 	}
@@ -183,7 +133,7 @@ func (r *Record) observedBefore(i int) *Live {
 
 // hasSeen reports whether an observation is older than the base, or repeats one of the same instant.
 // At one instant only an observation that follows on from the other, or tells more, is new.
-func (r *Record) hasSeen(e Evidence, prior map[Field]Labels) bool {
+func (r *Record) hasSeen(e ownership.Evidence, prior map[label.Field]label.Labels) bool {
 	live, o := r.observedBefore(r.indexAfter(e.At)), e.Observed
 	switch {
 	case r.hasDoubted(e):
@@ -195,17 +145,17 @@ func (r *Record) hasSeen(e Evidence, prior map[Field]Labels) bool {
 	case o.Deleted:
 		return false
 	}
-	followsOn := len(prior) > 0 && live.has(prior) && !live.has(o.Maps)
+	followsOn := len(prior) > 0 && live.Has(prior) && !live.Has(o.Maps)
 	return !followsOn && len(o.Maps) <= len(live.Maps)
 }
 
 // describe takes in what an observation tells besides its maps, and reports whether that was news.
 func (r *Record) describe(o Observation) (changed bool) {
-	for _, given := range []map[Field]Labels{o.Maps, o.Prior} {
+	for _, given := range []map[label.Field]label.Labels{o.Maps, o.Prior} {
 		for field, labels := range given {
 			proven := len(labels) > 0 || slices.Contains(o.Confirmed, field)
 			if proven && !slices.Contains(r.Proven, field) {
-				r.Proven, changed = union(r.Proven, []Field{field}), true
+				r.Proven, changed = ownership.Union(r.Proven, []label.Field{field}), true
 			}
 		}
 	}
@@ -222,7 +172,7 @@ func (r *Record) describe(o Observation) (changed bool) {
 }
 
 // nameAfter spells the resource's name as its newest observation does.
-func (r *Record) nameAfter(o Observation, e Evidence) {
+func (r *Record) nameAfter(o Observation, e ownership.Evidence) {
 	if !e.At.Before(r.Live.Time) || r.Name == "" {
 		r.Name, r.AssetType = o.Name, o.AssetType
 	}

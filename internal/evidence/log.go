@@ -1,70 +1,44 @@
-package ownership
+package evidence
 
 import (
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// The log's bounds. Past any of them, its oldest evidence is folded into the base.
+// The log's other bounds. Past any bound, its oldest evidence is folded into the base.
 const (
-	// logLife outlasts a message that is a week late.
-	logLife     = 8 * 24 * time.Hour
 	maxEvidence = 48
 	maxLogBytes = 128 << 10
 )
 
-// Evidence is one entry of a record's log: an observation or a file. With neither, it only marks
-// that time has passed.
-type Evidence struct {
-	// At is when it happened. What carries no time takes its place by arrival: its At is that of the
-	// evidence before it.
-	At       time.Time `json:"at,omitzero"`
-	Arrived  time.Time `json:"arrived,omitzero"`
-	Observed *Observed `json:"observed,omitzero"`
-	File     *File     `json:"file,omitzero"`
-
-	isNew bool // it was added since the record was last judged
-}
-
 // Fold works the snapshot out from the base and the log.
 func (r *Record) Fold() {
-	r.Snapshot = r.Base.clone()
+	r.Snapshot = r.Base.Clone()
 	for _, e := range r.Log {
-		r.add(e)
+		r.Add(e)
 	}
 }
 
 // Earlier returns the snapshot without the evidence that was added since the record was last judged.
-func (r *Record) Earlier() *Snapshot {
-	s := r.Base.clone()
+func (r *Record) Earlier() *ownership.Snapshot {
+	s := r.Base.Clone()
 	for _, e := range r.Log {
-		if !e.isNew {
-			s.add(e)
+		if !e.IsNew {
+			s.Add(e)
 		}
 	}
 	return &s
 }
 
-func (s *Snapshot) add(e Evidence) {
-	s.Through = latest(s.Through, e.At)
-	if e.Observed != nil {
-		if e.isBelieved() {
-			s.observe(e)
-		}
-		return
-	}
-	s.withdrawPlans(func(c *Claim) bool { return c.planHasExpired(e.Arrived) })
-	if e.File != nil {
-		s.read(e)
-	}
-}
-
 // insert adds evidence before the entry at index i.
-func (r *Record) insert(i int, e Evidence) {
-	e.isNew = true
+func (r *Record) insert(i int, e ownership.Evidence) {
+	e.IsNew = true
 	r.Log = slices.Insert(r.Log, i, e)
 	if i == len(r.Log)-1 {
-		r.add(e)
+		r.Add(e)
 	} else {
 		r.Fold()
 	}
@@ -81,8 +55,8 @@ func (r *Record) indexAfter(t time.Time) int {
 
 // ExpirePlans withdraws the plans that were never applied.
 func (r *Record) ExpirePlans(now time.Time) {
-	if slices.ContainsFunc(r.Claims, func(c *Claim) bool { return c.planHasExpired(now) }) {
-		r.insert(len(r.Log), Evidence{At: r.Through, Arrived: now})
+	if slices.ContainsFunc(r.Claims, func(c *ownership.Claim) bool { return c.PlanHasExpired(now) }) {
+		r.insert(len(r.Log), ownership.Evidence{At: r.Through, Arrived: now})
 	}
 }
 
@@ -91,8 +65,8 @@ func (r *Record) LastNoticed() (last time.Time) {
 	if r.Live != nil {
 		last = r.Live.Noticed
 	}
-	for _, m := range r.Mismatches.all() {
-		last = latest(last, m.Noticed)
+	for _, m := range r.Mismatches.All() {
+		last = ownership.Latest(last, m.Noticed)
 	}
 	return last
 }
@@ -102,28 +76,28 @@ func (r *Record) LastNoticed() (last time.Time) {
 func (r *Record) Trim(now time.Time) {
 	size := 0
 	for i, e := range r.Log {
-		size, r.Log[i].isNew = size+e.size(), false
+		size, r.Log[i].IsNew = size+sizeOf(e), false
 	}
 	folded := 0
 	for _, oldest := range r.Log {
 		tooLarge := len(r.Log)-folded > maxEvidence || size > maxLogBytes
-		if !tooLarge && now.Sub(oldest.Arrived) <= logLife {
+		if !tooLarge && now.Sub(oldest.Arrived) <= ownership.LogLife {
 			break
 		}
-		r.Base.add(oldest)
-		folded, size = folded+1, size-oldest.size()
+		r.Base.Add(oldest)
+		folded, size = folded+1, size-sizeOf(oldest)
 	}
 	if folded > 0 {
 		r.Log = slices.Delete(r.Log, 0, folded)
-		r.Base.dropTransient(now)
+		r.Base.DropTransient(now)
 		r.Fold()
 	}
 }
 
-// size estimates the bytes that the evidence takes in a store.
-func (e Evidence) size() (bytes int) {
+// sizeOf estimates the bytes that the evidence takes in a store.
+func sizeOf(e ownership.Evidence) (bytes int) {
 	const perKey = 24
-	count := func(labels Labels) {
+	count := func(labels label.Labels) {
 		for key, value := range labels {
 			bytes += perKey + len(key) + len(value)
 		}
@@ -134,7 +108,7 @@ func (e Evidence) size() (bytes int) {
 		}
 	}
 	if e.File != nil {
-		e.File.eachMap(func(m *Declared) {
+		e.File.EachMap(func(m *ownership.Declared) {
 			count(m.Seen)
 			for key, entry := range m.Keys {
 				bytes += perKey + len(key) + len(entry.Value)
@@ -142,13 +116,6 @@ func (e Evidence) size() (bytes int) {
 		})
 	}
 	return bytes
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }
 
 func earliest(a, b time.Time) time.Time {

@@ -1,0 +1,76 @@
+// Package ownership models who owns each key of a cloud resource's label maps, and what its value
+// should be. It is pure: no I/O and no clock.
+//
+// A Snapshot is what some Evidence adds up to: what the cloud showed, and what states and plans said.
+// Package evidence keeps that in order of time.
+package ownership
+
+import (
+	"slices"
+	"time"
+)
+
+// LogLife is how long evidence stays in a log at most. It outlasts a message that is a week late.
+const LogLife = 8 * 24 * time.Hour
+
+// Evidence is one entry of a record's log: an observation or a file. With neither, it only marks
+// that time has passed.
+type Evidence struct {
+	// At is when it happened. What carries no time takes its place by arrival: its At is that of the
+	// evidence before it.
+	At       time.Time `json:"at,omitzero"`
+	Arrived  time.Time `json:"arrived,omitzero"`
+	Observed *Observed `json:"observed,omitzero"`
+	File     *File     `json:"file,omitzero"`
+
+	// IsNew means that it was added since the record was last judged.
+	IsNew bool `json:"-"`
+}
+
+// Add folds in the next piece of evidence.
+func (s *Snapshot) Add(e Evidence) {
+	s.Through = Latest(s.Through, e.At)
+	if e.Observed != nil {
+		if e.IsBelieved() {
+			s.observe(e)
+		}
+		return
+	}
+	s.withdrawPlans(func(c *Claim) bool { return c.PlanHasExpired(e.Arrived) })
+	if e.File != nil {
+		s.read(e)
+	}
+}
+
+// IsBelieved reports whether the evidence is an observation that is not in doubt.
+func (e Evidence) IsBelieved() bool { return e.Observed != nil && e.Observed.Doubt == "" }
+
+// Latest returns the later of two times.
+func Latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// Union returns, in order and once each, the elements of both.
+func Union[S ~[]E, E ~string](a, b S) S {
+	both := slices.Concat(a, b)
+	slices.Sort(both)
+	return slices.Compact(both)
+}
+
+// names returns, in order and once each, the keys of both maps.
+func names[A, B any](a map[string]A, b map[string]B) []string {
+	all := make([]string, 0, len(a)+len(b))
+	for name := range a {
+		all = append(all, name)
+	}
+	for name := range b {
+		if _, both := a[name]; !both {
+			all = append(all, name)
+		}
+	}
+	slices.Sort(all)
+	return all
+}
