@@ -16,7 +16,8 @@ func (j judge) finding(v Verdict) Finding {
 	}
 	f := j.dated(v, cmp.Or(open, pending), sameAs(v, open, pending))
 	f.Waiting = j.conditions.Now
-	stillWaiting := v.sameMismatch(pending) && (pending.Reason == AwaitingFeed) == (v.Reason == AwaitingFeed)
+	isSameChange := v.sameMismatch(pending) && !f.From.After(pending.From)
+	stillWaiting := isSameChange && (pending.Reason == AwaitingFeed) == (v.Reason == AwaitingFeed)
 	wasInGrace := pending != nil && pending.Reason == InGrace && pending.Expected == v.Expected
 	changedWithinGrace := wasInGrace && f.Noticed.Before(pending.Noticed.Add(j.conditions.Grace))
 	if stillWaiting || changedWithinGrace {

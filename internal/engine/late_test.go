@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
 )
@@ -113,6 +114,35 @@ func TestAnEditThatUndoesAnApplyWhichTheFeedSkippedSurvivesARefresh(t *testing.T
 	billing.runs(ownership.State, billing.refreshes)
 	s.passes(ownership.InventoryLag)
 	s.expect("env: dev → prod (user, drift, set) absorbed")
+}
+
+func TestAnEditThatAnotherReplacesDuringARefreshIsNotAdopted(t *testing.T) {
+	s, billing := watched(t, additive)
+	s.passes(time.Minute)
+	s.cloud.shows("env=test team=core")
+	s.Now = s.Now.Add(time.Second)
+	activity := s.Stacks["billing"]
+	activity.Runs.List = append(activity.Runs.List, evidence.Run{Start: s.Now, End: s.Now.Add(time.Minute), Kind: evidence.RefreshRun})
+	s.Stacks["billing"] = activity
+	state := billing.file(ownership.State, billing.state(entries("env=test team=core"), s.cloud.labels))
+	s.cloud.shows("env=dev team=core")
+	state.Written = s.Now.Add(time.Second)
+	billing.sends(state)
+	s.same("expected", []string{show(s.record.Expected(label.Ref{Field: labels, Key: "env"}))}, []string{"prod"})
+}
+
+func TestANewChangeToAPendingValueGetsItsOwnGrace(t *testing.T) {
+	s, billing := watched(t, additive)
+	billing.runs(ownership.State, func() { s.cloud.shows("env=dev team=core") })
+	activity := s.Stacks["billing"]
+	activity.SeesLocks = false
+	s.Stacks["billing"] = activity
+	s.passes(time.Hour)
+	s.cloud.changes(values("env=prod team=core"))
+	s.cloud.shows("env=dev team=core")
+	s.announced()
+	s.passes(grace)
+	s.announced("opened")
 }
 
 func TestAKnownRefreshNeedsNoFeed(t *testing.T) {

@@ -80,3 +80,14 @@ func (r *Record) SourceOf(date time.Time) (_ ownership.Source, previous time.Tim
 	}
 	return "", time.Time{}, false
 }
+
+// beforeReadOf returns a message's time, or just before a read that was under way then and has shown its change.
+func (r *Record) beforeReadOf(message ownership.Evidence) time.Time {
+	for _, read := range r.Log {
+		wasUnderWay := isRead(read) && !message.At.Before(read.At) && !message.At.After(read.Arrived)
+		if wasUnderWay && !message.Observed.Undated && read.Observed.AgreesWith(message.Observed) {
+			return read.At.Add(-time.Nanosecond)
+		}
+	}
+	return message.At
+}

@@ -28,6 +28,7 @@ func spanOf(e ownership.Evidence, previous time.Time) (from, to time.Time) {
 func (r *Record) Observe(o Observation, now time.Time) bool {
 	described := r.describe(o)
 	e := r.evidenceOf(o, ownership.FromFeed, now)
+	e.At = r.beforeReadOf(e)
 	prior := r.redactMaps(o.Prior)
 	if r.hasSeen(e, prior) {
 		return described
@@ -44,7 +45,8 @@ func (r *Record) Observe(o Observation, now time.Time) bool {
 	// The live maps also hold what a refresh has shown since the last observation.
 	isNewest := r.Live != nil && !e.At.Before(r.Live.Time)
 	showsChange := before.DiffersFrom(e.Observed) || isNewest && r.Live.DiffersFrom(e.Observed)
-	if !showsChange && !mayHideChange && !isAwaited {
+	mayUndoUnchecked := slices.ContainsFunc(r.Log[:i], isUnchecked)
+	if mayMatter := showsChange || mayHideChange || isAwaited || mayUndoUnchecked; !mayMatter {
 		return described || filledGap
 	}
 	r.insertObservation(i, e)

@@ -235,6 +235,35 @@ func TestNotFoundIsADeletionOnlyAfterADelete(t *testing.T) {
 	s.wantReads(2)
 }
 
+func TestASecondDeletionOutlastsARecreationThatIsInDoubt(t *testing.T) {
+	s := newSite(t)
+	delete(s.Cloud, "b0")
+	s.delivers(s.entry("buckets.update", "buckets.delete"))
+	s.Pass(time.Minute)
+	recreated := s.Now()
+	s.Pass(time.Minute)
+	s.api.Fail(http.StatusForbidden)
+	const asset = `{"name": "//storage.googleapis.com/b0", "assetType": "storage.googleapis.com/Bucket", "updateTime": %q, "resource": {"data": {"labels": %s}}}`
+	s.delivers(feed.Message{Data: fmt.Appendf(nil, `{"deleted": true, "asset": `+asset+`, "priorAsset": `+asset+`}`,
+		s.Now().Format(time.RFC3339Nano), "{}", recreated.Format(time.RFC3339Nano), docs.Encode(rig.Declared()))})
+	s.Wait(10*time.Minute, time.Minute)
+	s.WantFindings("b0 deleted open")
+}
+
+func TestAnEditThatARecheckFindsOpensWhenTheFeedDatesIt(t *testing.T) {
+	s := newSite(t)
+	s.states.Write(rig.LockObject, "{}")
+	s.edits("passing")
+	s.delivers(s.states.Remove(rig.LockObject))
+	s.Pass(5 * time.Minute)
+	edit := s.Change("b0", "team", "data")
+	_, err := s.Sentinel.Tick(t.Context(), outbox.FlushOptions{})
+	s.Must(err)
+	s.WantFindings("b0 team pending")
+	s.delivers(edit)
+	s.WantFindings("b0 team open")
+}
+
 func TestReadsWaitForTheEndOfARun(t *testing.T) {
 	s := newSite(t)
 	s.delivers(s.states.Write(rig.LockObject, "{}"))

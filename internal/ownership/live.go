@@ -181,9 +181,10 @@ func (s *Snapshot) observeKey(ref label.Ref, before *Live, e Evidence) {
 }
 
 func (s *Snapshot) endMismatch(ref label.Ref, before *Live, e Evidence) {
-	if old := s.Mismatches.Of(ref); old.isEdit() && e.Observed.InRun {
+	if old := s.Mismatches.Of(ref); old.isEdit() {
 		actual, _ := before.Slot(ref)
-		s.Undone = append(s.Undone, UndoneEdit{Drift{ref, actual, old.From}, e.Date()})
+		isSame := func(undone UndoneEdit) bool { return undone.Ref == ref && undone.Actual == actual }
+		s.Undone = append(slices.DeleteFunc(s.Undone, isSame), UndoneEdit{Drift{ref, actual, old.From}, e.Date()})
 	}
 	s.Mismatches.remove(ref)
 }

@@ -17,7 +17,7 @@ type Snapshot struct {
 	Claims  []*Claim  `json:"claims,omitempty"` // ordered by stack, then address
 	// Mismatches says how each key came to differ from what is expected.
 	Mismatches Mismatches `json:"mismatches,omitempty"`
-	// Undone lists the edits that a change inside a run has ended. That run's states may still show them.
+	// Undone lists the edits that a later change has ended. The states of a run that had begun by then may still show them.
 	Undone    []UndoneEdit `json:"undone,omitempty"`
 	Handovers []Handover   `json:"handovers,omitempty"`
 

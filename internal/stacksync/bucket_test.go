@@ -2,6 +2,7 @@ package stacksync_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -146,6 +147,25 @@ func TestARefreshThatIsReadAfterTheFixIsStillNotIntent(t *testing.T) {
 	r.Wait(time.Hour, time.Minute)
 	r.WantFindings("")
 	r.Topic.Want(engine.Opened, engine.Closed)
+}
+
+func TestAnEditBetweenTwoRunsOpensOnceTheFirstOnesEndIsKnown(t *testing.T) {
+	r, b := rig.WithBucket(t)
+	r.Pass(time.Hour)
+	r.Must(r.Sentinel.Process(t.Context(), b.Write(rig.LockObject, "{}")))
+	unlocked := b.Remove(rig.LockObject)
+	r.Pass(time.Second)
+	edit := r.Change("b0", "team", "data")
+	r.Pass(time.Second)
+	b.Write(rig.LockObject, "{}")
+	lockedAt := r.Now()
+	refreshed := b.Write(rig.StateObject, r.State(r.Cloud["b0"], "b0"))
+	unlockedAgain := b.Remove(rig.LockObject)
+	unlockedAgain.Data = fmt.Appendf(nil, `{"timeCreated": %q}`, lockedAt.Format(time.RFC3339Nano))
+	for _, message := range []feed.Message{unlockedAgain, refreshed, edit, unlocked} {
+		r.Must(r.Sentinel.Process(t.Context(), message))
+	}
+	r.WantFindings("b0 team open")
 }
 
 func TestOnlyALockThatNamesARefreshNeedsNoFeed(t *testing.T) {

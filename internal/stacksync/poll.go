@@ -35,7 +35,12 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 		if lock.End = s.Clock.Now(); change.Gone {
 			lock.End = cmp.Or(change.Time, lock.End).UTC()
 		}
-		return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { st.AddEndedLock(lock) })
+		wasMisread := false
+		err := s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { wasMisread = st.AddEndedLock(lock) || wasMisread })
+		if wasMisread {
+			err = parallel.Join(err, s.Records.UpdateTagged(ctx, records.Change{}, records.TagClaimedBy(at.Stack)))
+		}
+		return err
 	}
 	return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { st.AddOverwrittenState(change.Object) })
 }
