@@ -49,6 +49,14 @@ func Identity(name, id string) string {
 // ShortName returns the last segment of an asset name, which is what people call the resource.
 func ShortName(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
 
+// FromBucketURL returns the asset name of a bucket that is written gs://NAME. Any other text stays as it is.
+func FromBucketURL(text string) string {
+	if bucket, ok := strings.CutPrefix(text, "gs://"); ok {
+		return "//storage.googleapis.com/" + strings.TrimSuffix(bucket, "/")
+	}
+	return text
+}
+
 // UID returns an identifier that an asset and its resource in a state share, for the types whose
 // names end in a unique ID. A numeric ID is rounded, since a state may hold only the rounded number.
 func (t *AssetType) UID(name string) string {

@@ -31,7 +31,7 @@ func (c *cli) explain() *cobra.Command {
 		Use:   "explain [--live] RESOURCE [KEY]",
 		Short: "Say whose each key is, what it should be, and why it has its verdict",
 		Long: `Say whose each key is, what it should be, why it has its verdict, and where its finding was sent.
-RESOURCE is a full asset name, an address in code, or a short name that only one resource has.
+RESOURCE is a full asset name, gs://BUCKET, an address in code, or a short name that only one resource has.
 
 With --live, first read the resource from its own API, with your credentials. The answer is stored
 and judged, so a finding that you have just fixed resolves at once.`,

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -41,12 +42,9 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	}
 	literal := func(p label.Pattern) bool { return !strings.Contains(string(p), "*") }
 	for i, p := range m.Resource {
-		if literal(p) && !strings.HasPrefix(string(p), "//") {
-			e, err := a.Query.Explain(ctx, string(p), records.KeyChoice{})
-			if err != nil {
-				return err
-			}
-			m.Resource[i] = label.Pattern(e.Resource)
+		var err error
+		if m.Resource[i], err = c.asFullName(ctx, a, string(p)); err != nil {
+			return err
 		}
 	}
 	if !slices.ContainsFunc(m.Stack, literal) {
@@ -64,6 +62,22 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 		}
 	}
 	return err
+}
+
+// asFullName turns what --resource was given into a pattern of full names, which is what a matcher takes.
+func (c *cli) asFullName(ctx context.Context, a *app.App, given string) (label.Pattern, error) {
+	if isOneName := !strings.Contains(given, "*"); isOneName && !strings.HasPrefix(given, "//") {
+		e, err := a.Query.Explain(ctx, given, records.KeyChoice{})
+		if err != nil {
+			return "", err
+		}
+		return label.Pattern(e.Resource), nil
+	}
+	pattern := catalog.FromBucketURL(given)
+	if canMatch := strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "*"); !canMatch {
+		c.warnf(`--resource %q matches nothing, since a pattern is held against the full name (//SERVICE/…); try %q`, given, "*/"+given)
+	}
+	return label.Pattern(pattern), nil
 }
 
 // selectFindings returns the open, muted and pending findings that the matcher flags select.

@@ -26,8 +26,9 @@ func (s *Service) FindByHandle(ctx context.Context, handle string) (key string, 
 	return key, err
 }
 
-// FindByName finds the record that a user means: by full name, by address, or by the end of its name.
-func (s *Service) FindByName(ctx context.Context, name string) (*Record, error) {
+// FindByName finds the record that a user means: by full name, by gs:// URL, by address, or by the end of its name.
+func (s *Service) FindByName(ctx context.Context, given string) (*Record, error) {
+	name := catalog.FromBucketURL(given)
 	if strings.HasPrefix(name, "//") {
 		key, err := s.Identity(ctx, name)
 		if err != nil {
@@ -55,7 +56,7 @@ func (s *Service) FindByName(ctx context.Context, name string) (*Record, error) 
 	}
 	switch len(found) {
 	case 0:
-		return nil, fmt.Errorf("no resource is known as %q; give its full name (//SERVICE/…), its address in code, or its short name", name)
+		return nil, fmt.Errorf("no resource is known as %q; give its full name (//SERVICE/…), its address in code, or its short name", given)
 	case 1:
 		return found[0], nil
 	}
