@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/scan"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
@@ -224,5 +225,6 @@ func TestCheckGoesOnWithoutARefusedType(t *testing.T) {
 	done := s.run(2, "check", "--format", "json", "--scope", scope,
 		"--from", s.write("estate.tfstate", bucketState("estate", "invoices")), "--from", s.write("secrets.tfstate", cloud.putSecret()))
 	expect(t, "findings", describe(printed[*query.Status](done).Views()), []string{"open invoices env: prod -> dev"})
+	expect(t, "refused types", printed[*check.Result](done).RefusedTypes, []string{"secretmanager.googleapis.com/Secret"})
 	mentions(t, done.stderr.String(), "refuses the type secretmanager.googleapis.com/Secret")
 }

@@ -21,11 +21,12 @@ import (
 // Check collects the files to judge. Give it the states and plans in the order in which they were
 // written, and the assets in any order.
 type Check struct {
-	policy     *policy.Policy
-	now        time.Time
-	files      []file
-	assets     []evidence.Observation
-	projectIDs map[string]string // by number
+	policy       *policy.Policy
+	now          time.Time
+	files        []file
+	assets       []evidence.Observation
+	projectIDs   map[string]string // by number
+	refusedTypes []string
 }
 
 type file struct {
@@ -88,10 +89,12 @@ func (c *Check) AddScope(ctx context.Context, from scan.Inventory, scope string,
 			types[name] = true
 		}
 	}
-	return scan.ListAll(ctx, from, feed.Query{Scope: scope, AssetTypes: slices.Sorted(maps.Keys(types))}, func(assets []evidence.Observation) {
+	refused, err = scan.ListAll(ctx, from, feed.Query{Scope: scope, AssetTypes: slices.Sorted(maps.Keys(types))}, func(assets []evidence.Observation) {
 		c.AddAssets(assets)
 		progress("listing "+scope, len(c.assets), 0)
 	})
+	c.refusedTypes = append(c.refusedTypes, refused...)
+	return refused, err
 }
 
 // LinkProjects looks up the project numbers in the assets' names that no file has linked to an ID.

@@ -35,6 +35,8 @@ type Result struct {
 	// Unjudged counts, by asset type, the maps that read as empty at a path that nothing confirms.
 	Unjudged iac.Unwatched `json:"unjudged,omitempty"`
 	Renames  []iac.Rename  `json:"renames,omitempty"`
+	// RefusedTypes lists the asset types that Cloud Asset refused, in any scope.
+	RefusedTypes []string `json:"refused_types,omitempty"`
 	// Estate judges each resource again as it is visited.
 	Estate *estate.Estate `json:"-"`
 }
@@ -66,6 +68,7 @@ type declaration struct {
 // Run judges one resource at a time, so that no more than one record is ever in memory.
 func (c *Check) Run(withPending bool) *Result {
 	result := newResult(c.now)
+	result.RefusedTypes = slices.Compact(slices.Sorted(slices.Values(c.refusedTypes)))
 	resources := c.groupByResource(result)
 	result.Estate.Resources = c.describeEach(resources)
 	for _, res := range resources {
