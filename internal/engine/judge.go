@@ -19,6 +19,8 @@ type Outcome struct {
 	Unjudged []label.Field
 	// Undecided counts the required labels whose value is not known.
 	Undecided int
+	// ReadWasOverdue means that a live read was given up, because it had waited too long.
+	ReadWasOverdue bool
 }
 
 // Opened counts the findings that the outcome opens.
@@ -54,7 +56,7 @@ type Interval struct {
 // under the same conditions changes nothing.
 func Judge(r *Record, c Conditions) Outcome {
 	j := judge{record: r, conditions: c}
-	j.dropUselessRead()
+	readWasOverdue := j.dropUselessRead()
 	r.PlaceInRuns(c.runsOf)
 	r.ExpirePlans(c.Now)
 	r.redact()
@@ -86,7 +88,7 @@ func Judge(r *Record, c Conditions) Outcome {
 	out := j.transition(open, verdicts)
 	r.Findings, r.Pending, out.Unjudged, out.Undecided = open, pending, Unjudged(verdicts), CountUndecided(verdicts)
 	r.remember(out.Ended, c.Now)
-	out.Ended = append(out.Ended, accepted...)
+	out.Ended, out.ReadWasOverdue = append(out.Ended, accepted...), readWasOverdue
 	j.scheduleRead()
 	r.Trim(c.Now)
 	if len(out.Changes) > 0 {

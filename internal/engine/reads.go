@@ -95,13 +95,18 @@ func (r *Record) EndRead(request ReadRequest, answer *evidence.LiveRead, now tim
 }
 
 // dropUselessRead gives up a read that nothing has got round to, or whose answer could not lead to a finding.
-func (j judge) dropUselessRead() {
+// It reports whether the read was wanted, and only too late.
+func (j judge) dropUselessRead() (wasOverdue bool) {
 	r, c := j.record, j.conditions
+	if r.Reads.Due.IsZero() {
+		return false
+	}
 	isWatched := len(r.Claims) > 0 || len(c.Policy.Require) > 0
-	isWorthWaitingFor := isWatched && c.Now.Sub(r.Reads.Due) < readPatience
-	if !r.Reads.Due.IsZero() && !isWorthWaitingFor {
+	isOverdue := c.Now.Sub(r.Reads.Due) >= readPatience
+	if !isWatched || isOverdue {
 		r.EndRead(r.Reads.ReadRequest, nil, c.Now)
 	}
+	return isWatched && isOverdue
 }
 
 // scheduleRead asks for the reads that the evidence calls for, and puts a read off while a run is open.

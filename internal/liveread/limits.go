@@ -12,7 +12,7 @@ const (
 	perSecond, burst = 5, 200
 	// pauseLength is how long an API is left alone once it has failed, or has asked for fewer requests.
 	pauseLength = time.Minute
-	// reportEvery bounds how often one API's refusals are logged and stored.
+	// reportEvery bounds how often one API's refused or overdue reads are logged and stored.
 	reportEvery = time.Minute
 )
 

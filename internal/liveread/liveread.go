@@ -61,7 +61,20 @@ func (s *Service) Run(ctx context.Context, batch *records.Reads, counts *records
 			return s.store(ctx, read, s.tryRead(ctx, read), records.Change{Reads: batch, Counts: counts})
 		}))
 	}
+	for _, read := range batch.TakeOverdue() {
+		if s.limits.mayReport(read.Get.Host, s.Clock.Now()) {
+			s.report(ctx, read, errOverdue)
+		}
+	}
 	return err
+}
+
+var errOverdue = errors.New("it waited too long for its turn, as happens in a storm of changes or while ticks fail")
+
+// report logs a read that is left to the feed, and keeps it for doctor.
+func (s *Service) report(ctx context.Context, read records.Read, cause error) {
+	s.Log.WarnContext(ctx, "a live read failed", "resource", read.Name, "cause", cause.Error())
+	s.Health.NoteReadFailure(ctx, read.Get.Host, fmt.Errorf("%s: %w", read.Name, cause))
 }
 
 // tryRead returns nil if the job is left to the feed.
@@ -82,8 +95,7 @@ func (s *Service) tryRead(ctx context.Context, read records.Read) *evidence.Live
 		isNews = s.limits.pause(host, s.Clock.Now())
 	}
 	if isNews {
-		s.Log.WarnContext(ctx, "a live read failed", "resource", read.Name, "cause", err.Error())
-		s.Health.NoteReadFailure(ctx, host, fmt.Errorf("%s: %w", read.Name, err))
+		s.report(ctx, read, err)
 	}
 	return answer
 }

@@ -171,7 +171,7 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 		return err
 	}
 	for _, w := range written {
-		ch.Reads.add(w.record)
+		ch.Reads.add(w.record, w.outcome)
 		s.logDelay(ctx, w)
 		ch.Counts.add(w.outcome)
 	}
