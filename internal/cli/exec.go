@@ -196,9 +196,14 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *h
 		request.Source += ", applied"
 	}
 	synced, err := a.Sync.Sync(ctx, request)
-	if err == nil {
-		c.progress.println(describeSync(synced, false))
-		c.warnSync(synced)
+	if err != nil {
+		return err
 	}
-	return err
+	c.progress.println(describeSync(synced, false))
+	c.warnSync(synced)
+	if mayHaveTakenInDrift := st.kind == apply.Refresh && !synced.KnownRefresh && synced.Written > 0; mayHaveTakenInDrift {
+		c.warnf("%s: this refresh counts as an ordinary run, since the run before it failed or the state before it was not read; "+
+			"drift that it copied may now be expected, so sync a plan", synced.Stack)
+	}
+	return nil
 }

@@ -71,6 +71,8 @@ type Report struct {
 	Encrypted []string `json:"encrypted,omitempty"`
 	// Stateless is true for a plan of a stack that has no state, as when its name is mistyped.
 	Stateless bool `json:"stateless,omitempty"`
+	// KnownRefresh is true for a state that was taken as a refresh's, and so has moved no expectation.
+	KnownRefresh bool `json:"-"`
 }
 
 // syncer is one call of Sync.
@@ -218,7 +220,7 @@ func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) 
 	case req.Applied && !doc.Interrupted:
 		y.file.Kind = ownership.AppliedState
 	case !req.Written.IsZero() && before.IsKnownRefresh(y.version, y.policy):
-		y.file.Kind = ownership.RefreshedState
+		y.file.Kind, y.report.KnownRefresh = ownership.RefreshedState, true
 	}
 	if req.Ignores != nil {
 		err = y.saveIgnores(ctx)
