@@ -25,6 +25,7 @@ const (
 	Other     Kind = iota // a targeted apply, or anything that is not understood
 	FullApply             // after which, if it succeeds, the state is what the code says
 	Refresh               // which changes nothing in the cloud
+	ReadOnly              // such as a plan, which changes neither the cloud nor the state
 )
 
 // Command is a command line, as far as it can be understood, or its part for one of Terragrunt's units.
@@ -126,7 +127,7 @@ func options(args []string, valued ...string) (all []option) {
 // Inspect says what the command will do, and returns the saved plan that it applies, if any. Ask
 // before the run, since a saved plan can no longer be shown once it is applied.
 func (c *Command) Inspect(ctx context.Context) (Kind, *iac.Document) {
-	if c.kind == Other || c.savedPlan == "" {
+	if c.kind == Other || c.kind == ReadOnly || c.savedPlan == "" {
 		return c.kind, nil
 	}
 	switch plan, err := c.read(ctx, slices.Concat(c.context, []string{"show", "-json", c.savedPlan})); {

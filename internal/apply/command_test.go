@@ -115,6 +115,23 @@ func TestWhichCommandsOnlyRefresh(t *testing.T) {
 	}
 }
 
+func TestWhichCommandsOnlyRead(t *testing.T) {
+	for line, want := range map[string]bool{
+		"terraform plan -out tfplan":    true,
+		"tofu -chdir=prod init":         true,
+		"pulumi preview":                true,
+		"pulumi destroy --preview-only": true,
+		"terraform apply plan":          false,
+		"terraform import a.b plan":     false,
+		"pulumi up --stack preview":     false,
+		"make plan":                     false,
+	} {
+		if kind, _ := apply.Parse(strings.Fields(line), noEnv).Inspect(t.Context()); (kind == apply.ReadOnly) != want {
+			t.Errorf("%s is of kind %d; want one that only reads: %t", line, kind, want)
+		}
+	}
+}
+
 func TestPulumisFlagsMayComeFromItsEnvironment(t *testing.T) {
 	for _, test := range []struct {
 		line, name, value string

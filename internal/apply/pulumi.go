@@ -57,7 +57,8 @@ func (c *Command) parsePulumi(args []string, getenv func(string) string) {
 	c.Dir = cmp.Or(valueOf("cwd"), c.Dir)
 	destroys := slices.Contains([]string{"destroy", "down", "dn"}, c.verb)
 	switch applies := destroys || c.verb == "up" || c.verb == "update"; {
-	case slices.ContainsFunc([]string{"preview-only", "help", "h"}, isSet):
+	case c.verb == "preview", c.verb == "pre", slices.ContainsFunc([]string{"preview-only", "help", "h"}, isSet):
+		c.kind = ReadOnly
 	case c.verb == "refresh":
 		c.kind = Refresh
 	case applies && !slices.ContainsFunc(statefile.PulumiNarrowingFlags, isSet):

@@ -35,6 +35,8 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 		}
 	}
 	switch applies := operands[0] == "apply" || operands[0] == "destroy"; {
+	case slices.Contains([]string{"plan", "init", "validate", "show", "output"}, c.verb):
+		c.kind = ReadOnly
 	case refreshOnly:
 		c.kind = Refresh
 	case applies && !narrowed:

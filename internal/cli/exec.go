@@ -26,7 +26,7 @@ func (c *cli) exec() *cobra.Command {
 		Long: `Hold the stack, run terraform, tofu, terragrunt or pulumi, sync the state that it leaves, and
 release the stack. A full, successful apply is synced as applied, with its directory as --code. A refresh
 changes no expectation, and the drift that it copies opens at once. A failed or targeted run is
-synced as an ordinary state.
+synced as a run of unknown kind, and so is the first refresh after a failed one. A plan takes no hold.
 With "terragrunt run --all", each unit is a stack: NAME/PATH, or NAME with its path in place of {unit}.
 The command gets the standard streams and signals, and its exit status is passed on. If the store
 is down, it still runs.`,
@@ -61,6 +61,13 @@ type heldStack struct {
 	kind      apply.Kind
 	savedPlan *iac.Document
 	release   func(failed bool)
+}
+
+// newHeldStack returns one that has no hold yet.
+func newHeldStack(ctx context.Context, part *apply.Command, request stacksync.Request) *heldStack {
+	st := &heldStack{request: requestFor(part, request), release: func(bool) {}}
+	st.kind, st.savedPlan = part.Inspect(ctx)
+	return st
 }
 
 // requestFor names a unit's stack after its path.
@@ -108,8 +115,7 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stack
 		for _, part := range parts {
 			st := held[part.Unit]
 			if st == nil {
-				st = &heldStack{request: requestFor(part.Command, request), release: func(bool) {}}
-				st.kind, st.savedPlan = part.Inspect(lasting)
+				st = newHeldStack(lasting, part.Command, request)
 				c.warnf(`stack %s was not held, since its unit was not found before the run; for a generated unit, run "terragrunt stack generate" first`, st.request.Stack)
 			}
 			c.finishPart(lasting, a, part, st)
@@ -133,9 +139,10 @@ func (c *cli) holdAll(ctx context.Context, a *app.App, command *apply.Command, r
 	}
 	held := map[string]*heldStack{}
 	for _, part := range parts {
-		st := &heldStack{request: requestFor(part, request)}
-		st.kind, st.savedPlan = part.Inspect(ctx)
-		st.release = c.keep(context.WithoutCancel(ctx), newHold(ctx, a, part, st.kind, st.request))
+		st := newHeldStack(ctx, part, request)
+		if st.kind != apply.ReadOnly {
+			st.release = c.keep(context.WithoutCancel(ctx), newHold(ctx, a, part, st.kind, st.request))
+		}
 		held[part.Unit] = st
 	}
 	return held
@@ -202,8 +209,8 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *h
 	c.progress.println(describeSync(synced, false))
 	c.warnSync(synced)
 	if mayHaveTakenInDrift := st.kind == apply.Refresh && !synced.KnownRefresh && synced.Written > 0; mayHaveTakenInDrift {
-		c.warnf("%s: this refresh counts as an ordinary run, since the run before it failed or the state before it was not read; "+
-			"drift that it copied may now be expected, so sync a plan", synced.Stack)
+		c.warnf("%s: this refresh counts as a run of unknown kind, since the run before it failed or the state before it was not read; "+
+			`drift that it copied may now be expected, so plan the revision that was last applied and give that to "sync --baseline"`, synced.Stack)
 	}
 	return nil
 }

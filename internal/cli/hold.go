@@ -15,7 +15,7 @@ import (
 const holdTimeout = 10 * time.Second
 
 // newHold first syncs the state that a refresh begins from, so that all that is new afterwards is the
-// refresh's. If that fails, the refresh counts as an ordinary run.
+// refresh's. If that fails, the refresh counts as a run of unknown kind.
 func newHold(ctx context.Context, a *app.App, command *apply.Command, kind apply.Kind, request stacksync.Request) *stacksync.Hold {
 	if kind != apply.Refresh {
 		return a.Sync.Hold(request.Stack, evidence.UnknownRun)
