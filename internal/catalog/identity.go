@@ -49,10 +49,11 @@ func Identity(name, id string) string {
 // ShortName returns the last segment of an asset name, which is what people call the resource.
 func ShortName(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
 
-// FromBucketURL returns the asset name of a bucket that is written gs://NAME. Any other text stays as it is.
+// FromBucketURL returns the asset name of a bucket that is written gs://NAME, gs://NAME/ or gs://NAME/*.
+// Any other text stays as it is.
 func FromBucketURL(text string) string {
 	if bucket, ok := strings.CutPrefix(text, "gs://"); ok {
-		return "//storage.googleapis.com/" + strings.TrimSuffix(bucket, "/")
+		return "//storage.googleapis.com/" + strings.TrimSuffix(strings.TrimSuffix(bucket, "/*"), "/")
 	}
 	return text
 }

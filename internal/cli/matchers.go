@@ -64,20 +64,22 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	return err
 }
 
-// asFullName turns what --resource was given into a pattern of full names, which is what a matcher takes.
+// asFullName looks up an address or a short name. It leaves a full name, a gs:// URL or a pattern as it is.
 func (c *cli) asFullName(ctx context.Context, a *app.App, given string) (label.Pattern, error) {
-	if isOneName := !strings.Contains(given, "*"); isOneName && !strings.HasPrefix(given, "//") {
+	start, _, isPattern := strings.Cut(catalog.FromBucketURL(given), "*")
+	switch {
+	case strings.HasPrefix(start, "//"):
+	case !isPattern:
 		e, err := a.Query.Explain(ctx, given, records.KeyChoice{})
 		if err != nil {
 			return "", err
 		}
 		return label.Pattern(e.Resource), nil
+	case !strings.HasPrefix("//", start):
+		c.warnf(`--resource %q matches nothing: a pattern must match the full name (//SERVICE/…), and never matches an address; `+
+			`for short names, start it with "*/"`, given)
 	}
-	pattern := catalog.FromBucketURL(given)
-	if canMatch := strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "*"); !canMatch {
-		c.warnf(`--resource %q matches nothing, since a pattern is held against the full name (//SERVICE/…); try %q`, given, "*/"+given)
-	}
-	return label.Pattern(pattern), nil
+	return label.Pattern(given), nil
 }
 
 // selectFindings returns the open, muted and pending findings that the matcher flags select.

@@ -80,8 +80,15 @@ func (m Matcher) Matches(s Subject) bool {
 		matches(m.Stack, s.Stacks...) &&
 		matches(m.Project, s.Projects...) &&
 		m.matchesType(s.AssetType) &&
-		matches(m.Resource, s.Resource) &&
+		m.matchesResource(s.Resource) &&
 		matches(m.Severity, s.Severity)
+}
+
+// matchesResource also takes a bucket's pattern as a gs:// URL.
+func (m Matcher) matchesResource(name string) bool {
+	return len(m.Resource) == 0 || slices.ContainsFunc(m.Resource, func(p label.Pattern) bool {
+		return name != "" && label.Pattern(catalog.FromBucketURL(string(p))).Match(name)
+	})
 }
 
 // formerTypeNames lists them by the current name.

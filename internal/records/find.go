@@ -56,7 +56,7 @@ func (s *Service) FindByName(ctx context.Context, given string) (*Record, error)
 	}
 	switch len(found) {
 	case 0:
-		return nil, fmt.Errorf("no resource is known as %q; give its full name (//SERVICE/…), its address in code, or its short name", given)
+		return nil, fmt.Errorf("no resource is known as %q; give its full name (//SERVICE/…), gs://BUCKET, its address in code, or its short name", given)
 	case 1:
 		return found[0], nil
 	}
