@@ -124,6 +124,7 @@ func Wire(o Options) UseCases {
 			Settings: settingsStore, Stacks: stackStore, Projects: projectStore, Health: healthStore, Records: recordService, Outbox: out, Clock: now,
 		}),
 	}
+	recordService.OnOverdueRead = u.Reads.ReportOverdue
 	dispatch := sentinel.Config{
 		Events: events.New(recordService, u.Reads, now), Reads: u.Reads, Sync: u.Sync, Scan: u.Scan, Admin: u.Admin,
 		Heartbeat: heartbeat.New(db, settingsStore, recordService, out, o.IsServer, now),

@@ -145,7 +145,7 @@ func (d *Doctor) feedDelay(v *query.HealthReport) {
 
 func (d *Doctor) liveReads(v *query.HealthReport) {
 	for _, f := range v.ReadFailures {
-		detail := fmt.Sprintf("one failed %s ago, and was left to the feed: %s", d.age(f.At), f.Cause)
+		detail := fmt.Sprintf("one was left to the feed %s ago: %s", d.age(f.At), f.Cause)
 		d.note("live reads of "+f.Task, Warning, detail, "mend that cause if it lasts; this warning ends a day after the last failure")
 	}
 }

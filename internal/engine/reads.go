@@ -95,7 +95,7 @@ func (r *Record) EndRead(request ReadRequest, answer *evidence.LiveRead, now tim
 }
 
 // dropUselessRead gives up a read that nothing has got round to, or whose answer could not lead to a finding.
-// It reports whether the read was wanted, and only too late.
+// It reports the first case.
 func (j judge) dropUselessRead() (wasOverdue bool) {
 	r, c := j.record, j.conditions
 	if r.Reads.Due.IsZero() {

@@ -61,15 +61,17 @@ func (s *Service) Run(ctx context.Context, batch *records.Reads, counts *records
 			return s.store(ctx, read, s.tryRead(ctx, read), records.Change{Reads: batch, Counts: counts})
 		}))
 	}
-	for _, read := range batch.TakeOverdue() {
-		if s.limits.mayReport(read.Get.Host, s.Clock.Now()) {
-			s.report(ctx, read, errOverdue)
-		}
-	}
 	return err
 }
 
 var errOverdue = errors.New("it waited too long for its turn, as happens in a storm of changes or while ticks fail")
+
+// ReportOverdue reports a read that was given up before it was made.
+func (s *Service) ReportOverdue(ctx context.Context, assetType, name string) {
+	if get, _ := catalog.ReadOf(assetType, name); s.limits.mayReport(get.Host, s.Clock.Now()) {
+		s.report(ctx, records.Read{Name: name, Get: get}, errOverdue)
+	}
+}
 
 // report logs a read that is left to the feed, and keeps it for doctor.
 func (s *Service) report(ctx context.Context, read records.Read, cause error) {

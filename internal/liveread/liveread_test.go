@@ -360,16 +360,23 @@ func TestAFailedReadIsLeftToTheFeedAndShown(t *testing.T) {
 }
 
 func TestAnOverdueReadIsLeftToTheFeedAndShown(t *testing.T) {
-	s := newSite(t)
-	s.delivers(s.states.Write(rig.LockObject, "{}"))
-	s.edits("data")
-	s.Pass(30 * time.Minute) // with no tick
-	s.Wait(time.Minute, time.Minute)
-	s.wantReads(0)
-	report, err := s.Query.HealthReport(t.Context())
-	s.Must(err)
-	if got := fmt.Sprint(report.ReadFailures); !strings.Contains(got, "storage.googleapis.com/b0: it waited too long") {
-		t.Errorf("doctor would say %s", got)
+	for name, judgeRecord := range map[string]func(site){
+		"by a tick":       func(s site) { s.Wait(time.Minute, time.Minute) },
+		"by a new policy": func(s site) { s.ApplyPolicy("lock_ttl: 4h") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.delivers(s.states.Write(rig.LockObject, "{}"))
+			s.edits("data")
+			s.Pass(30 * time.Minute) // with no tick
+			judgeRecord(s)
+			s.wantReads(0)
+			report, err := s.Query.HealthReport(t.Context())
+			s.Must(err)
+			if got := fmt.Sprint(report.ReadFailures); !strings.Contains(got, "storage.googleapis.com/b0: it waited too long") {
+				t.Errorf("doctor would say %s", got)
+			}
+		})
 	}
 }
 

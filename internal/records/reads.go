@@ -17,14 +17,13 @@ type Read struct {
 	Request engine.ReadRequest
 }
 
-// Reads collects the live reads that some changes begin or give up. It is nil where live reads are off.
+// Reads collects the live reads that some changes begin. It is nil where live reads are off.
 type Reads struct {
 	// MayBegin reports whether a read of an API may begin now. If not, it stays due.
 	MayBegin func(host string) bool
 
-	mu      sync.Mutex
-	begun   []Read
-	overdue []Read
+	mu    sync.Mutex
+	begun []Read
 }
 
 // Take returns the reads that have begun since it was last called.
@@ -38,17 +37,6 @@ func (rs *Reads) Take() (begun []Read) {
 	return begun
 }
 
-// TakeOverdue returns the reads that were given up since it was last called, because they had waited too long.
-func (rs *Reads) TakeOverdue() (overdue []Read) {
-	if rs == nil {
-		return nil
-	}
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	overdue, rs.overdue = rs.overdue, nil
-	return overdue
-}
-
 // begin marks a record's read as begun, if it is due and allowed. That counts once the record is committed.
 func (rs *Reads) begin(r *Record, now time.Time) {
 	if rs == nil || !r.Reads.IsDue(now) {
@@ -59,18 +47,11 @@ func (rs *Reads) begin(r *Record, now time.Time) {
 	}
 }
 
-// add takes the reads of a record that has been committed.
-func (rs *Reads) add(r *Record, out engine.Outcome) {
-	if rs == nil {
-		return
-	}
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
+// add takes the read of a record that has been committed.
+func (rs *Reads) add(r *Record) {
 	if r.begun != nil {
+		rs.mu.Lock()
+		defer rs.mu.Unlock()
 		rs.begun = append(rs.begun, *r.begun)
-	}
-	if out.ReadWasOverdue {
-		get, _ := catalog.ReadOf(r.AssetType, r.Name)
-		rs.overdue = append(rs.overdue, Read{Record: r.Ref(), Name: r.Name, Get: get})
 	}
 }

@@ -15,6 +15,9 @@ import (
 
 // Service reads and updates records. It is safe for concurrent use, and any number may share a store.
 type Service struct {
+	// OnOverdueRead is called for each resource whose live read is given up. Set it before the first change.
+	OnOverdueRead func(ctx context.Context, assetType, name string)
+
 	db       *docs.DB
 	settings *settings.Store
 	stacks   *stacks.Store
@@ -29,7 +32,7 @@ type Service struct {
 func New(db *docs.DB, cfg *settings.Store, st *stacks.Store, projects *projectids.Store, out *outbox.Outbox,
 	workers int, c clock.Clock, log *slog.Logger,
 ) *Service {
-	return &Service{db, cfg, st, projects, out, workers, c, log}
+	return &Service{db: db, settings: cfg, stacks: st, projects: projects, outbox: out, workers: workers, clock: c, log: log}
 }
 
 // Visit calls do for each record that has the tag, or for all.

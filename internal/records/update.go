@@ -34,7 +34,7 @@ type Change struct {
 	Counts *Counts
 	// Reads, if set, gets the live reads that are due. Without it they are left to a tick.
 	Reads *Reads
-	// OnBad, if set, hears of each record that is passed over because it cannot be read or written,
+	// OnBad, if set, is called for each record that is passed over because it cannot be read or written,
 	// perhaps more than once. Without it, such a record is noted for doctor and is an error.
 	OnBad func(*BadRecord)
 	// Renew, if set, is called after each page of a long change, and ends it by failing.
@@ -171,7 +171,10 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 		return err
 	}
 	for _, w := range written {
-		ch.Reads.add(w.record, w.outcome)
+		ch.Reads.add(w.record)
+		if w.outcome.ReadWasOverdue {
+			s.OnOverdueRead(ctx, w.record.AssetType, w.record.Name)
+		}
 		s.logDelay(ctx, w)
 		ch.Counts.add(w.outcome)
 	}
