@@ -119,17 +119,11 @@ func indexOf(runs []Run, id string) int {
 	return slices.IndexFunc(runs, func(run Run) bool { return run.ID == id })
 }
 
-// AddEndedLock keeps a lock that a notification has told of, unless it is still held. It reports whether
-// the last state that was read has been taken for this lock's, and is in fact a later run's.
-func (st *Stack) AddEndedLock(lock Run) (wasMisread bool) {
-	if indexOf(st.Locks, lock.ID) >= 0 || !lock.Start.After(st.RunsKnownSince) {
-		return false
+// AddEndedLock keeps a lock that a notification has told of, unless it is still held.
+func (st *Stack) AddEndedLock(lock Run) {
+	if indexOf(st.Locks, lock.ID) < 0 && lock.Start.After(st.RunsKnownSince) {
+		st.addPastRun(lock)
 	}
-	if i := indexOf(st.Past, lock.ID); i >= 0 {
-		wasMisread = st.Past[i].Covers(st.LastState.Time) && lock.End.Before(st.LastState.Time)
-	}
-	st.addPastRun(lock)
-	return wasMisread
 }
 
 // addPastRun keeps a run that has ended. Its end is only ever learned late, so of two reports the

@@ -19,6 +19,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 )
 
@@ -162,9 +163,23 @@ func TestAnEditBetweenTwoRunsOpensOnceTheFirstOnesEndIsKnown(t *testing.T) {
 	refreshed := b.Write(rig.StateObject, r.State(r.Cloud["b0"], "b0"))
 	unlockedAgain := b.Remove(rig.LockObject)
 	unlockedAgain.Data = fmt.Appendf(nil, `{"timeCreated": %q}`, lockedAt.Format(time.RFC3339Nano))
-	for _, message := range []feed.Message{unlockedAgain, refreshed, edit, unlocked} {
+	for _, message := range []feed.Message{unlockedAgain, refreshed, edit} {
 		r.Must(r.Sentinel.Process(t.Context(), message))
 	}
+
+	// The first delivery stores the lock's end, and fails before it has stored the finding.
+	isDown := true
+	r.BeforeCommit(func(writes []store.Write) error {
+		if isDown && writes[0].Kind == docs.Records {
+			return errors.New("the store is down")
+		}
+		return nil
+	})
+	if err := r.Sentinel.Process(t.Context(), unlocked); err == nil {
+		t.Error("the notification would not be delivered again")
+	}
+	isDown = false
+	r.Must(r.Sentinel.Process(t.Context(), unlocked))
 	r.WantFindings("b0 team open")
 }
 

@@ -35,9 +35,12 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 		if lock.End = s.Clock.Now(); change.Gone {
 			lock.End = cmp.Or(change.Time, lock.End).UTC()
 		}
-		wasMisread := false
-		err := s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { wasMisread = st.AddEndedLock(lock) || wasMisread })
-		if wasMisread {
+		laterStateWasRead := false
+		err := s.pollUnattended(ctx, req, at, func(st *stacks.Stack) {
+			st.AddEndedLock(lock)
+			laterStateWasRead = lock.End.Before(st.LastState.Time)
+		})
+		if laterStateWasRead { // it may have been judged as if this lock's run had written it
 			err = parallel.Join(err, s.Records.UpdateTagged(ctx, records.Change{}, records.TagClaimedBy(at.Stack)))
 		}
 		return err
