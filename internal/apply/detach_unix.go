@@ -9,7 +9,7 @@ import (
 )
 
 // detach gives the command a process group of its own, so that a signal to ours reaches it once.
-// On a terminal it must stay in ours to read its input, and then hears Ctrl-C for itself.
+// On a terminal it must stay in ours to read its input, and then gets Ctrl-C for itself.
 func detach(cmd *exec.Cmd) (hearsInterrupt bool) {
 	if tty, err := os.Open("/dev/tty"); err == nil {
 		_ = tty.Close()

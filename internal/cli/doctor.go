@@ -16,7 +16,7 @@ import (
 func (c *cli) doctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [--send]",
-		Short: "Find out whether the sentinel can still hear and speak",
+		Short: "Check that events still arrive and notices still go out",
 		Long: `Check the store, the ticks, the events, the stacks, the destinations, the topics, the subscription
 and the feed, and say how to mend what fails. The module's "environment" output sets the variables
 that name them. The exit status is 1 if any check fails.`,

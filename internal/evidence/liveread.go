@@ -81,7 +81,8 @@ func (r *Record) SourceOf(date time.Time) (_ ownership.Source, previous time.Tim
 	return "", time.Time{}, false
 }
 
-// beforeReadOf returns a message's time, or just before a read that was under way then and has shown its change.
+// beforeReadOf returns the time at which a message takes its place. If it is dated during a read that shows the
+// same values, the change came first, so that is just before the read. Otherwise it is the message's own time.
 func (r *Record) beforeReadOf(message ownership.Evidence) time.Time {
 	for _, read := range r.Log {
 		wasUnderWay := isRead(read) && !message.At.Before(read.At) && !message.At.After(read.Arrived)

@@ -100,7 +100,7 @@ func (s *Service) addNotes(ctx context.Context, k *KeyExplained, r *records.Reco
 	}
 	logged := r.Notifications.Key(f.Ref)
 	if logged != nil && logged.Withheld != nil {
-		note("flapping, so chats hear nothing more until it settles, at %s at the earliest", formatTime(logged.Settles))
+		note("flapping, so chats get nothing more until it settles, at %s at the earliest", formatTime(logged.Settles))
 	}
 	if logged == nil || !f.Announced {
 		return nil

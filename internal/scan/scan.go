@@ -42,7 +42,7 @@ type Config struct {
 	Outbox    *outbox.Outbox
 	// IsServer is true for the function and the local server, which have only the log to warn in.
 	IsServer bool
-	// OnProgress hears how many assets a scan has listed. Their total is not known, and is zero.
+	// OnProgress is told how many assets a scan has listed. Their total is not known, and is zero.
 	OnProgress func(task string, done, total int)
 	Clock      clock.Clock
 	Log        *slog.Logger

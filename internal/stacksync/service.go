@@ -29,7 +29,7 @@ type Config struct {
 	// IsServer is true for the function and the local server, whose access to a source is the deployment's.
 	IsServer bool
 	Workers  int
-	// OnProgress hears how far a sync is.
+	// OnProgress is told how far a sync is.
 	OnProgress func(task string, done, total int)
 	Clock      clock.Clock
 	Log        *slog.Logger

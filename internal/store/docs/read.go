@@ -33,7 +33,7 @@ func Exists(ctx context.Context, db store.Store, ref store.Ref) (bool, error) {
 // DB is a store in which one bad document stops no other.
 type DB struct {
 	store.Store
-	// OnSkip hears of each document that is passed over. name is what it is about, if that is known.
+	// OnSkip is called for each document that is passed over. name is what it is about, if that is known.
 	OnSkip func(ctx context.Context, doc store.Doc, name string, cause error)
 }
 
