@@ -75,7 +75,7 @@ func (c *cli) asFullName(ctx context.Context, a *app.App, given string) (label.P
 			return "", err
 		}
 		return label.Pattern(e.Resource), nil
-	case !strings.HasPrefix("//", start):
+	case start != "" && start != "/":
 		c.warnf(`--resource %q matches nothing: a pattern must match the full name (//SERVICE/…), and never matches an address; `+
 			`for short names, start it with "*/"`, given)
 	}
