@@ -110,18 +110,18 @@ func WriteExport(w io.Writer, n int) error {
 
 // Asset returns the bucket as Cloud Asset's JSON.
 func (b Bucket) Asset() string {
-	return fmt.Sprintf(asset, b.Name(), encode(b.Labels()), b.Updated.Format(time.RFC3339))
+	return fmt.Sprintf(asset, b.Name(), encode(b.Labels()), b.Updated.Format(time.RFC3339Nano))
 }
 
 // Change returns the feed's message about a change to a bucket.
 func Change(before, after Bucket) []byte {
 	return fmt.Appendf(nil, `{"asset":%s,"priorAsset":%s,"priorAssetState":"PRESENT","window":{"startTime":%q}}`,
-		after.Asset(), before.Asset(), after.Updated.Format(time.RFC3339))
+		after.Asset(), before.Asset(), after.Updated.Format(time.RFC3339Nano))
 }
 
 // Audit returns the audit entry of the call that last updated the bucket.
 func (b Bucket) Audit() []byte {
-	return fmt.Appendf(nil, auditEntry, b.Name(), b.Updated.Format(time.RFC3339))
+	return fmt.Appendf(nil, auditEntry, b.Name(), b.Updated.Format(time.RFC3339Nano))
 }
 
 // Push returns the body in which Pub/Sub pushes a message.
