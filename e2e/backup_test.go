@@ -4,10 +4,15 @@ package e2e
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"net/http"
+	"os"
 	"regexp"
 	"testing"
 
+	"github.com/driftsentinel/drift-sentinel/internal/backup"
+	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
@@ -62,4 +67,40 @@ func TestAStoreMovesToFirestoreAndBack(t *testing.T) {
 	if len(mended.Posts()) == 0 {
 		t.Error("the unsent notices did not go out after the move")
 	}
+}
+
+func TestUntilAnImportEndsCommandsRefuseAndTheServerAsksAgain(t *testing.T) {
+	t.Parallel()
+	origin, s := newSite(t), newSite(t)
+	origin.sync("estate", bucketState("estate", "invoices"))
+	export := s.write("export.jsonl", []byte(origin.run(0, "export").stdout.String()))
+
+	// An import that is cancelled after its first commit leaves what a killed one does.
+	content, err := os.Open(export)
+	must(t, err)
+	defer content.Close()
+	file, err := backup.Check(content)
+	must(t, err)
+	db, err := sqlite.Open(t.Context(), s.path("drift.db"))
+	must(t, err)
+	ctx, kill := context.WithCancel(t.Context())
+	if err := file.Import(ctx, db, func(int) { kill() }); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the import: %v", err)
+	}
+	must(t, db.Close())
+
+	for _, command := range [][]string{{"status"}, {"stacks"}, {"fix"}, {"tick"}, {"export"}, {"mute", "list"}, {"report"}} {
+		mentions(t, s.run(1, command...).stderr.String(), "an import into this store has not finished")
+	}
+	mentions(t, s.run(1, "doctor").stdout.String(), "import the same file again")
+	s.setenv("DRIFT_CONFIG", s.write("policy.yaml", []byte("strict: true")))
+	server, event := s.serve(), edits(declared, changed, "invoices")[0]
+	if status := server.post(http.Header{}, envelope(event)); status != http.StatusServiceUnavailable {
+		t.Errorf("the server answers %d", status)
+	}
+
+	s.run(0, "import", export)
+	server.deliver(event)
+	expect(t, "the findings", s.findings(), []string{"open invoices env: prod -> dev"})
+	mentions(t, s.run(0, "config", "show").stdout.String(), "strict: true")
 }

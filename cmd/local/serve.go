@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/backup"
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
-	"github.com/driftsentinel/drift-sentinel/internal/push"
 )
 
 func serveCommand() *cobra.Command {
@@ -78,11 +78,12 @@ func startServer(ctx context.Context, addr string, config app.Config) (*server, 
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%w; choose another address with --addr", err), a.Close())
 	}
-	if err := a.DeployPolicy(ctx); err != nil {
+	// During an import the server runs, and asks for each message again. The policy is deployed after it.
+	if err := a.DeployPolicy(ctx); err != nil && !errors.Is(err, backup.ErrUnfinishedImport) {
 		return nil, errors.Join(err, listener.Close(), a.Close())
 	}
 	// Loopback alone would still let any page in the user's browser post events.
-	handler := http.NewCrossOriginProtection().Handler(push.Handler(a.Sentinel, config.Log))
+	handler := http.NewCrossOriginProtection().Handler(a.Handler())
 	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	s := &server{url: "http://" + listener.Addr().String(), failed: make(chan error, 1)}
 
@@ -107,7 +108,11 @@ func tick(ctx context.Context, a *app.App) {
 	running.SetLimit(3)
 	for ticker := time.NewTicker(time.Second); ctx.Err() == nil; {
 		running.TryGo(func() error {
-			if _, err := a.Sentinel.Tick(ctx, outbox.FlushOptions{}); err != nil && ctx.Err() == nil {
+			err := a.DeployPolicy(ctx)
+			if err == nil {
+				_, err = a.Sentinel.Tick(ctx, outbox.FlushOptions{})
+			}
+			if err != nil && ctx.Err() == nil {
 				a.Options.Log.ErrorContext(ctx, "tick failed", "cause", err.Error())
 			}
 			return nil

@@ -22,8 +22,14 @@ type Rejudging struct {
 	After string `json:"after,omitzero"`
 }
 
+// startRejudging starts two jobs. The first acts at once. The second is for the events that were in flight, which
+// may commit a judgement by the old settings after the first has passed their records.
 func (s *Service) startRejudging(tag string) []store.Write {
-	return []store.Write{jobs.Named(jobs.Rejudge, tag).Start(Rejudging{Tag: tag}, s.clock.Now())}
+	now := s.clock.Now()
+	return []store.Write{
+		jobs.Named(jobs.Rejudge, tag).Start(Rejudging{Tag: tag}, now),
+		jobs.Named(jobs.Rejudge, "again "+tag).Start(Rejudging{Tag: tag}, now.Add(settings.InFlight)),
+	}
 }
 
 // editSettings commits an edit together with a job that judges the tagged records again.
@@ -45,12 +51,12 @@ func (s *Service) Continue(ctx context.Context, job jobs.Job, deadline time.Time
 	if err != nil {
 		return err
 	}
-	ch, done := records.Change{Counts: counts}, false
-	if findsBacklog := job.Ref == jobs.Named(jobs.Rejudge, allRecords).Ref && len(cfg.Policy.Require) > 0; findsBacklog {
-		ch.Batch = newPolicy
-	}
+	ch, done := records.Change{Counts: counts, Polls: s.records.NewPolls()}, false
 	var progress Rejudging
 	err = s.jobs.Run(ctx, job, deadline, &progress, func(renew func() error) (_ bool, err error) {
+		if findsBacklog := progress.Tag == allRecords && len(cfg.Policy.Require) > 0; findsBacklog {
+			ch.Batch = newPolicy
+		}
 		if err := s.outbox.KeepBatchOpen(ctx, ch.Batch); err != nil {
 			return false, err
 		}

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/backup"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/push"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
@@ -18,10 +21,11 @@ import (
 // App is the use cases, and the store and clients that they work with.
 type App struct {
 	UseCases
-	Options Options
-	Clients *Clients
-	config  Config
-	db      store.Store // which a dry run only reads
+	Options  Options
+	Clients  *Clients
+	config   Config
+	db       store.Store // without the guard against an unfinished import
+	deployed lazy[struct{}]
 }
 
 // Open opens the store. Every other client is made when it is first needed, and then kept.
@@ -32,7 +36,7 @@ func Open(ctx context.Context, c Config) (*App, error) {
 	}
 	clients := NewClients(c)
 	o := Options{
-		Store: db, Grace: settings.Grace{Period: c.Grace, Inherit: !c.IsServer && c.Getenv("DRIFT_GRACE") == ""},
+		Store: backup.Guard(db), Grace: settings.Grace{Period: c.Grace, Inherit: !c.IsServer && c.Getenv("DRIFT_GRACE") == ""},
 		Resources: clients, LiveReads: c.LiveReads,
 		Endpoints: clients, Getenv: c.Getenv, IsServer: c.IsServer, OnNotice: c.OnNotice, OnSkip: c.OnSkip, OnProgress: c.OnProgress, Clock: clock.Wall{}, Log: c.Log,
 	}
@@ -49,7 +53,7 @@ func Open(ctx context.Context, c Config) (*App, error) {
 		o.Reject = clients.reject
 	}
 	if c.DryRun {
-		o.Store, o.Endpoints, o.Reject = &memory.Store{Base: db}, nil, nil
+		o.Store, o.Endpoints, o.Reject = &memory.Store{Base: o.Store}, nil, nil
 	}
 	a := &App{UseCases: Wire(o), Options: o, Clients: clients, config: c, db: db}
 	botWithoutDefault := c.Getenv(slackTokenVariable) != "" && c.Getenv(slackChannelVariable)+c.Getenv(slackWebhookVariable) == ""
@@ -60,7 +64,25 @@ func Open(ctx context.Context, c Config) (*App, error) {
 }
 
 // DeployPolicy activates the policy that a function or server was started with, if there is one.
+// It does nothing once it has succeeded.
 func (a *App) DeployPolicy(ctx context.Context) error {
+	_, err := a.deployed.get(func() (struct{}, error) { return struct{}{}, a.deployPolicy(ctx) })
+	return err
+}
+
+// Handler returns the local server's handler. It takes no message before the policy is deployed.
+func (a *App) Handler() http.Handler {
+	next := push.Handler(a.Sentinel, a.config.Log)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := a.DeployPolicy(r.Context()); err != nil {
+			push.Unavailable(w, r, a.config.Log, err)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (a *App) deployPolicy(ctx context.Context) error {
 	text := a.config.PolicyText
 	switch {
 	case a.config.PolicyFile != "":
@@ -75,6 +97,11 @@ func (a *App) DeployPolicy(ctx context.Context) error {
 		return &PolicyError{fmt.Errorf("DRIFT_POLICY: %w", err)}
 	}
 	return a.Admin.DeployPolicy(ctx, text, a.config.Getenv("K_REVISION")) // which Cloud Run sets
+}
+
+// Import fills the store from an export, or finishes doing so.
+func (a *App) Import(ctx context.Context, file *backup.File, progress func(done int)) error {
+	return file.Import(ctx, a.db, progress)
 }
 
 // PolicyError is a policy that cannot be read.

@@ -47,7 +47,7 @@ func wantSame(r *rig.Rig, got store.Store) {
 		r.Must(err)
 		found, err := got.Find(r.Context(), store.Query{Kind: kind, Limit: 1000})
 		r.Must(err)
-		if diff := cmp.Diff(want, found, cmpopts.IgnoreFields(store.Doc{}, "Version"), cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(want, found, cmpopts.IgnoreFields(store.Doc{}, "Version"), cmp.Comparer(bytes.Equal)); diff != "" {
 			r.Errorf("%s (-exported +imported):\n%s", kind, diff)
 		}
 	}

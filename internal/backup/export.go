@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -20,11 +19,8 @@ import (
 // Records are read before the outbox. A notice that is committed meanwhile may therefore be sent
 // twice after an import, but is not lost.
 func Export(ctx context.Context, db store.Store, w io.Writer, now time.Time) (count int, _ error) {
-	switch unfinished, err := HasUnfinishedImport(ctx, db); {
-	case err != nil:
+	if err := CheckWhole(ctx, db); err != nil {
 		return 0, err
-	case unfinished:
-		return 0, errors.New("an import into this store has not finished; run it again with the same file")
 	}
 	lines := jsontext.NewEncoder(w, codec)
 	if err := json.MarshalEncode(lines, header{layout, now.UTC()}); err != nil {

@@ -13,9 +13,6 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// maxCommit keeps a commit well under Firestore's 10 MiB for one request.
-const maxCommit = 4 << 20
-
 // markerRef exists while an import is unfinished. Its tag is the digest of the file.
 var markerRef = store.Ref{Kind: docs.Settings, ID: "import"}
 
@@ -45,7 +42,10 @@ func (f *File) Import(ctx context.Context, db store.Store, progress func(done in
 	if err := f.begin(ctx, db); err != nil {
 		return err
 	}
-	if err := f.copyTo(ctx, db, progress); err != nil {
+	switch err := f.copyTo(ctx, db, progress); {
+	case errors.Is(err, store.ErrConflict):
+		return fmt.Errorf(`another import of this file is writing to the store, or has finished; "doctor" tells which: %w`, err)
+	case err != nil:
 		return fmt.Errorf("%w; the store is incomplete until you import the same file again", err)
 	}
 	return nil
@@ -57,45 +57,70 @@ func (f *File) begin(ctx context.Context, db store.Store) error {
 	if err != nil {
 		return err
 	}
-	if marker := found[0]; slices.Contains(marker.Tags, f.digest) {
+	switch marker := found[0]; {
+	case slices.Contains(marker.Tags, f.digest):
 		return nil
+	case marker.Version != 0:
+		return fmt.Errorf("an import of another file has not finished, so %w", ErrNotEmpty)
 	}
+	if err := checkEmpty(ctx, db); err != nil {
+		return err
+	}
+	if err := db.Commit(ctx, docs.Put(store.Doc{Ref: markerRef}, struct{}{}, store.Index{Tags: []string{f.digest}})); err != nil {
+		return err
+	}
+	// A server may have written between the look and the mark, and have acknowledged what it wrote.
+	if err := checkEmpty(ctx, db); err != nil {
+		return errors.Join(err, db.Commit(context.WithoutCancel(ctx), docs.Remove(markerRef)))
+	}
+	return nil
+}
+
+// checkEmpty returns ErrNotEmpty if the store has anything but the marker.
+func checkEmpty(ctx context.Context, db store.Store) error {
 	for _, kind := range docs.Kinds {
-		if first, err := db.Find(ctx, store.Query{Kind: kind, Limit: 1}); err != nil {
+		first, err := db.Find(ctx, store.Query{Kind: kind, Limit: 2})
+		if err != nil {
 			return err
-		} else if len(first) > 0 {
+		}
+		if slices.ContainsFunc(first, func(doc store.Doc) bool { return doc.Ref != markerRef }) {
 			return ErrNotEmpty
 		}
 	}
-	return db.Commit(ctx, docs.Put(store.Doc{Ref: markerRef}, struct{}{}, store.Index{Tags: []string{f.digest}}))
+	return nil
 }
 
 func (f *File) copyTo(ctx context.Context, db store.Store, progress func(done int)) error {
 	if _, err := f.content.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	var writes []store.Write
-	var size, done int
-	_, err := read(f.content, func(doc store.Doc) error {
-		writes, size = append(writes, store.Write{Op: store.Set, Doc: doc}), size+len(doc.Body)
-		if len(writes) < docs.PageSize && size < maxCommit {
-			return nil
-		}
-		if err := db.Commit(ctx, writes...); err != nil {
+	var batch docs.Batch
+	done := 0
+	commit := func() error {
+		writes := batch.Take()
+		// Once another run of this import has finished, the store is in use and must be left alone.
+		if err := db.Commit(ctx, append(writes, store.Write{Op: store.Require, Doc: store.Doc{Ref: markerRef}})...); err != nil {
 			return err
 		}
 		done += len(writes)
-		writes, size = nil, 0
 		progress(done)
+		return nil
+	}
+	_, err := read(f.content, func(doc store.Doc) error {
+		w := store.Write{Op: store.Set, Doc: doc}
+		if !batch.HasRoomFor(w) {
+			if err := commit(); err != nil {
+				return err
+			}
+		}
+		batch.Add(w)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return db.Commit(ctx, append(writes, docs.Remove(markerRef))...)
-}
-
-// HasUnfinishedImport reports whether the store holds only part of an export.
-func HasUnfinishedImport(ctx context.Context, db store.Store) (bool, error) {
-	return docs.Exists(ctx, db, markerRef)
+	if err := commit(); err != nil {
+		return err
+	}
+	return db.Commit(ctx, docs.Remove(markerRef))
 }

@@ -59,7 +59,7 @@ func (c *cli) importFrom(cmd *cobra.Command, content io.ReadSeeker) error {
 	}
 	return c.with(cmd, setup{ownPolicy: true}, func(ctx context.Context, a *app.App) error {
 		progress := func(done int) { c.progress.show("importing", done, file.Documents) }
-		if err := file.Import(ctx, a.Options.Store, progress); err != nil {
+		if err := a.Import(ctx, file, progress); err != nil {
 			return err
 		}
 		c.printf("Imported %s.\n", plural(file.Documents, "document"))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -74,10 +75,13 @@ func (d *Doctor) note(name string, verdict Verdict, detail, fix string) {
 func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	d.checks = nil
 	report, err := d.App.Query.HealthReport(ctx)
-	if err != nil {
+	switch {
+	case errors.Is(err, backup.ErrUnfinishedImport):
+		d.note("store", Failed, "an import into it has not finished, so it is incomplete", "import the same file again")
+	case err != nil:
 		d.note("store", Failed, err.Error(), "check DRIFT_STORE, and that this account has roles/datastore.user on the database")
-	} else {
-		d.store(ctx)
+	default:
+		d.note("store", OK, "it can be read", "")
 		d.heartbeat(report)
 		d.feedDelay(report)
 		d.liveReads(report)
@@ -95,17 +99,6 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 		d.send(ctx, wait)
 	}
 	return d.checks
-}
-
-func (d *Doctor) store(ctx context.Context) {
-	switch unfinished, err := backup.HasUnfinishedImport(ctx, d.App.Options.Store); {
-	case err != nil:
-		d.note("store", Failed, err.Error(), "run doctor again")
-	case unfinished:
-		d.note("store", Failed, "an import into it has not finished, so it is incomplete", "import the same file again")
-	default:
-		d.note("store", OK, "it can be read", "")
-	}
 }
 
 func (d *Doctor) age(t time.Time) time.Duration {

@@ -24,6 +24,8 @@ type Conditions struct {
 	Settle bool
 	// Batch marks new findings as part of a first sync, a first scan, a baseline or a new policy.
 	Batch string
+	// Room, if set, bounds the bytes of a record's findings.
+	Room int
 }
 
 // Activity is what is known of a stack's runs. The zero Activity is a stack whose runs cannot be seen.

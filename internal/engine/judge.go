@@ -65,6 +65,7 @@ func Judge(r *Record, c Conditions) Outcome {
 		r.Settled = Latest(r.Settled, r.LastNoticed())
 	}
 	verdicts := Compare(r, c)
+	r.LeftOut = j.fitInRoom(verdicts)
 	accepted := j.endAcceptances(verdicts)
 
 	var open, pending []Finding

@@ -23,6 +23,7 @@ const (
 	Complies         Reason = "complies"
 	NoLongerRequired Reason = "not-required"
 	WasDeleted       Reason = "deleted"
+	NoRoom           Reason = "no-room"
 )
 
 // Why a key is a finding.

@@ -17,6 +17,8 @@ type Record struct {
 	Findings []Finding    `json:"findings,omitempty"`
 	Pending  []Finding    `json:"pending,omitempty"`
 	Accepted []Acceptance `json:"accepted,omitempty"`
+	// LeftOut counts the findings that there was no room for.
+	LeftOut int `json:"left_out,omitzero"`
 	// Settled is when a replay last treated the timed waits as elapsed. What was noticed by then waits no more.
 	Settled time.Time `json:"settled,omitzero"`
 	// Former is drift that has lately ended, which a state that is read late may still show.

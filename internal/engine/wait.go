@@ -83,7 +83,9 @@ func replacedAfter(claim *ownership.Claim, f Finding) (at time.Time) {
 func WouldOpen(r *Record, c Conditions) bool {
 	r.PlaceInRuns(c.runsOf)
 	j := judge{record: r, conditions: c}
-	return slices.ContainsFunc(Compare(r, c), func(v Verdict) bool {
+	verdicts := Compare(r, c)
+	j.fitInRoom(verdicts)
+	return slices.ContainsFunc(verdicts, func(v Verdict) bool {
 		isNew := v.Kind != "" && !v.sameMismatch(find(r.Findings, v.Ref))
 		return isNew && j.finding(v).Status == Open
 	})

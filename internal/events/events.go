@@ -4,6 +4,7 @@ package events
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -43,14 +44,21 @@ func (s *Service) AssetChanged(ctx context.Context, o evidence.Observation) (ref
 		}
 	}
 	reads := s.reads.NewBatch()
-	for _, asset := range append(o.Embedded, o) {
-		ref, err := s.records.Observe(ctx, asset, reads)
-		if err != nil {
-			return nil, err
+	var retryErr error
+	for _, embedded := range o.Embedded {
+		ref, err := s.records.Observe(ctx, embedded, reads)
+		if err == nil {
+			refs = append(refs, ref)
+		} else if !records.IsUnusable(err) { // which doctor names, and which is no fault of this event
+			retryErr = errors.Join(retryErr, err)
 		}
+	}
+	ref, err := s.records.Observe(ctx, o, reads)
+	if err == nil {
 		refs = append(refs, ref)
 	}
-	return refs, s.reads.Run(ctx, reads, nil)
+	// A failure that another delivery may mend comes first, or the event would be rejected with work undone.
+	return refs, cmp.Or(retryErr, s.reads.Run(ctx, reads), err)
 }
 
 func (s *Service) noteArrival(o evidence.Observation) {
@@ -104,7 +112,7 @@ func (s *Service) CallMade(ctx context.Context, call feed.Call) (refs []store.Re
 	if err != nil {
 		return nil, err
 	}
-	return refs, s.reads.Run(ctx, reads, nil)
+	return refs, s.reads.Run(ctx, reads)
 }
 
 // Settle judges records as if their timed waits were over. A lock still holds.

@@ -7,8 +7,13 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
-// ErrNotFound means that a live read found no such resource.
-var ErrNotFound = errors.New("it answered 404, which counts as a deletion only once an audit entry, the feed or a scan has shown one")
+// Errors of a live read.
+var (
+	ErrNotFound = errors.New("it answered 404, which counts as a deletion only once an audit entry, the feed or a scan has shown one")
+	// ErrTooManyRequests concerns the whole API, and ErrUnavailable may.
+	ErrTooManyRequests = errors.New("it answered 429, to ask for fewer requests")
+	ErrUnavailable     = errors.New("it is unavailable")
+)
 
 // ParseRead returns the maps in the answer to a live read.
 func ParseRead(answer []byte, read *catalog.Read) (map[label.Field]label.Labels, error) {

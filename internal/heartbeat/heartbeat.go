@@ -44,37 +44,32 @@ type Feed interface {
 	TakeDelays() health.FeedDelays
 }
 
-// Beat writes the heartbeat if it is due.
-func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, feed Feed) error {
+// Beat writes the heartbeat if it is due, and reports whether the daily reminder is.
+func (s *Service) Beat(ctx context.Context, cfg *settings.Settings, feed Feed) (reminderIsDue bool, _ error) {
 	var h health.Heartbeat
 	doc, err := docs.LoadOrReset(ctx, s.db, health.HeartbeatRef, &h)
 	if err != nil {
-		return err
+		return false, err
 	}
 	now, lastEvent := s.clock.Now(), feed.LastAssetChange()
 	beatIsRecent, firstEvent := now.Sub(h.Tick) < interval, h.Event.IsZero() && !lastEvent.IsZero()
 	if beatIsRecent && !firstEvent {
-		return nil
+		return false, nil
 	}
 	h.Tick, h.Event, h.Reminded = now, engine.Latest(h.Event, lastEvent), cmp.Or(h.Reminded, now)
-
-	var tx outbox.Transaction
+	var writes []store.Write
 	if s.isServer {
 		h.FeedDelays.Merge(feed.TakeDelays())
 		h.Unused = s.outbox.Unused(cfg.Policy)
 		if w, changed := s.settings.ShareGrace(cfg); changed {
-			tx.Writes = append(tx.Writes, w)
+			writes = append(writes, w)
 		}
 	}
-	if reminder := cfg.Policy.Reminder; reminder.Enabled && h.Reminded.Before(lastDue(reminder, now)) {
-		h.Reminded = now
-		if err := s.queueReminders(ctx, &tx, cfg.Policy); err != nil {
-			return err
-		}
+	switch err := s.db.Commit(ctx, append(writes, docs.Put(doc, h, store.Index{}))...); {
+	case errors.Is(err, store.ErrConflict): // another tick has done the same
+		return false, nil
+	case err != nil:
+		return false, err
 	}
-	tx.Writes = append(tx.Writes, docs.Put(doc, h, store.Index{}))
-	if err := s.db.Commit(ctx, tx.Writes...); err != nil && !errors.Is(err, store.ErrConflict) {
-		return err
-	}
-	return s.db.Sweep(ctx, now)
+	return isReminderDue(h, cfg.Policy.Reminder, now), s.db.Sweep(ctx, now)
 }

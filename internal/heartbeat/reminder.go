@@ -8,9 +8,12 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/health"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 // minReminderAge keeps drift that was announced only just now out of the reminder.
@@ -20,6 +23,27 @@ const minReminderAge = time.Hour
 func lastDue(r policy.Reminder, now time.Time) time.Time {
 	hour := time.Duration(r.HourUTC) * time.Hour
 	return now.Add(-hour).Truncate(24 * time.Hour).Add(hour)
+}
+
+func isReminderDue(h health.Heartbeat, r policy.Reminder, now time.Time) bool {
+	return r.Enabled && h.Reminded.Before(lastDue(r, now))
+}
+
+// Remind queues the daily reminder, unless another tick does so first. It reads every record that has a finding.
+func (s *Service) Remind(ctx context.Context, p *policy.Policy) error {
+	var tx outbox.Transaction
+	if err := s.queueReminders(ctx, &tx, p); err != nil {
+		return err
+	}
+	return docs.Retry(ctx, s.clock, func() error {
+		var h health.Heartbeat
+		doc, err := docs.LoadOrReset(ctx, s.db, health.HeartbeatRef, &h)
+		if err != nil || !isReminderDue(h, p.Reminder, s.clock.Now()) {
+			return err
+		}
+		h.Reminded = s.clock.Now()
+		return s.db.Commit(ctx, append(slices.Clip(tx.Writes), docs.Put(doc, h, store.Index{}))...)
+	})
 }
 
 // queueReminders queues, for each chat, one digest of the findings that it was notified of and that
@@ -46,11 +70,14 @@ func (s *Service) queueReminders(ctx context.Context, tx *outbox.Transaction, p 
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	for _, to := range slices.Sorted(maps.Keys(summaries)) {
 		if p.IsChat(to) {
 			// Every reminder has the same place in the queue, so a chat that is down gets only the latest.
 			s.outbox.Queue(tx, p, alert.Item{Destination: to, Stream: "reminder", Position: 1, Purpose: alert.Reminder, Summary: summaries[to], Queued: now})
 		}
 	}
-	return err
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -162,7 +163,7 @@ func (c *Client) errorf(kind error, format string, args ...any) error {
 	return fmt.Errorf("%w: %s %s", kind, c.service.Name, fmt.Sprintf(format, args...))
 }
 
-// do tries a request again while the service is unavailable. A 404 is statefile.ErrGone.
+// do tries a request again while it finds the service unavailable. A 404 is statefile.ErrGone.
 func (c *Client) do(ctx context.Context, method string, target *url.URL, content []byte) (body io.ReadCloser, err error) {
 	if c.unusable != nil {
 		return nil, c.unusable
@@ -171,23 +172,38 @@ func (c *Client) do(ctx context.Context, method string, target *url.URL, content
 		if err := c.awaitTurn(ctx); err != nil {
 			return nil, err
 		}
-		var pause time.Duration
-		if body, pause, err = c.try(ctx, method, c.base.ResolveReference(target), content); !errors.Is(err, statefile.ErrUnavailable) || ctx.Err() != nil {
+		body, err = c.try(ctx, method, c.base.ResolveReference(target), content)
+		if !errors.Is(err, statefile.ErrUnavailable) || ctx.Err() != nil {
 			break
 		}
-		c.pause(cmp.Or(pause, time.Second/4<<try), nil)
+		backoff := time.Second / 4 << try
+		if whole, ok := errors.AsType[*serviceError](err); ok {
+			c.pause(cmp.Or(whole.retryAfter, backoff), nil)
+		} else if try < tries-1 {
+			_ = c.clock.Sleep(ctx, backoff) // the next try sees a context that has ended
+		}
 	}
-	if statefile.IsServiceFailure(err) && ctx.Err() == nil {
+	if _, ok := errors.AsType[*serviceError](err); ok && ctx.Err() == nil {
 		c.pause(failurePause, err)
 	}
 	return body, err
 }
 
-// try sends one request. pause is how long the service has asked to be left alone.
-func (c *Client) try(ctx context.Context, method string, target *url.URL, content []byte) (_ io.ReadCloser, pause time.Duration, _ error) {
+// serviceError is a failure that every other request would meet too, so it pauses them all. Any other
+// failure, such as a 500, may be that of one workspace alone.
+type serviceError struct {
+	error
+	// retryAfter is how long the service has asked to be left alone, if it has.
+	retryAfter time.Duration
+}
+
+func (e *serviceError) Unwrap() error { return e.error }
+
+// try sends one request.
+func (c *Client) try(ctx context.Context, method string, target *url.URL, content []byte) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(content))
 	if err != nil {
-		return nil, 0, c.errorf(statefile.ErrRefused, "cannot be asked for that")
+		return nil, c.errorf(statefile.ErrRefused, "cannot be asked for that")
 	}
 	request.Header.Set("Accept", c.service.Accept)
 	if content != nil {
@@ -195,27 +211,48 @@ func (c *Client) try(ctx context.Context, method string, target *url.URL, conten
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, 0, c.errorf(statefile.ErrUnavailable, "cannot be reached: %s", withoutURL(err))
+		return nil, c.unanswered(err)
 	}
-	status := response.StatusCode
-	if status == http.StatusOK {
-		return response.Body, 0, nil
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
 	}
 	defer response.Body.Close()
-	switch isOtherHost := !strings.EqualFold(response.Request.URL.Host, c.base.Host); {
-	case isOtherHost && status != http.StatusNotFound: // which had no token
-		err = c.errorf(statefile.ErrUnavailable, "gave a download address that answered %d", status)
-	case status == http.StatusUnauthorized:
-		err = c.errorf(statefile.ErrBadToken, "answered 401; put a current token in %s", c.service.TokenVariable)
-	case status == http.StatusNotFound, status == http.StatusNoContent:
-		err = c.errorf(statefile.ErrGone, "answered %d", status)
-	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		seconds, _ := strconv.ParseFloat(cmp.Or(response.Header.Get("Retry-After"), response.Header.Get("X-RateLimit-Reset")), 64)
-		pause, err = time.Duration(min(seconds, time.Hour.Seconds())*float64(time.Second)), c.errorf(statefile.ErrUnavailable, "answered %d", status)
-	default:
-		err = c.errorf(statefile.ErrRefused, "answered %d; check the permissions of the token in %s", status, c.service.TokenVariable)
+	return nil, c.refused(response)
+}
+
+// unanswered describes a request that got no answer.
+func (c *Client) unanswered(cause error) error {
+	err := c.errorf(statefile.ErrUnavailable, "cannot be reached: %s", withoutURL(cause))
+	failure, hasURL := errors.AsType[*url.Error](cause)
+	operation, isNetwork := errors.AsType[*net.OpError](cause)
+	wasToService := hasURL && strings.HasPrefix(failure.URL, c.base.Scheme+"://"+c.base.Host+"/")
+	cannotConnect := isNetwork && operation.Op == "dial"
+	if wasToService && cannotConnect {
+		return &serviceError{error: err}
 	}
-	return nil, pause, err
+	return err
+}
+
+// refused describes an answer other than 200.
+func (c *Client) refused(response *http.Response) error {
+	status, retryAfter := response.StatusCode, response.Header.Get("Retry-After")
+	isOtherHost := !strings.EqualFold(response.Request.URL.Host, c.base.Host)
+	asksForPause := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable && retryAfter != ""
+	switch {
+	case isOtherHost && status != http.StatusNotFound: // which had no token
+		return c.errorf(statefile.ErrUnavailable, "gave a download address that answered %d", status)
+	case status == http.StatusUnauthorized:
+		return &serviceError{error: c.errorf(statefile.ErrBadToken, "answered 401; put a current token in %s", c.service.TokenVariable)}
+	case status == http.StatusNotFound, status == http.StatusNoContent:
+		return c.errorf(statefile.ErrGone, "answered %d", status)
+	case asksForPause:
+		seconds, _ := strconv.ParseFloat(cmp.Or(retryAfter, response.Header.Get("X-RateLimit-Reset")), 64)
+		pause := time.Duration(min(seconds, time.Hour.Seconds()) * float64(time.Second))
+		return &serviceError{c.errorf(statefile.ErrUnavailable, "answered %d", status), pause}
+	case status >= http.StatusInternalServerError:
+		return c.errorf(statefile.ErrUnavailable, "answered %d", status)
+	}
+	return c.errorf(statefile.ErrRefused, "answered %d; check the permissions of the token in %s", status, c.service.TokenVariable)
 }
 
 // withoutURL gives a request's failure without the URL, which may be a signed one.

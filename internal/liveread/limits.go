@@ -1,6 +1,7 @@
 package liveread
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -10,9 +11,11 @@ import (
 const (
 	// One process reads one API at most perSecond, after a burst. Google's quotas are by the minute.
 	perSecond, burst = 5, 200
-	// pauseLength is how long an API is left alone once it has failed, or has asked for fewer requests.
+	// pauseLength is how long an API is left alone once it is down, or has asked for fewer requests.
 	pauseLength = time.Minute
-	// reportEvery bounds how often one API's refused or overdue reads are logged and stored.
+	// downAfter is how many resources must fail in a row before their API counts as down.
+	downAfter = 3
+	// reportEvery bounds how often one API's failed or overdue reads are logged and stored.
 	reportEvery = time.Minute
 )
 
@@ -25,6 +28,8 @@ type limits struct {
 type apiLimits struct {
 	reads, reports *rate.Limiter
 	pausedUntil    time.Time
+	// failing lists the resources that have failed since the API last answered.
+	failing []string
 }
 
 // of must be called with the lock held.
@@ -51,13 +56,30 @@ func (l *limits) isPaused(host string, now time.Time) bool {
 	return now.Before(l.of(host).pausedUntil)
 }
 
-// pause leaves an API alone for a while, and reports whether it was in use until now.
-func (l *limits) pause(host string, now time.Time) (isNew bool) {
+// pause leaves an API alone for a while.
+func (l *limits) pause(host string, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	isNew = !now.Before(l.of(host).pausedUntil)
 	l.of(host).pausedUntil = now.Add(pauseLength)
-	return isNew
+}
+
+// noteFailure pauses an API once several resources have failed, since one alone may be at fault itself.
+func (l *limits) noteFailure(host, resource string, now time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	api := l.of(host)
+	if !slices.Contains(api.failing, resource) {
+		api.failing = append(api.failing, resource)
+	}
+	if len(api.failing) >= downAfter {
+		api.pausedUntil, api.failing = now.Add(pauseLength), nil
+	}
+}
+
+func (l *limits) noteAnswer(host string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.of(host).failing = nil
 }
 
 func (l *limits) mayReport(host string, now time.Time) bool {

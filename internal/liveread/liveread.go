@@ -7,18 +7,21 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/health"
+	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
 
-// Reader gets one resource's maps. An error that concerns that resource alone wraps feed.ErrNotFound or feed.ErrDenied.
+// Reader gets one resource's maps. An error concerns that resource alone, unless it wraps
+// feed.ErrTooManyRequests or feed.ErrUnavailable.
 type Reader interface {
 	Read(ctx context.Context, get catalog.Request) (map[label.Field]label.Labels, error)
 }
@@ -53,11 +56,19 @@ func (s *Service) NewBatch() *records.Reads {
 	return &records.Reads{MayBegin: func(host string) bool { return s.limits.mayBegin(host, s.Clock.Now()) }}
 }
 
-// Run makes the reads, and judges their answers. A read that fails is no error. counts may be nil.
-func (s *Service) Run(ctx context.Context, batch *records.Reads, counts *records.Counts) (err error) {
+// Run makes an event's reads, and judges their answers. A read that fails is no error.
+func (s *Service) Run(ctx context.Context, batch *records.Reads) error {
+	return s.RunUntil(ctx, s.Clock.Now().Add(jobs.TickBudget), batch, nil)
+}
+
+// RunUntil is Run for a tick. A read that has not been made by the deadline is due again when its lease ends.
+func (s *Service) RunUntil(ctx context.Context, deadline time.Time, batch *records.Reads, counts *records.Counts) (err error) {
 	// An answer can call for another read.
 	for begun := batch.Take(); len(begun) > 0; begun = batch.Take() {
 		err = parallel.Join(err, parallel.Each(s.Workers, begun, func(read records.Read) error {
+			if !s.Clock.Now().Before(deadline) {
+				return nil
+			}
 			return s.store(ctx, read, s.tryRead(ctx, read), records.Change{Reads: batch, Counts: counts})
 		}))
 	}
@@ -86,17 +97,18 @@ func (s *Service) tryRead(ctx context.Context, read records.Read) *evidence.Live
 		return nil
 	}
 	answer, err := s.read(ctx, read)
-	var isNews bool
+	switch {
+	case errors.Is(err, feed.ErrTooManyRequests):
+		s.limits.pause(host, s.Clock.Now())
+	case errors.Is(err, feed.ErrUnavailable):
+		s.limits.noteFailure(host, read.Name, s.Clock.Now())
+	default:
+		s.limits.noteAnswer(host)
+	}
 	switch {
 	case err == nil:
 		answer.Recheck = read.Request.Called.IsZero()
-	case errors.Is(err, feed.ErrNotFound):
-	case errors.Is(err, feed.ErrDenied):
-		isNews = s.limits.mayReport(host, s.Clock.Now())
-	default:
-		isNews = s.limits.pause(host, s.Clock.Now())
-	}
-	if isNews {
+	case !errors.Is(err, feed.ErrNotFound) && s.limits.mayReport(host, s.Clock.Now()):
 		s.report(ctx, read, err)
 	}
 	return answer

@@ -2,17 +2,23 @@ package liveread_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/liveread"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -338,7 +344,7 @@ func TestAFailedReadIsLeftToTheFeedAndShown(t *testing.T) {
 	}{
 		http.StatusForbidden:          {2, "storage.buckets.get"},
 		http.StatusTooManyRequests:    {1, "429"},
-		http.StatusServiceUnavailable: {1, "503"},
+		http.StatusServiceUnavailable: {2, "503"},
 	} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			s := newSite(t)
@@ -455,5 +461,50 @@ func TestTheTimeToANoticeIsLoggedBySource(t *testing.T) {
 	s.Must(err)
 	if d := report.FeedDelays; d.Events() != 1 || d.Within(50) != time.Hour || d.Longest() != 30*time.Minute {
 		t.Errorf("doctor would report %+v", d)
+	}
+}
+
+// failingFor answers with an error for the resources that it lists, and counts the reads.
+type failingFor struct {
+	liveread.Reader
+	errs  map[string]error
+	reads int
+}
+
+func (f *failingFor) Read(ctx context.Context, get catalog.Request) (map[label.Field]label.Labels, error) {
+	f.reads++
+	name, _, _ := strings.Cut(path.Base(get.Target), "?")
+	if err := f.errs[name]; err != nil {
+		return nil, err
+	}
+	return f.Reader.Read(ctx, get)
+}
+
+func TestOnlyAnAPIThatIsDownOrAsksForItIsPaused(t *testing.T) {
+	odd := errors.New("the answer is not a JSON object")
+	for name, tc := range map[string]struct {
+		errs      map[string]error
+		wantReads int
+	}{
+		"odd answers":          {map[string]error{"b0": odd, "b1": odd, "b2": odd}, 5},
+		"one that fails":       {map[string]error{"b0": feed.ErrUnavailable}, 5},
+		"three that fail":      {map[string]error{"b0": feed.ErrUnavailable, "b1": feed.ErrUnavailable, "b2": feed.ErrUnavailable}, 3},
+		"a request for a rest": {map[string]error{"b0": feed.ErrTooManyRequests}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t)
+			r.UseLiveReads()
+			api := &failingFor{Reader: r.Options.Resources, errs: tc.errs}
+			r.Options.Resources = api
+			r.UseCases = app.Wire(r.Options)
+			r.Manage(rig.Buckets(5)...)
+			for _, bucket := range rig.Buckets(5) {
+				r.Change(bucket, "team", "data")
+				r.Must(r.Sentinel.Process(t.Context(), r.Call(bucket, "ops@example.com", 0)))
+			}
+			if api.reads != tc.wantReads {
+				t.Errorf("%d reads, want %d", api.reads, tc.wantReads)
+			}
+		})
 	}
 }

@@ -114,6 +114,23 @@ func (s *Snapshot) DropTransient(now time.Time) {
 	s.Handovers = slices.DeleteFunc(s.Handovers, func(h Handover) bool { return !now.Before(h.Until) })
 	s.Undone = slices.DeleteFunc(s.Undone, func(e UndoneEdit) bool { return now.Sub(e.To) > LogLife })
 	s.EachKey(func(_ *Map, _ string, k *Key) { k.forgetReplaced(now) })
+	s.dropSurplusMismatches()
+}
+
+// dropSurplusMismatches keeps a flood of undeclared keys from filling a record. One that has lost its
+// mismatch is dated by the resource's last change.
+func (s *Snapshot) dropSurplusMismatches() {
+	const maxUndeclared = 500
+	undeclared := 0
+	for ref := range s.Mismatches.All() {
+		if ref == Existence || s.Expected(ref).Present {
+			continue
+		}
+		undeclared++
+		if undeclared > maxUndeclared {
+			s.Mismatches.remove(ref)
+		}
+	}
 }
 
 // Merge takes in another snapshot of the same resource.

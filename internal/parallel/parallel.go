@@ -4,6 +4,7 @@ package parallel
 import (
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -29,13 +30,39 @@ func Each[T any](limit int, items []T, do func(T) error) error {
 	return Join(errs...)
 }
 
+// Drain is Each for items that are made as they are needed, so that at most limit exist at once. It calls
+// next from one goroutine at a time, until that reports that there are no more.
+func Drain[T any](limit int, next func() (T, bool), do func(T) error) error {
+	var mu sync.Mutex
+	take := func() (T, bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		return next()
+	}
+	return Each(limit, make([]struct{}, limit), func(struct{}) error {
+		var errs []error
+		for item, ok := take(); ok; item, ok = take() {
+			errs = append(errs, do(item))
+		}
+		return Join(errs...)
+	})
+}
+
 // Join is errors.Join with a shorter text: that of the first few distinct errors. One outage gives
 // many equal ones. errors.Is and errors.As still see them all.
 func Join(errs ...error) error {
-	if errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil }); len(errs) == 0 {
+	var all []error
+	for _, err := range errs {
+		if inner, ok := err.(*joined); ok { //nolint:errorlint // One that is wrapped has a text of its own.
+			all = append(all, inner.errs...)
+		} else if err != nil {
+			all = append(all, err)
+		}
+	}
+	if len(all) == 0 {
 		return nil
 	}
-	return &joined{errs}
+	return &joined{all}
 }
 
 type joined struct{ errs []error }

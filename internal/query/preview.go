@@ -36,7 +36,7 @@ func (s *Service) Preview(ctx context.Context, p *policy.Policy) (*Preview, erro
 	if err := errors.Join(err, s.Projects.CacheAll(ctx)); err != nil {
 		return nil, err
 	}
-	c := engine.Conditions{Now: s.Clock.Now(), Grace: s.Settings.Grace(), Policy: p, Mutes: cfg.Mutes, Stacks: map[string]engine.Activity{}}
+	c := engine.Conditions{Now: s.Clock.Now(), Grace: s.Settings.Grace(), Policy: p, Mutes: cfg.Mutes, Room: engine.StoredRoom, Stacks: map[string]engine.Activity{}}
 	for _, st := range all {
 		c.Stacks[st.Name] = st.Activity(p, "", c.Now)
 	}

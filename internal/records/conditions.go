@@ -2,7 +2,7 @@ package records
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -12,8 +12,16 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 )
 
-// conditions reads the settings, the records' stacks and their projects, in one call.
-func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (none engine.Conditions, _ error) {
+// surroundings is what some records are judged by, as it was read at one time.
+type surroundings struct {
+	read       time.Time
+	settings   *settings.Settings
+	stacks     []*stacks.Stack
+	conditions engine.Conditions
+}
+
+// readSurroundings reads the settings, the records' stacks and their projects, in one call.
+func (s *Service) readSurroundings(ctx context.Context, ch Change, edited []*Record) (*surroundings, error) {
 	var names, numbers []string
 	for _, r := range edited {
 		names = append(names, r.StacksInvolved()...)
@@ -29,15 +37,16 @@ func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (
 	for _, number := range numbers {
 		refs = append(refs, projectids.Ref(number))
 	}
+	read := s.clock.Now()
 	found, err := s.db.Get(ctx, refs...)
 	if err != nil {
-		return none, err
+		return nil, err
 	}
 	stackDocs, projectDocs := found[1:1+len(names)], found[1+len(names):]
 
 	cfg, err := s.settings.Decode(found[0])
 	if err != nil {
-		return none, err
+		return nil, err
 	}
 	for i, number := range numbers {
 		id, err := s.projects.Decode(ctx, projectDocs[i])
@@ -45,36 +54,26 @@ func (s *Service) conditions(ctx context.Context, ch Change, edited []*Record) (
 			_, err = s.resolveProject(ctx, number)
 		}
 		if err != nil {
-			return none, err
+			return nil, err
 		}
 	}
 	if err := s.linkUnclaimed(ctx, edited, cfg.Policy); err != nil {
-		return none, err
+		return nil, err
 	}
 	c := engine.Conditions{
 		Now: s.clock.Now(), Grace: s.settings.Grace(), Policy: cfg.Policy, Mutes: cfg.Mutes, Settle: ch.Settle, Batch: ch.Batch,
-		Stacks: make(map[string]engine.Activity, len(names)),
+		Room: engine.StoredRoom, Stacks: make(map[string]engine.Activity, len(names)),
 	}
-	var pollable []*stacks.Stack
+	around := &surroundings{read: read, settings: cfg, conditions: c}
 	for i, name := range names {
 		st, err := s.stacks.Decode(ctx, stackDocs[i], name)
 		if err != nil {
-			return none, err
+			return nil, err
 		}
-		c.Stacks[name] = st.Activity(c.Policy, ch.SyncToken, c.Now)
-		if st.Location != nil {
-			pollable = append(pollable, st)
-		}
+		around.stacks = append(around.stacks, st)
+		c.Stacks[name] = st.Activity(c.Policy, ch.Writer.Token(), c.Now)
 	}
-	for _, st := range pollable {
-		wouldAlarm := func(r *Record) bool {
-			return slices.Contains(r.Stacks(), st.Name) && engine.WouldOpen(&r.Record, s.conditionsFor(r, c))
-		}
-		if slices.ContainsFunc(edited, wouldAlarm) {
-			c.Stacks[st.Name] = s.stacks.PollActivity(ctx, st, c.Policy, ch.SyncToken)
-		}
-	}
-	return c, nil
+	return around, nil
 }
 
 func (s *Service) conditionsFor(r *Record, c engine.Conditions) engine.Conditions {

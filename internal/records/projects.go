@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -88,9 +89,15 @@ func (s *Service) LinkProject(ctx context.Context, alias ownership.ProjectAlias)
 	return s.moveToProjectID(ctx, *unmoved)
 }
 
-// FinishProjectLinks moves the records that were written under a number while it was being linked.
-func (s *Service) FinishProjectLinks(ctx context.Context) error {
-	return s.projects.FinishLinks(ctx, s.moveToProjectID)
+// FinishProjectLinks moves the records that were written under a number while it was being linked. It begins
+// no project after the deadline.
+func (s *Service) FinishProjectLinks(ctx context.Context, deadline time.Time) error {
+	return s.projects.FinishLinks(ctx, func(ctx context.Context, alias ownership.ProjectAlias) error {
+		if s.isPast(deadline) {
+			return docs.ErrStop
+		}
+		return s.moveToProjectID(ctx, alias)
+	})
 }
 
 func (s *Service) moveToProjectID(ctx context.Context, alias ownership.ProjectAlias) error {

@@ -37,6 +37,8 @@ type Record struct {
 	StoredFingerprint evidence.Fingerprint `json:"fingerprint,omitzero"`
 
 	doc store.Doc
+	// storedNews is when the newest change in the cloud that the document holds was noticed.
+	storedNews time.Time
 	// mergedDeletes removes the records that were merged into this one, as it is committed.
 	mergedDeletes []store.Write
 	// attributed lists the findings whose actor has just become known.
@@ -61,7 +63,9 @@ func (r *Record) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 func decode(doc store.Doc) (*Record, error) {
 	r := &Record{doc: doc}
-	return r, docs.Decode(doc, r)
+	err := docs.Decode(doc, r)
+	r.storedNews = r.LastNoticed()
+	return r, err
 }
 
 // Ref returns the record's document.

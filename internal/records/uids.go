@@ -51,7 +51,7 @@ func (r *Record) hasUID(uid string) bool {
 // MatchUIDs moves the claims that wait for each uid to the resource that has it. A sync and an event
 // each call it after their own commit, so at least one of them sees the other's. renew may be nil.
 func (s *Service) MatchUIDs(ctx context.Context, uids []string, renew func() error) error {
-	return updatePages(ctx, s, Change{Renew: renew}, uids, func(_ Change, page []string) error {
+	return updatePages(ctx, s, Change{Renew: renew}, pagesOf(uids), func(_ Change, page []string) error {
 		refs := make([]store.Ref, len(page))
 		for i, uid := range page {
 			refs[i] = Ref(UnmatchedKey(uid))

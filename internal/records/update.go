@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
@@ -15,8 +16,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// These keep a commit within Firestore's 10 MiB: one of many records, and one of a single record with its notices.
-const maxCommitBytes, maxRecordCommitBytes = 4 << 20, 8 << 20
+// maxRecordCommitBytes keeps a single record with its notices within Firestore's 10 MiB for a commit.
+const maxRecordCommitBytes = 8 << 20
 
 // Change is one pass over some records: edit each, judge it, and commit it with its notices.
 type Change struct {
@@ -25,8 +26,13 @@ type Change struct {
 	Edit func(r *Record) (bool, error)
 	// Skip, if set, passes over records by their IDs, before they are decoded.
 	Skip func(id string) bool
-	// SyncToken names the sync that is writing. Nothing commits once a later sync has begun.
-	SyncToken string
+	// Writer is set by a sync.
+	Writer *Writer
+	// Polls, if set, lets several changes share their questions to the stacks' sources. What Edit adds
+	// must have been in hand before the first of them began.
+	Polls *stacks.Polls
+	// Deadline, if set, ends a long change early. What is left stays as it was.
+	Deadline time.Time
 	// Batch and Settle are as in engine.Conditions.
 	Batch  string
 	Settle bool
@@ -55,9 +61,6 @@ func (c *Counts) add(out engine.Outcome) {
 	}
 }
 
-// ErrSuperseded ends a sync that a later one of the same stack has taken over from.
-var ErrSuperseded = errors.New("a later sync of the stack has taken over")
-
 // BadRecord is a record that is damaged or of a newer format, or that a change would make too large.
 // Trying again would not help.
 type BadRecord struct {
@@ -73,6 +76,11 @@ func (b *BadRecord) Error() string {
 		return b.Cause.Error()
 	}
 	return b.Name + ": " + b.Cause.Error()
+}
+
+// IsUnusable reports whether an error is that of a record which this release can never take the change into.
+func IsUnusable(err error) bool {
+	return errors.Is(err, store.ErrTooLarge) || errors.Is(err, docs.ErrDamaged)
 }
 
 // errCommitTooLarge is cured by committing fewer records at once.
@@ -92,6 +100,9 @@ func (s *Service) update(ctx context.Context, ch Change, found []store.Doc) erro
 	refs := make([]store.Ref, len(found))
 	for i, doc := range found {
 		refs[i] = doc.Ref
+	}
+	if ch.Polls == nil {
+		ch.Polls = s.NewPolls()
 	}
 	var bad []error
 	passOver := ch.OnBad
@@ -123,10 +134,10 @@ func (s *Service) NoteBad(ctx context.Context, b *BadRecord) { s.db.OnSkip(ctx, 
 
 // reread tells a sync that has lost its fence from an ordinary conflict.
 func (s *Service) reread(ctx context.Context, ch Change, refs []store.Ref) ([]store.Doc, error) {
-	if ch.SyncToken == "" {
+	if ch.Writer == nil {
 		return s.db.Get(ctx, refs...)
 	}
-	found, err := s.db.Get(ctx, append([]store.Ref{stacks.FenceRef(ch.SyncToken)}, refs...)...)
+	found, err := s.db.Get(ctx, append([]store.Ref{ch.Writer.fence}, refs...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +153,11 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 		return err
 	}
 	// The stacks are read after the records, so that they are at least as new.
-	conditions, err := s.conditions(ctx, ch, edited)
+	around, err := s.readSurroundings(ctx, ch, edited)
+	if err != nil {
+		return err
+	}
+	edited, err = s.askSources(ctx, ch, edited, around)
 	if err != nil {
 		return err
 	}
@@ -150,8 +165,8 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 	var written []judged
 	for _, r := range edited {
 		var own outbox.Transaction
-		out, changed := s.judge(&own, r, s.conditionsFor(r, conditions), ch.Reads)
-		if tooLarge := store.CheckSizes(own.Writes) != nil || own.Size() > maxRecordCommitBytes; tooLarge {
+		out, changed := s.judge(&own, r, s.conditionsFor(r, around.conditions), ch.Reads)
+		if tooLarge := store.CheckSizes(own.Writes) != nil || store.Size(own.Writes) > maxRecordCommitBytes; tooLarge {
 			passOver(&BadRecord{Doc: r.doc, Name: r.Name, Cause: store.ErrTooLarge})
 		} else if changed {
 			tx.Add(own)
@@ -161,13 +176,10 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 	if len(written) == 0 {
 		return nil
 	}
-	if len(found) > 1 && tx.Size() > maxCommitBytes {
+	if len(found) > 1 && store.Size(tx.Writes) > store.MaxCommit {
 		return errCommitTooLarge
 	}
-	if ch.SyncToken != "" {
-		tx.Writes = append(tx.Writes, store.Write{Op: store.Require, Doc: store.Doc{Ref: stacks.FenceRef(ch.SyncToken)}})
-	}
-	if err := s.outbox.Commit(ctx, &tx, conditions.Policy); err != nil {
+	if err := s.commit(ctx, ch.Writer, &tx, around); err != nil {
 		return err
 	}
 	for _, w := range written {
@@ -179,6 +191,17 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 		ch.Counts.add(w.outcome)
 	}
 	return nil
+}
+
+// commit stores what was judged, and sends its notices.
+func (s *Service) commit(ctx context.Context, w *Writer, tx *outbox.Transaction, around *surroundings) error {
+	fence, release := w.require()
+	defer release()
+	if err := s.settings.CheckCurrent(ctx, around.settings, around.read); err != nil {
+		return err
+	}
+	tx.Writes = append(tx.Writes, fence...)
+	return s.outbox.Commit(ctx, tx, around.settings.Policy)
 }
 
 // judged is a record and what judging it has changed.

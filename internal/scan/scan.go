@@ -170,9 +170,9 @@ func (s *Service) schedule(ctx context.Context, q feed.Query, due time.Time) err
 }
 
 func (s *Service) run(ctx context.Context, job jobs.Job, deadline time.Time, counts *records.Counts) (*Progress, error) {
-	p := &Progress{}
+	p, polls := &Progress{}, s.Records.NewPolls()
 	return p, s.Jobs.Run(ctx, job, deadline, p, func(renew func() error) (done bool, err error) {
-		ch := records.Change{Batch: p.Batch, Counts: counts, Renew: renew}
+		ch := records.Change{Batch: p.Batch, Counts: counts, Renew: renew, Polls: polls}
 		switch {
 		case !p.Listed:
 			return false, s.listNext(ctx, p, ch)

@@ -1,10 +1,13 @@
 package sentinel_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/health"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/settings"
@@ -64,5 +67,20 @@ func TestADamagedRecordIsNamedUntilItIsRemoved(t *testing.T) {
 	r.Must(r.Meter.Commit(t.Context(), docs.Remove(record.Ref())))
 	if isNamed() {
 		t.Error("the health report still names it")
+	}
+}
+
+func TestADamagedNodePoolDoesNotRejectItsClustersEvent(t *testing.T) {
+	const cluster = "//container.googleapis.com/projects/demo/locations/europe-west1/clusters/main"
+	r := rig.New(t)
+	damaged := store.Doc{Ref: records.Ref(catalog.Identity(cluster+"/nodePools/a", "")), Format: docs.Format, Body: []byte("[]")}
+	r.Must(r.Meter.Commit(t.Context(), store.Write{Op: store.Set, Doc: damaged}))
+	r.Must(r.Sentinel.Process(t.Context(), feed.Message{Data: fmt.Appendf(nil, `{"asset": {"name": %q, "assetType": "container.googleapis.com/Cluster",
+		"updateTime": %q, "resource": {"data": {"resourceLabels": {"team": "web"}, "nodePools": [
+			{"name": "a", "config": {"resourceLabels": {"team": "web"}}}, {"name": "b", "config": {"resourceLabels": {"team": "web"}}}]}}}}`,
+		cluster, r.Now().Format(time.RFC3339))}))
+	resources, _ := r.Estate()
+	if len(resources) != 2 || resources[0].Name != cluster || resources[1].Name != cluster+"/nodePools/b" {
+		t.Errorf("the resources: %+v", resources)
 	}
 }

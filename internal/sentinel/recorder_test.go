@@ -247,10 +247,10 @@ func (s *sampler) hostedServices() {
 	s.Must(err)
 	s.dieAfter(1, "stacks", func() { _, _ = s.Sync.SyncLocation(s.Context(), stacksync.Request{}, behind[0]) })
 
-	hcp.FailOnly("hosted_state")
+	hcp.FailOnly(http.StatusServiceUnavailable, "hosted_state")
 	withoutBucket := s.Options
 	withoutBucket.Bucket = nil
-	s.Must(app.Wire(withoutBucket).Sync.PollDue(s.Context(), policy.Default(), nil))
+	s.Must(app.Wire(withoutBucket).Sync.PollDue(s.Context(), s.Now().Add(time.Minute), policy.Default(), nil))
 
 	for i := range 600 {
 		hcp.Start(fmt.Sprint("unwatched-", i), hostedtest.Apply).Finish("{}")
@@ -258,7 +258,7 @@ func (s *sampler) hostedServices() {
 	s.Pass(5 * time.Second)
 	apply("unchanged")
 	pulumi.Fail(http.StatusUnauthorized, -1)
-	s.Must(s.Sync.PollOrganizations(s.Context(), &policy.Policy{}))
+	s.Must(s.Sync.PollOrganizations(s.Context(), s.Now().Add(time.Minute), &policy.Policy{}))
 }
 
 // liveReads leaves a read with hidden keys, a message that another read has checked, and a read that waits for a run.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/driftsentinel/drift-sentinel/internal/admin"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
@@ -54,10 +55,13 @@ type Config struct {
 }
 
 // Sentinel dispatches. It is safe for concurrent use.
-type Sentinel struct{ Config }
+type Sentinel struct {
+	Config
+	judging sync.Mutex // held while a tick judges the due records
+}
 
 // New returns a Sentinel.
-func New(c Config) *Sentinel { return &Sentinel{c} }
+func New(c Config) *Sentinel { return &Sentinel{Config: c} }
 
 // Rejection is a message that can never be processed as it is. Any other error is temporary.
 type Rejection struct{ Cause error }

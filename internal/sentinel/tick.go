@@ -7,6 +7,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
 )
 
@@ -19,8 +20,9 @@ type TickReport struct {
 	outbox.FlushReport
 }
 
-// Tick does what time has made due. It reads only that, and any number of ticks may overlap. One
-// stage's failure does not keep the others from running.
+// Tick does what time has made due. It reads only that, and any number of ticks may overlap. Each part has
+// its own budget of time, and leaves the rest to the next tick, so neither its failure nor its backlog keeps
+// another from running.
 func (s *Sentinel) Tick(ctx context.Context, options outbox.FlushOptions) (*TickReport, error) {
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
@@ -28,26 +30,47 @@ func (s *Sentinel) Tick(ctx context.Context, options outbox.FlushOptions) (*Tick
 	}
 	var counts records.Counts
 	reads := s.Reads.NewBatch()
-	judgeErr := s.Records.JudgeDue(ctx, &counts, reads)
-	beatErr := s.Heartbeat.Beat(ctx, cfg, s.Events)
+	judgeErr := s.judgeDue(ctx, &counts, reads)
+	reminderIsDue, beatErr := s.Heartbeat.Beat(ctx, cfg, s.Events)
 	flushed, flushErr := s.Outbox.Flush(ctx, cfg.Policy, options)
 	err = parallel.Join(
 		judgeErr, beatErr, flushErr,
-		// These can take long, so they come last.
-		s.Reads.Run(ctx, reads, &counts),
-		s.Records.FinishProjectLinks(ctx),
-		s.Sync.PollOrganizations(ctx, cfg.Policy),
-		s.Sync.PollDue(ctx, cfg.Policy, &counts),
-		s.continueJobs(ctx, &counts),
+		s.Reads.RunUntil(ctx, s.budget(), reads, &counts),
+		s.Records.FinishProjectLinks(ctx, s.budget()),
+		s.Sync.PollOrganizations(ctx, s.budget(), cfg.Policy),
+		s.Sync.PollDue(ctx, s.budget(), cfg.Policy, &counts),
+		s.continueJobs(ctx, s.budget(), &counts),
 	)
+	if reminderIsDue { // It cannot be left half done, so it comes last.
+		err = parallel.Join(err, s.remind(ctx, cfg.Policy))
+	}
 	if err != nil && s.Health != nil {
 		s.Health.NoteFailure(ctx, "tick", err, failedTickLife)
 	}
 	return &TickReport{int(counts.Opened.Load()), flushed}, err
 }
 
-func (s *Sentinel) continueJobs(ctx context.Context, counts *records.Counts) error {
-	deadline := s.Clock.Now().Add(jobs.TickBudget)
+// budget returns the deadline of a part of a tick that begins now.
+func (s *Sentinel) budget() time.Time { return s.Clock.Now().Add(jobs.TickBudget) }
+
+func (s *Sentinel) remind(ctx context.Context, p *policy.Policy) error {
+	if err := s.Heartbeat.Remind(ctx, p); err != nil {
+		return err
+	}
+	_, err := s.Outbox.Flush(ctx, p, outbox.FlushOptions{})
+	return err
+}
+
+// judgeDue leaves the due records to another tick of this process that is already at them.
+func (s *Sentinel) judgeDue(ctx context.Context, counts *records.Counts, reads *records.Reads) error {
+	if !s.judging.TryLock() {
+		return nil
+	}
+	defer s.judging.Unlock()
+	return s.Records.JudgeDue(ctx, s.budget(), counts, reads)
+}
+
+func (s *Sentinel) continueJobs(ctx context.Context, deadline time.Time, counts *records.Counts) error {
 	return s.Jobs.EachDue(ctx, func(job jobs.Job) error {
 		switch {
 		case !s.Clock.Now().Before(deadline):

@@ -88,6 +88,26 @@ func (s *Store) Decode(doc store.Doc) (*Settings, error) {
 	return cfg, nil
 }
 
+// A judgement is committed within maxJudgementAge of reading the settings, or else checks them again.
+const maxJudgementAge = 10 * time.Second
+
+// InFlight is how long after a change of the settings a judgement by the old ones can still reach the store:
+// maxJudgementAge, the 20 seconds that a commit may take, and 20 more for the difference between two clocks.
+const InFlight = maxJudgementAge + 40*time.Second
+
+// CheckCurrent is called before a commit of what was judged by cfg. It returns store.ErrConflict if that
+// commit would come too late for the settings that it was judged by.
+func (s *Store) CheckCurrent(ctx context.Context, cfg *Settings, read time.Time) error {
+	if s.clock.Now().Sub(read) <= maxJudgementAge {
+		return nil
+	}
+	current, err := s.Load(ctx)
+	if err == nil && current.doc.Version != cfg.doc.Version {
+		return store.ErrConflict
+	}
+	return err
+}
+
 // Edit commits an edit, if it reports a change, together with the writes that it returns. It does not parse
 // the old policy, so that one which this release cannot read can be replaced.
 func (s *Store) Edit(ctx context.Context, edit func(*Settings) (changed bool, also []store.Write, err error)) (changed bool, err error) {

@@ -46,6 +46,14 @@ func (o *Organization) Covers(at statefile.Location) bool {
 	return slices.ContainsFunc(o.Prefixes, func(prefix string) bool { return strings.HasPrefix(at.Stack, prefix+"/") })
 }
 
+// RepeatPass lets the pass that looks back to since go on, and makes the next one look as far back.
+func (o *Organization) RepeatPass(since time.Time) {
+	o.Since = since
+	if isUnderWay := !o.Began.IsZero(); isUnderWay {
+		o.Began = since
+	}
+}
+
 // Write returns the write that stores the organization, unless it has changed since it was read.
 func (o *Organization) Write() store.Write { return docs.Put(o.doc, o, store.Index{}) }
 

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -96,24 +93,4 @@ func (s *Store) At(ctx context.Context, at statefile.Location) (*Stack, error) {
 func (s *Store) Poll(ctx context.Context, st *Stack) (statefile.Snapshot, error) {
 	read := statefile.Object{Generation: st.LastState.Generation, Created: st.LastState.Time}
 	return s.source.Poll(ctx, *st.Location, read)
-}
-
-// PollActivity is Stack.Activity after asking the source, since news of a lock or a state can trail the feed.
-func (s *Store) PollActivity(ctx context.Context, st *Stack, p *policy.Policy, token string) engine.Activity {
-	const patience = 10 * time.Second // an event is waiting
-	pollCtx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	snapshot, err := s.Poll(pollCtx, st)
-	if err != nil {
-		s.log.WarnContext(ctx, "cannot ask the stack's source about a run, so the grace period applies", "stack", st.Name, "cause", err)
-		activity := st.Activity(p, token, s.clock.Now())
-		activity.SeesLocks = false
-		return activity
-	}
-	st.ApplySnapshot(snapshot, p, s.clock.Now())
-	if st.changed() {
-		// This only hastens the tick's reading of the state, so a conflict does not matter.
-		_ = s.db.Commit(ctx, st.Writes(p, s.clock.Now())...)
-	}
-	return st.Activity(p, token, s.clock.Now())
 }

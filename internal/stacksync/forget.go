@@ -27,13 +27,13 @@ func (s *Service) Forget(ctx context.Context, nameOrAlias string) (*ForgetReport
 		return nil, err
 	}
 	name, token := cfg.Policy.Unalias(nameOrAlias), docs.NewToken()
-	_, err = s.editStack(ctx, name, cfg.Policy, func(st *stacks.Stack, _ *outbox.Transaction) error {
+	st, err := s.editStack(ctx, name, cfg.Policy, func(st *stacks.Stack, _ *outbox.Transaction) error {
 		if !st.Exists() {
 			return fmt.Errorf(`no stack is named %q; "stacks" lists them`, nameOrAlias)
 		}
 		now := s.Clock.Now()
 		st.StartSync(stacks.Sync{Token: token, Since: now, Lease: now.Add(commandLease)})
-		st.AllowWrites()
+		st.AllowWrites(s.commitsAtOnce(st.Coverage.Resources))
 		st.ClaimsDigest = ""
 		return nil
 	})
@@ -42,7 +42,7 @@ func (s *Service) Forget(ctx context.Context, nameOrAlias string) (*ForgetReport
 	}
 
 	var counts records.Counts
-	switch err := s.release(ctx, name, cfg.Policy, records.Change{SyncToken: token, Counts: &counts}); {
+	switch err := s.release(ctx, name, cfg.Policy, records.Change{Writer: records.NewWriter(st.Sync), Counts: &counts}); {
 	case errors.Is(err, records.ErrSuperseded):
 		return nil, fmt.Errorf("stack %q was synced while it was being forgotten; stop what syncs it, and forget it again", nameOrAlias)
 	case err != nil:
@@ -72,7 +72,7 @@ func (s *Service) release(ctx context.Context, name string, p *policy.Policy, ch
 		st, err := s.Stacks.Load(ctx, name)
 		if err != nil {
 			return err
-		} else if !st.IsSyncingAs(ch.SyncToken) {
+		} else if !st.IsSyncingAs(ch.Writer.Token()) {
 			return records.ErrSuperseded
 		}
 		return s.Stacks.Delete(ctx, st)

@@ -320,7 +320,7 @@ func TestAStackThatItsServiceFailsToServeHasAHealthNotice(t *testing.T) {
 	for _, failing := range []string{"/state-versions", "hosted_state"} {
 		t.Run(failing, func(t *testing.T) {
 			m := newHCPTeam(t)
-			m.service.FailOnly(failing)
+			m.service.FailOnly(http.StatusServiceUnavailable, failing)
 			m.runs(hostedtest.Apply, func() {})
 			m.waits()
 			m.Topic.Want(engine.Health)

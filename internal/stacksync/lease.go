@@ -31,12 +31,12 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 	}
 	var before stacks.Stack
 	req, token := y.request, cmp.Or(y.request.token, docs.NewToken())
-	y.change.SyncToken = token
+	y.token = token
 	y.change.Renew = y.service.renewer(ctx, req.Stack, y.policy, &y.change)
 	y.version = stacks.StateVersion{
 		Time: cmp.Or(req.Written, y.service.Clock.Now()), Undated: req.Written.IsZero(), Serial: req.Document.Serial, Generation: req.object.Generation,
 	}
-	_, err := y.service.editStack(ctx, req.Stack, y.policy, func(st *stacks.Stack, tx *outbox.Transaction) error {
+	st, err := y.service.editStack(ctx, req.Stack, y.policy, func(st *stacks.Stack, tx *outbox.Transaction) error {
 		before = *st
 		if err := y.checkStateFollows(st); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 		}
 		st.Sync.Lease = engine.Latest(st.Sync.Lease, now.Add(sourceLease))
 		st.ClaimsDigest = ""
-		st.AllowWrites()
+		st.AllowWrites(y.service.commitsAtOnce(max(len(req.Document.Resources), st.Coverage.Resources)))
 		if req.Document.Lineage != "" {
 			st.Lineage, st.Serial = req.Document.Lineage, req.Document.Serial
 		}
@@ -61,14 +61,21 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 		}
 		return nil
 	})
-	return &before, err
+	if err != nil {
+		return nil, err
+	}
+	y.change.Writer = records.NewWriter(st.Sync)
+	return &before, nil
 }
+
+// commitsAtOnce returns how many commits are worth making side by side, for that many records.
+func (s *Service) commitsAtOnce(records int) int { return min(s.Workers, 1+records/docs.PageSize) }
 
 // renewer returns the function that extends the lease of a change's sync, and its batch.
 func (s *Service) renewer(ctx context.Context, name string, p *policy.Policy, ch *records.Change) func() error {
 	return jobs.Renewer(s.Clock, sourceLease, func() error {
 		_, err := s.editStack(ctx, name, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
-			if !st.IsSyncingAs(ch.SyncToken) {
+			if !st.IsSyncingAs(ch.Writer.Token()) {
 				return records.ErrSuperseded
 			}
 			now := s.Clock.Now()
@@ -85,7 +92,7 @@ func (s *Service) renewer(ctx context.Context, name string, p *policy.Policy, ch
 // finish records that the whole state has been read.
 func (y *syncer) finish(ctx context.Context) error {
 	_, err := y.service.editStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack, tx *outbox.Transaction) error {
-		if !st.IsSyncingAs(y.change.SyncToken) {
+		if !st.IsSyncingAs(y.token) {
 			return records.ErrSuperseded
 		}
 		st.EndSync()

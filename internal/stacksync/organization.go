@@ -63,20 +63,29 @@ func (s *Service) Unwatch(ctx context.Context, url string) error {
 	return s.Outbox.Store.Commit(ctx, o.Removal())
 }
 
-// PollOrganizations asks each hosted service which stacks have changed, and makes those due.
-func (s *Service) PollOrganizations(ctx context.Context, p *policy.Policy) error {
+// PollOrganizations asks each hosted service which stacks have changed, and makes those due. What it has
+// not listed by the deadline is left to the next call.
+func (s *Service) PollOrganizations(ctx context.Context, deadline time.Time, p *policy.Policy) error {
 	all, err := s.Stacks.Organizations(ctx)
-	return parallel.Join(err, parallel.Each(s.Workers, all, func(o *stacks.Organization) error { return s.pollOrganization(ctx, p, o) }))
+	slices.SortFunc(all, func(a, b *stacks.Organization) int { return a.Since.Compare(b.Since) })
+	return parallel.Join(err, parallel.Each(s.Workers, all, func(o *stacks.Organization) error {
+		if !s.Clock.Now().Before(deadline) {
+			return nil
+		}
+		return s.pollOrganization(ctx, p, o)
+	}))
 }
 
 func (s *Service) pollOrganization(ctx context.Context, p *policy.Policy, o *stacks.Organization) error {
+	since := o.Since
 	changed, listErr := s.listChanges(ctx, o)
 	if cannotAsk := errors.Is(listErr, statefile.ErrNoToken) || errors.Is(listErr, stacks.ErrNoSource); cannotAsk && !s.IsServer {
 		s.Log.WarnContext(ctx, "left to a process that has the token", "source", o.URL, "cause", listErr.Error())
 		return nil
 	}
-	if err := parallel.Each(s.Workers, changed, func(listed statefile.Listed) error { return s.makeDue(ctx, p, o, listed) }); err != nil {
-		return err
+	dueErr := parallel.Each(s.Workers, changed, func(listed statefile.Listed) error { return s.makeDue(ctx, p, o, listed) })
+	if dueErr != nil {
+		o.RepeatPass(since)
 	}
 
 	var tx outbox.Transaction
@@ -93,9 +102,9 @@ func (s *Service) pollOrganization(ctx context.Context, p *policy.Policy, o *sta
 	}
 	tx.Writes = append(tx.Writes, o.Write())
 	if err := s.Outbox.Commit(ctx, &tx, p); !errors.Is(err, store.ErrConflict) {
-		return err
+		return errors.Join(dueErr, err)
 	}
-	return nil // another tick has done the same
+	return dueErr // another tick has stored the same
 }
 
 // listChanges goes on with the organization's pass, and returns the stacks that it lists.
@@ -152,7 +161,10 @@ func (s *Service) hostedStack(ctx context.Context, at statefile.Location) (*stac
 		return st, nil
 	}
 	snapshot, err := s.Stacks.Poll(ctx, st)
-	if wasReplaced := err == nil && snapshot.State.Generation == 0; wasReplaced {
+	if err != nil {
+		return nil, fmt.Errorf("asking whether the workspace of stack %q was renamed or replaced: %w", st.Name, err)
+	}
+	if wasReplaced := snapshot.State.Generation == 0; wasReplaced {
 		return st, nil
 	}
 	return s.Stacks.Load(ctx, at.Stack+"@"+at.State)

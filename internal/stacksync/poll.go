@@ -10,7 +10,6 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -72,11 +71,10 @@ func (s *Service) SyncLocation(ctx context.Context, req Request, at statefile.Lo
 	return report, err
 }
 
-// PollDue ends expired holds, and polls the stacks whose time has come.
-func (s *Service) PollDue(ctx context.Context, p *policy.Policy, counts *records.Counts) error {
+// PollDue ends expired holds, and polls the stacks whose time has come. It begins none after the deadline.
+func (s *Service) PollDue(ctx context.Context, deadline time.Time, p *policy.Policy, counts *records.Counts) error {
 	due, err := s.Stacks.Due(ctx)
 	const atOnce = 2 // each state may take much memory
-	deadline := s.Clock.Now().Add(jobs.TickBudget)
 	for some := range slices.Chunk(due, atOnce) {
 		if s.Clock.Now().Before(deadline) {
 			err = parallel.Join(err, parallel.Each(s.Workers, some, func(st *stacks.Stack) error { return s.pollOne(ctx, st, p, counts) }))

@@ -80,6 +80,7 @@ type syncer struct {
 	service *Service
 	request Request
 	policy  *policy.Policy
+	token   string // under which it has taken the stack, if it reads a state
 	claims  *claims
 	file    ownership.File // without declarations
 	version stacks.StateVersion
@@ -96,7 +97,7 @@ func (s *Service) Sync(ctx context.Context, req Request) (*Report, error) {
 		return nil, err
 	}
 	req.Stack, req.counts = cfg.Policy.Unalias(req.Stack), cmp.Or(req.counts, &records.Counts{})
-	y := &syncer{service: s, request: req, policy: cfg.Policy, change: records.Change{Counts: req.counts}}
+	y := &syncer{service: s, request: req, policy: cfg.Policy, change: records.Change{Counts: req.counts, Polls: s.Records.NewPolls()}}
 	y.report = Report{Stack: cfg.Policy.Alias(req.Stack), Source: req.Source}
 	switch doc := req.Document; {
 	case doc == nil:
@@ -109,7 +110,7 @@ func (s *Service) Sync(ctx context.Context, req Request) (*Report, error) {
 		y.report.Kind, err = "plan", y.syncPlan(ctx)
 	default:
 		if y.report.Kind, err = "state", y.syncState(ctx); err != nil {
-			s.endLease(ctx, req.Stack, cfg.Policy, y.change.SyncToken)
+			s.endLease(ctx, req.Stack, cfg.Policy, y.token)
 		}
 	}
 	if err != nil {

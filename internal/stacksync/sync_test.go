@@ -37,14 +37,15 @@ func TestAnInterruptedSyncReleasesNothingAndResumes(t *testing.T) {
 	r := rig.New(t)
 	r.Manage("old")
 	r.Edit("old", "team", "data")
-	batches, broken := 0, true
+	written, broken := 0, true
 	r.BeforeCommit(func(writes []store.Write) error {
-		if len(writes) < 100 {
+		if writes[0].Kind != "records" || !broken {
 			return nil
 		}
-		if batches++; broken && batches > 2 {
+		if written >= 400 {
 			return errors.New("unavailable")
 		}
+		written += len(writes) - 1 // without the fence
 		return nil
 	})
 	state := r.State(rig.Declared(), rig.Buckets(1000)...)
@@ -55,8 +56,8 @@ func TestAnInterruptedSyncReleasesNothingAndResumes(t *testing.T) {
 
 	broken = false
 	report, err := r.TrySync(state)
-	if r.Must(err); report.Written != 601 || report.Released != 1 {
-		t.Errorf("the second try: %+v, want the 600 that were left and one release", report)
+	if r.Must(err); report.Written != 1001-written || report.Released != 1 {
+		t.Errorf("the second try: %+v, want the %d that were left and one release", report, 1000-written)
 	}
 	r.WantFindings("")
 }

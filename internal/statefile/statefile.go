@@ -25,13 +25,13 @@ var (
 	// Trying again will not mend these.
 	ErrGone    = errors.New("the object no longer exists")
 	ErrRefused = errors.New("access was refused")
-	// These are about a whole service, and no stack in particular.
+	// These are the service's fault or the token's, and say nothing of a stack's state.
 	ErrUnavailable = errors.New("the service is unavailable")
 	ErrBadToken    = errors.New("the service does not accept the token")
 	ErrNoToken     = errors.New("there is no token")
 )
 
-// IsServiceFailure reports whether an error would be the same for every stack of a service.
+// IsServiceFailure reports whether an error is one of a service or its token.
 func IsServiceFailure(err error) bool {
 	return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrBadToken) || errors.Is(err, ErrNoToken)
 }

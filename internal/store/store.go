@@ -6,7 +6,6 @@ package store
 import (
 	"context"
 	"errors"
-	"iter"
 	"time"
 )
 
@@ -32,6 +31,9 @@ var (
 
 // MaxBody leaves room for the other fields within Firestore's 1 MiB.
 const MaxBody = 1_000_000
+
+// MaxCommit bounds the Size of a commit of many documents. Firestore takes 10 MiB, and its emulator 4.
+const MaxCommit = 3 << 20
 
 // Kind is a collection of documents.
 type Kind string
@@ -82,6 +84,25 @@ type Write struct {
 	Doc
 }
 
+// Size estimates the bytes that a write takes in a request.
+func (w Write) Size() int {
+	const nameAndFields = 512
+	size := nameAndFields + len(w.Body)
+	for _, tag := range w.Tags {
+		const framing = 8
+		size += framing + len(tag)
+	}
+	return size
+}
+
+// Size estimates the bytes of a commit.
+func Size(writes []Write) (size int) {
+	for _, w := range writes {
+		size += w.Size()
+	}
+	return size
+}
+
 // Query selects documents of one kind: those that are due, in order of Due; or those with a tag,
 // or all, in order of ID. Every query costs what it returns, however many documents there are.
 type Query struct {
@@ -93,6 +114,8 @@ type Query struct {
 	// After continues from the last document of the previous page.
 	After Cursor
 	Limit int
+	// MaxBytes, if set, ends the page with the document that brings its bodies to that size.
+	MaxBytes int
 }
 
 // MaxTags is how many values Firestore takes in one filter.
@@ -102,27 +125,6 @@ const MaxTags = 30
 type Cursor struct {
 	Due time.Time
 	ID  string
-}
-
-// Pages runs a query to its end. Documents may be changed or deleted between pages.
-func Pages(ctx context.Context, s Store, q Query) iter.Seq2[[]Doc, error] {
-	return func(yield func([]Doc, error) bool) {
-		for {
-			page, err := s.Find(ctx, q)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if len(page) == 0 {
-				return
-			}
-			last := page[len(page)-1]
-			if !yield(page, nil) || len(page) < q.Limit {
-				return
-			}
-			q.After = Cursor{Due: last.Due, ID: last.ID}
-		}
-	}
 }
 
 // CheckSizes is for implementations, so that all refuse the same writes.

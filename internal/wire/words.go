@@ -24,6 +24,7 @@ var sentences = map[engine.Reason]string{
 	engine.Superseded:       "the code now expects something else",
 	engine.Complies:         "the label is as the policy requires",
 	engine.NoLongerRequired: "the policy no longer requires this label here",
+	engine.NoRoom:           "it still differs, but the resource has too many findings to keep them all",
 	engine.WasDeleted:       "the resource was deleted",
 
 	engine.Differs:          "the cloud differs from what the code expects",

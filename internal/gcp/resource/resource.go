@@ -65,7 +65,7 @@ func (c *Client) Read(ctx context.Context, read catalog.Request) (map[label.Fiel
 	request.Host = read.Host
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("it did not answer: %w", err)
+		return nil, fmt.Errorf("%w: %w", feed.ErrUnavailable, err)
 	}
 	defer response.Body.Close()
 
@@ -79,6 +79,10 @@ func (c *Client) Read(ctx context.Context, read catalog.Request) (map[label.Fiel
 		return nil, fmt.Errorf("%w (%d); the account needs %s, and its project may need %s enabled", feed.ErrDenied, status, read.Permission, read.Host)
 	case http.StatusBadRequest:
 		return nil, fmt.Errorf("%w (%d); the catalog's URL may not fit this resource, so upgrade drift-sentinel", feed.ErrInvalid, status)
+	case http.StatusTooManyRequests:
+		return nil, feed.ErrTooManyRequests
+	case http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return nil, fmt.Errorf("%w (%d)", feed.ErrUnavailable, status)
 	default:
 		return nil, fmt.Errorf("it answered %d %s", status, http.StatusText(status))
 	}

@@ -3,7 +3,6 @@ package docs
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/googleapis/gax-go/v2"
@@ -32,12 +31,44 @@ func Remove(ref store.Ref) store.Write {
 
 // CommitAll makes writes that need not be atomic.
 func CommitAll(ctx context.Context, db store.Store, writes []store.Write) error {
-	for some := range slices.Chunk(writes, 2*PageSize) {
-		if err := db.Commit(ctx, some...); err != nil {
-			return err
+	var batch Batch
+	for _, w := range writes {
+		if !batch.HasRoomFor(w) {
+			if err := db.Commit(ctx, batch.Take()...); err != nil {
+				return err
+			}
 		}
+		batch.Add(w)
 	}
-	return nil
+	if len(writes) == 0 {
+		return nil
+	}
+	return db.Commit(ctx, batch.Take()...)
+}
+
+// Batch collects the writes of one commit, within bounds of count and size.
+type Batch struct {
+	writes []store.Write
+	size   int
+}
+
+// HasRoomFor reports whether the batch can take another write. An empty one can take any.
+func (b *Batch) HasRoomFor(w store.Write) bool {
+	fits := len(b.writes) < 2*PageSize && b.size+w.Size() <= store.MaxCommit
+	return fits || len(b.writes) == 0
+}
+
+// Add appends a write.
+func (b *Batch) Add(w store.Write) {
+	b.writes = append(b.writes, w)
+	b.size += w.Size()
+}
+
+// Take returns the writes, and empties the batch.
+func (b *Batch) Take() []store.Write {
+	writes := b.writes
+	*b = Batch{}
+	return writes
 }
 
 // Retry repeats a read, decide and commit for as long as other writers get there first.

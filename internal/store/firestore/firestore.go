@@ -4,10 +4,12 @@ package firestore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"cloud.google.com/go/firestore"
+	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -72,7 +74,14 @@ func (s *Store) Get(ctx context.Context, refs ...store.Ref) ([]store.Doc, error)
 		names[i] = s.doc(ref)
 	}
 	snapshots, err := s.client.GetAll(ctx, names)
-	return documents(ctx, snapshots, err)
+	if err != nil {
+		return nil, readError(ctx, err)
+	}
+	docs := make([]store.Doc, len(snapshots))
+	for i, snapshot := range snapshots {
+		docs[i] = documentOf(snapshot)
+	}
+	return docs, nil
 }
 
 // Find implements store.Store.
@@ -94,29 +103,38 @@ func (s *Store) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 	if q.After.ID != "" {
 		query = query.StartAfter(after...)
 	}
-	snapshots, err := query.Documents(ctx).GetAll()
-	return documents(ctx, snapshots, err)
+	snapshots := query.Documents(ctx)
+	defer snapshots.Stop()
+	page := store.Page{Query: q}
+	for !page.IsFull() {
+		snapshot, err := snapshots.Next()
+		if errors.Is(err, iterator.Done) {
+			break
+		} else if err != nil {
+			return nil, readError(ctx, err)
+		}
+		page.Add(documentOf(snapshot))
+	}
+	return page.Docs, nil
 }
 
-func documents(ctx context.Context, snapshots []*firestore.DocumentSnapshot, err error) ([]store.Doc, error) {
-	if err != nil {
-		return nil, fmt.Errorf("reading from Firestore: %w", cmp.Or(context.Cause(ctx), err))
+func readError(ctx context.Context, err error) error {
+	return fmt.Errorf("reading from Firestore: %w", cmp.Or(context.Cause(ctx), err))
+}
+
+func documentOf(snapshot *firestore.DocumentSnapshot) store.Doc {
+	ref := store.Ref{Kind: store.Kind(snapshot.Ref.Parent.ID), ID: snapshot.Ref.ID}
+	if !snapshot.Exists() {
+		return store.Doc{Ref: ref}
 	}
-	docs := make([]store.Doc, len(snapshots))
-	for i, snap := range snapshots {
-		d := &docs[i]
-		d.Ref = store.Ref{Kind: store.Kind(snap.Ref.Parent.ID), ID: snap.Ref.ID}
-		if !snap.Exists() {
-			continue
-		}
-		var f fields
-		if err := snap.DataTo(&f); err != nil {
-			f.Body = nil // so it reads as damaged, and the rest of the page is not lost
-		}
-		d.Version, d.Format, d.Body = store.Version(snap.UpdateTime.UnixNano()), f.Format, f.Body
-		d.Index = store.Index{Due: f.Due, Tags: f.Tags, Expires: f.Expires}
+	var f fields
+	if err := snapshot.DataTo(&f); err != nil {
+		f.Body = nil // so it reads as damaged, and the rest of the page is not lost
 	}
-	return docs, nil
+	return store.Doc{
+		Ref: ref, Version: store.Version(snapshot.UpdateTime.UnixNano()), Format: f.Format, Body: f.Body,
+		Index: store.Index{Due: f.Due, Tags: f.Tags, Expires: f.Expires},
+	}
 }
 
 // Commit implements store.Store with update-time preconditions, which cost one call and take no

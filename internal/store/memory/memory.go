@@ -125,7 +125,7 @@ func (m *Store) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 		}
 	}
 	slices.SortFunc(found, func(a, b store.Doc) int { return order(place(a), place(b)) })
-	return found[:min(len(found), q.Limit)], ctx.Err()
+	return store.PageOf(q, found).Docs, ctx.Err()
 }
 
 // findInBase returns at least a page of the documents that nothing written here hides.
@@ -138,7 +138,7 @@ func (m *Store) findInBase(ctx context.Context, q store.Query) (found []store.Do
 			return nil, err
 		}
 		found = append(found, slices.DeleteFunc(page, func(d store.Doc) bool { _, hidden := m.docs[d.Ref]; return hidden })...)
-		if len(found) >= q.Limit {
+		if page := store.PageOf(q, found); page.IsFull() {
 			break
 		}
 	}

@@ -55,7 +55,7 @@ func (s *Store) prepare(ctx context.Context) (err error) {
 func (s *Store) Get(ctx context.Context, refs ...store.Ref) ([]store.Doc, error) {
 	docs := make([]store.Doc, len(refs))
 	for i, ref := range refs {
-		found, err := s.query(ctx, s.get, ref.Kind, ref.ID)
+		found, err := s.query(ctx, s.get, store.Query{Kind: ref.Kind, Limit: 1}, ref.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -70,13 +70,13 @@ func (s *Store) Get(ctx context.Context, refs ...store.Ref) ([]store.Doc, error)
 func (s *Store) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 	switch {
 	case !q.DueBy.IsZero():
-		return s.query(ctx, s.due, q.Kind, q.After.ID, q.Limit, q.DueBy.UnixMicro(), q.After.Due.UnixMicro())
+		return s.query(ctx, s.due, q, q.After.ID, q.Limit, q.DueBy.UnixMicro(), q.After.Due.UnixMicro())
 	case q.Tag != "":
 		return s.findTagged(ctx, q, q.Tag)
 	case len(q.AnyTag) > 0:
 		return s.findTagged(ctx, q, q.AnyTag...)
 	}
-	return s.query(ctx, s.all, q.Kind, q.After.ID, q.Limit)
+	return s.query(ctx, s.all, q, q.After.ID, q.Limit)
 }
 
 func (s *Store) findTagged(ctx context.Context, q store.Query, tags ...string) (all []store.Doc, _ error) {
@@ -84,7 +84,7 @@ func (s *Store) findTagged(ctx context.Context, q store.Query, tags ...string) (
 		return nil, err
 	}
 	for _, tag := range tags {
-		found, err := s.query(ctx, s.tagged, q.Kind, q.After.ID, q.Limit, tag)
+		found, err := s.query(ctx, s.tagged, q, q.After.ID, q.Limit, tag)
 		if err != nil {
 			return nil, err
 		}
@@ -92,10 +92,10 @@ func (s *Store) findTagged(ctx context.Context, q store.Query, tags ...string) (
 	}
 	slices.SortFunc(all, func(a, b store.Doc) int { return strings.Compare(a.ID, b.ID) })
 	all = slices.CompactFunc(all, func(a, b store.Doc) bool { return a.ID == b.ID })
-	return all[:min(len(all), q.Limit)], nil
+	return store.PageOf(q, all).Docs, nil
 }
 
-func (s *Store) query(ctx context.Context, stmt *sql.Stmt, kind store.Kind, args ...any) (docs []store.Doc, err error) {
+func (s *Store) query(ctx context.Context, stmt *sql.Stmt, q store.Query, args ...any) (_ []store.Doc, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("reading the store %s: %w", s.path, err)
@@ -105,13 +105,14 @@ func (s *Store) query(ctx context.Context, stmt *sql.Stmt, kind store.Kind, args
 		return nil, err
 	}
 	// A read is short, and watching the context would cost a goroutine for each.
-	rows, err := stmt.QueryContext(context.WithoutCancel(ctx), append([]any{string(kind)}, args...)...)
+	rows, err := stmt.QueryContext(context.WithoutCancel(ctx), append([]any{string(q.Kind)}, args...)...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	for rows.Next() {
-		d := store.Doc{Ref: store.Ref{Kind: kind}}
+	page := store.Page{Query: q}
+	for !page.IsFull() && rows.Next() {
+		d := store.Doc{Ref: store.Ref{Kind: q.Kind}}
 		var due, expires sql.NullInt64
 		var tags []byte
 		if err := rows.Scan(&d.ID, &d.Version, &d.Format, &due, &expires, &tags, &d.Body); err != nil {
@@ -121,9 +122,9 @@ func (s *Store) query(ctx context.Context, stmt *sql.Stmt, kind store.Kind, args
 			d.Body = nil // so it reads as damaged, and the rest of the page is not lost
 		}
 		d.Due, d.Expires = fromMicros(due), fromMicros(expires)
-		docs = append(docs, d)
+		page.Add(d)
 	}
-	return docs, rows.Err()
+	return page.Docs, rows.Err()
 }
 
 // Commit implements store.Store.

@@ -29,11 +29,13 @@ var benchmarks = []benchmark{
 	{"require", requiredLabels},
 	{"sync", scaleSyncAndScan},
 	{"tick", idleTick},
+	{"hosted", hostedBacklog},
 	{"cost", cost},
 	{"event", unchangedEvent},
 	{"drift", driftEvent},
 	{"live", liveRead},
 	{"start", coldStart},
+	{"busy", busyRecords},
 	{"memory", functionMemory},
 	{"queue", longQueue},
 }

@@ -7,13 +7,12 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 )
 
 // NewHCP starts a stand-in for HCP Terraform. It redirects each download to a second host, and fails the
 // test if that host is sent the token.
-func NewHCP(t testing.TB, now func() time.Time) *Server {
+func NewHCP(t Test, now func() time.Time) *Server {
 	s := &Server{now: now}
 	archive := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(fmt.Sprint(r.Header), Token) {

@@ -8,14 +8,13 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 )
 
 const stacksPerPage = 100
 
 // NewPulumi starts a stand-in for Pulumi Cloud.
-func NewPulumi(t testing.TB, now func() time.Time) *Server {
+func NewPulumi(t Test, now func() time.Time) *Server {
 	s := &Server{now: now}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /api/user/stacks", s.listStacks)

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"testing"
 	"time"
 )
 
@@ -19,6 +18,12 @@ const (
 	Organization = "acme"
 	Token        = "state-token-s3cret"
 )
+
+// Test is what a stand-in needs of a test or a benchmark.
+type Test interface {
+	Cleanup(func())
+	Error(args ...any)
+}
 
 // Kind is what a run does.
 type Kind int
@@ -82,7 +87,7 @@ type Server struct {
 }
 
 // serve starts the server. It takes only requests that have the authorization.
-func (s *Server) serve(t testing.TB, authorization string, routes http.Handler) {
+func (s *Server) serve(t Test, authorization string, routes http.Handler) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -109,11 +114,11 @@ func (s *Server) Fail(status, n int) {
 	s.failure, s.failures, s.failingPath = status, n, ""
 }
 
-// FailOnly answers 503 to each request whose path has a text in it.
-func (s *Server) FailOnly(text string) {
+// FailOnly answers with a status each request whose path has a text in it.
+func (s *Server) FailOnly(status int, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.failure, s.failures, s.failingPath = http.StatusServiceUnavailable, -1, text
+	s.failure, s.failures, s.failingPath = status, -1, text
 }
 
 // TakeRequests returns the paths that have been asked for since it was last called.

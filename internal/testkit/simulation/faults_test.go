@@ -37,7 +37,7 @@ func (w *world) call(conditional bool, do func() error) error {
 	}
 	w.overlap()
 	kind := none
-	if !current.spared && !w.calm {
+	if mayFail := !current.spared && !w.calm && !w.now.Before(w.calmUntil); mayFail {
 		w.counts.Calls++
 		kind = w.faults(w)
 	}

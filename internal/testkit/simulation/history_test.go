@@ -35,6 +35,7 @@ func (s *script) quiet() time.Duration {
 
 func play(seed uint64, faults func(*world) fault, logf func(string, ...any)) (counts, error) {
 	s := begin(newWorld(seed, faults, logf), 2)
+	s.changesSettings = s.chance(4)
 	honest := s.chance(4) // nothing but applies and refreshes, so any alarm is false
 	for range 3 + s.rand.IntN(8) {
 		s.at = s.at.Add(s.upTo(time.Hour))

@@ -32,7 +32,7 @@ const (
 )
 
 type counts struct {
-	Runs, Edits, Reads, Calls, Failures, Overlaps int
+	Runs, Edits, Reads, Calls, Failures, Overlaps, SettingsChanges int
 	// Announced counts the lasting drifts that the checks found announced.
 	Announced int
 	// Missed counts those that they did not, and FalseAlarms the keys that had one, by the limit at fault.
@@ -42,6 +42,7 @@ type counts struct {
 func (c *counts) add(o counts) {
 	c.Runs, c.Edits, c.Calls, c.Announced = c.Runs+o.Runs, c.Edits+o.Edits, c.Calls+o.Calls, c.Announced+o.Announced
 	c.Reads, c.Failures, c.Overlaps = c.Reads+o.Reads, c.Failures+o.Failures, c.Overlaps+o.Overlaps
+	c.SettingsChanges += o.SettingsChanges
 	for l := range limits {
 		c.Missed[l], c.FalseAlarms[l] = c.Missed[l]+o.Missed[l], c.FalseAlarms[l]+o.FalseAlarms[l]
 	}
@@ -81,6 +82,11 @@ type world struct {
 	backend   backend
 	feed      feedKind
 	liveReads bool
+	// changesSettings makes an operator add and remove rules and mutes. No call fails until calmUntil.
+	changesSettings bool
+	restriction     restriction
+	muteID          string
+	calmUntil       time.Time
 	model
 	bucket   bucket
 	audience audience
@@ -185,6 +191,9 @@ func (w *world) publish(name string, m feed.Message, taken func()) {
 	}
 	at := sent.Add(w.upTo(maxDelay))
 	w.schedule(at, function, deliver)
+	if w.changesSettings && w.chance(8) {
+		w.schedule(at, function, w.changeSettings)
+	}
 	if w.chance(4) {
 		w.schedule(at.Add(w.upTo(time.Hour)), function, deliver)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -25,6 +26,7 @@ func Run(t *testing.T, open func(t *testing.T) (a, b store.Store)) {
 		"a requirement fences a commit":       requirement,
 		"due documents come in order":         dueQuery,
 		"tags follow their document":          tagQuery,
+		"a page is bounded in bytes":          pageBytes,
 		"concurrent writers lose no update":   concurrentWriters,
 		"a newer format is refused and stays": newerFormat,
 		"an oversized document is refused":    oversized,
@@ -222,4 +224,21 @@ func oversized(a, _ handle) {
 	a.commit(store.ErrTooLarge, store.Write{Doc: d})
 	d.Body = d.Body[1:]
 	a.commit(nil, store.Write{Doc: d})
+}
+
+func pageBytes(a, b handle) {
+	ids := []string{"a", "b", "c", "d", "e"}
+	for _, id := range ids {
+		d := doc(id, strings.Repeat("x", 400))
+		d.Index = store.Index{Due: noon, Tags: []string{"x", id}}
+		a.commit(nil, store.Write{Doc: d})
+	}
+	for _, q := range []store.Query{{}, {Tag: "x"}, {AnyTag: ids}, {DueBy: noon}} {
+		q.Kind, q.Limit, q.MaxBytes = kind, 100, 1000
+		if page, err := b.Find(b.Context(), q); err != nil || len(page) != 3 {
+			b.Errorf("%+v found %d documents (%v), want 3", q, len(page), err)
+		}
+		q.MaxBytes = 1
+		b.finds(q, ids...)
+	}
 }

@@ -6,7 +6,7 @@ const (
   "version": 4,
   "terraform_version": "1.15.5",
   "serial": %d,
-  "lineage": "62c04c5e-738a-aec5-07a1-f91c1535d51e",
+  "lineage": "62c04c5e-738a-aec5-07a1-%012x",
   "outputs": {},
   "resources": [
     {

@@ -85,14 +85,17 @@ func (b Bucket) Labels() map[string]string {
 }
 
 // WriteState writes the Terraform state of the first n buckets, with that serial.
-func WriteState(w io.Writer, n, serial int) error {
+func WriteState(w io.Writer, n, serial int) error { return WriteStateFrom(w, 0, n, serial) }
+
+// WriteStateFrom is WriteState for the n buckets from an index on, which have a lineage of their own.
+func WriteStateFrom(w io.Writer, first, n, serial int) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, stateHead, serial)
+	fmt.Fprintf(out, stateHead, serial, first)
 	for i := range n {
 		if i > 0 {
 			fmt.Fprint(out, ",")
 		}
-		b := Applied(i)
+		b := Applied(first + i)
 		fmt.Fprintf(out, stateInstance, i, b.Name(), indented(b.declared()), indented(b.Labels()))
 	}
 	fmt.Fprint(out, stateTail)
