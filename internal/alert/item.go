@@ -57,6 +57,11 @@ type Item struct {
 // ID identifies the item. IDs sort by stream and then position.
 func (it Item) ID() string { return fmt.Sprintf("%s-%012d", it.ReceiptID(), it.Position) }
 
+// Previous identifies the item before this one in its stream. Its Position is 0 if there is none.
+func (it Item) Previous() Item {
+	return Item{Destination: it.Destination, Stream: it.Stream, Position: it.Position - 1}
+}
+
 // ReceiptID identifies the item's stream at its destination.
 func (it Item) ReceiptID() string {
 	sum := sha256.Sum256([]byte(it.Destination))

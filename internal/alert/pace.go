@@ -15,6 +15,9 @@ const PostGap = 1100 * time.Millisecond
 // tickDelay is how long a digest that is due may wait for a tick, of which there is one a minute.
 const tickDelay = 90 * time.Second
 
+// flood is more items than are worth a first message of their own, which would only hold up the rest.
+const flood = 100
+
 // Pace is one chat's recent posts, which decide its next one. Only a post changes it, so a
 // storm of events writes it a few times, and its size is bounded by the rate of posts.
 type Pace struct {
@@ -55,11 +58,46 @@ func (p *Pace) IsHeld(it Item, now time.Time) bool {
 	return now.Before(until)
 }
 
-// DigestMayWait reports whether a digest that an item would join has lately come due, and may be waiting
-// for a tick. Posting the item alone would put that digest off.
-func (p *Pace) DigestMayWait(it Item, now time.Time) bool {
-	digestDue := engine.Latest(p.Storm, p.Digests[it.Cause()])
-	return !it.isNeverGrouped() && now.Sub(digestDue) <= tickDelay
+// HeldCauses returns the causes of which every item is being kept for a digest. In a storm, all are.
+func (p *Pace) HeldCauses(now time.Time) (causes []string, all bool) {
+	for _, cause := range slices.Sorted(maps.Keys(p.Digests)) {
+		_, summarized := p.Counted[cause]
+		if now.Before(p.Digests[cause]) && !summarized {
+			causes = append(causes, cause)
+		}
+	}
+	return causes, now.Before(p.Storm)
+}
+
+// IsCounted reports whether a summary has counted an item without holding it.
+func (p *Pace) IsCounted(it Item) bool {
+	newest, summarized := p.Counted[it.Batch()]
+	return summarized && !it.Queued.After(newest)
+}
+
+// DigestMayWait returns the kind of digest that an item would join, if one has lately come due and may be
+// waiting for a tick. Posting the item alone would put that digest off.
+func (p *Pace) DigestMayWait(it Item, now time.Time) PostKind {
+	switch {
+	case it.isNeverGrouped():
+		return Alone
+	case now.Sub(p.Storm) <= tickDelay:
+		return Storm
+	case now.Sub(p.Digests[it.Cause()]) <= tickDelay:
+		return Digest
+	}
+	return Alone
+}
+
+// postsLeft returns how many more posts the chat can have before a burst holds all causes.
+func (p *Pace) postsLeft(g policy.Grouping, now time.Time) int {
+	left := g.Burst
+	for _, t := range p.Recent {
+		if now.Sub(t) < time.Minute {
+			left--
+		}
+	}
+	return max(1, left)
 }
 
 // Next returns the message to post now, if there is one. The queue is in order of ID, and holds no
@@ -101,17 +139,19 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return a.items[0].Queued.Compare(b.items[0].Queued) })
 
+	floodsBurst := len(all) > flood && len(groups) > p.postsLeft(g, now)
 	for _, gr := range groups {
 		first := gr.items[0]
-		isBacklog := len(gr.items) > 1 && now.Sub(first.Queued) >= g.Wait.Std() // as after an outage
+		hasWaited := len(gr.items) > 1 && now.Sub(first.Queued) >= g.Wait.Std() // as after an outage
+		isBacklog := hasWaited || len(gr.items) > flood
 		switch kind, until := p.Hold(first); {
 		case now.Before(until):
 		case first.Batch() != "":
 			return Post{Kind: Batch, Items: gr.items}, true
-		case kind == Storm:
-			return Post{Kind: Storm, Items: oldestFirst(all)}, true
 		case first.isNeverGrouped():
 			return Post{Kind: Alone, Items: gr.items[:1]}, true
+		case kind == Storm, floodsBurst:
+			return Post{Kind: Storm, Items: oldestFirst(all)}, true
 		case kind == Digest, isBacklog:
 			return Post{Kind: Digest, Items: gr.items}, true
 		default:
@@ -125,7 +165,7 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 func (p *Pace) countedItems(queue []Item) (counted []Item) {
 	for i, it := range queue {
 		isFirst := i == 0 || queue[i-1].Stream != it.Stream
-		if newest, summarized := p.Counted[it.Batch()]; summarized && isFirst && !it.Queued.After(newest) {
+		if isFirst && p.IsCounted(it) {
 			counted = append(counted, it)
 		}
 	}
@@ -175,6 +215,9 @@ func (p *Pace) Posted(post Post, g policy.Grouping, now time.Time) {
 
 func (it Item) isNeverGrouped() bool { return it.Purpose == Reminder || it.Notice.Type == engine.Probe }
 
+// MayBeGrouped reports whether an item can be held for a digest or a summary.
+func (it Item) MayBeGrouped() bool { return !it.isNeverGrouped() && it.Purpose != Attribution }
+
 func oldestFirst(items []Item) []Item {
 	slices.SortStableFunc(items, func(a, b Item) int { return a.Queued.Compare(b.Queued) })
 	return items
@@ -190,13 +233,14 @@ func MergeAttributions(queue []Item) (rest, attributions []Item) {
 		}
 		attributions = append(attributions, it)
 		for i := len(rest) - 1; i >= 0 && rest[i].Stream == it.Stream; i-- {
-			rest[i].attribute(it.Changes)
+			rest[i].Attribute(it.Changes)
 		}
 	}
 	return rest, attributions
 }
 
-func (it *Item) attribute(late []engine.Change) {
+// Attribute gives the item's findings the actors of later changes. It copies no value.
+func (it *Item) Attribute(late []engine.Change) {
 	patch := func(f *engine.Finding) {
 		for _, c := range late {
 			if c.Finding.Ref == f.Ref && c.Finding.From.Equal(f.From) {

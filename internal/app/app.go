@@ -107,9 +107,8 @@ func (a *App) Import(ctx context.Context, file *backup.File, progress func(done 
 // PolicyError is a policy that cannot be read.
 type PolicyError struct{ error }
 
-// Close waits for deliveries that are under way, and closes the store and every client.
+// Close closes the store and every client.
 func (a *App) Close() error {
-	a.Sentinel.Outbox.Wait()
 	return errors.Join(a.Clients.Close(), a.db.Close())
 }
 

@@ -49,7 +49,7 @@ func (o *Outbox) count(ctx context.Context, ch *Channel, limit int) (Backlog, er
 		b.Cause, b.Permanent, b.Retry = f.Cause, f.Permanent, f.Retry
 	}
 	q := queueOf(ch.Name)
-	q.Limit = docs.PageSize
+	q.Limit = min(limit, docs.PageSize)
 	err := docs.Visit(ctx, o.Store, q, func(_ store.Doc, it *alert.Item) error {
 		if ch.Backoff != nil && ch.Backoff.Count == 0 {
 			b.Retry = engine.Earliest(b.Retry, it.Retry)

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -8,7 +9,6 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
-	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
 // The wait after a failure doubles from the first of these to the second.
@@ -69,16 +69,17 @@ type outcome struct {
 	posted  *alert.Post
 	// mayHaveRefused means that the queue may still hold items that were refused.
 	mayHaveRefused bool
-	resumeAfter    string // becomes Backoff.After
+	resumeAfter    *string // replaces Backoff.After
 }
 
 func (s *sender) nextBackoff(last *Backoff, result outcome) *Backoff {
 	now := s.now()
-	b := &Backoff{Since: now, Fingerprint: s.endpoint.Fingerprint, After: result.resumeAfter}
+	b := &Backoff{Since: now, Fingerprint: s.endpoint.Fingerprint}
 	if last == nil || last.Fingerprint != b.Fingerprint {
 		last = &Backoff{Since: now}
 	}
 	b.Since, b.RetryAfter, b.Cause, b.Permanent = last.Since, last.RetryAfter, last.Cause, last.Permanent
+	b.After = *cmp.Or(result.resumeAfter, &last.After)
 	if result.failure != nil {
 		b.Cause, b.Permanent = result.failure.Error(), isPermanent(result.failure)
 	}
@@ -106,38 +107,14 @@ func (s *sender) nextBackoff(last *Backoff, result outcome) *Backoff {
 	return b
 }
 
-// unsentItem is an item that a sender leaves in the queue.
-type unsentItem struct {
-	ref     store.Ref
-	refused bool
+// backOff makes a refused item wait by itself.
+func (s *sender) backOff(it *alert.Item) {
+	it.Refusals++
+	it.Retry = s.now().Add(backoffAfter(it.Refusals))
+	s.refused[itemRef(*it)] = true
 }
 
-// leave hands items to a later tick, and makes the refused ones back off. They are read again, since
-// they may have been redacted meanwhile. If this fails, their leases expire by themselves.
-func (s *sender) leave(ctx context.Context, items ...unsentItem) error {
-	ctx = context.WithoutCancel(ctx)
-	refs := make([]store.Ref, len(items))
-	for i, it := range items {
-		refs[i] = it.ref
-	}
-	found, err := s.outbox.Store.Get(ctx, refs...)
-	if err != nil {
-		return err
-	}
-	var writes []store.Write
-	for i, doc := range found {
-		var it alert.Item
-		if err := docs.Decode(doc, &it); err != nil {
-			s.outbox.Store.OnSkip(ctx, doc, "", err)
-			continue
-		}
-		if it.Claimed = (time.Time{}); items[i].refused {
-			it.Refusals, s.refused[doc.Ref] = it.Refusals+1, true
-			it.Retry = s.now().Add(backoffAfter(it.Refusals))
-		}
-		if doc.Version != 0 {
-			writes = append(writes, docs.Put(doc, it, doc.Index))
-		}
-	}
-	return docs.CommitAll(ctx, s.outbox.Store, writes)
+// leaveRefused hands an item that a chat has refused to a later tick.
+func (s *sender) leaveRefused(ctx context.Context, it alert.Item) error {
+	return s.outbox.rewrite(ctx, revision{store.Doc{Ref: itemRef(it)}, func(stored *alert.Item, _ *lane) { s.backOff(stored) }})
 }

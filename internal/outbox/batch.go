@@ -58,9 +58,22 @@ func (o *Outbox) SendBatch(ctx context.Context, name string, p *policy.Policy) e
 	return nil
 }
 
-// totalsOf counts a batch's items in the whole queue.
-func (s *sender) totalsOf(ctx context.Context, batch string) (*alert.Totals, error) {
-	totals := alert.NewTotals()
+// totalsOf counts the batch that a post summarizes. It reads the whole queue only if the post is not all
+// that was found of the batch, and counts nothing for a post that tries whether a failing chat is back.
+func (s *sender) totalsOf(ctx context.Context, post alert.Post, q chatQueue) (*alert.Totals, error) {
+	if isTrial := q.partial && len(q.read) < maxQueue; isTrial {
+		return nil, nil
+	}
+	batch, totals := post.Items[0].Batch(), alert.NewTotals()
+	for _, it := range q.read {
+		if it.Batch() == batch {
+			totals.Add(it)
+		}
+	}
+	if !q.partial && totals.Items == len(post.Items) {
+		return totals, nil
+	}
+	totals = alert.NewTotals()
 	return totals, docs.Visit(ctx, s.outbox.Store, queueOf(s.name), func(_ store.Doc, it *alert.Item) error {
 		if it.Batch() == batch {
 			totals.Add(*it)

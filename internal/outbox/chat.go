@@ -1,13 +1,13 @@
 package outbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 )
 
 // While another process is posting, a writer looks again every leasePoll, for up to maxLeaseWait.
@@ -25,7 +25,7 @@ func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 	}
 	for range 2 * maxLeaseWait / leasePoll {
 		ch, err := s.outbox.loadChannel(ctx, s.name)
-		if err != nil || s.isBackingOff(ch) {
+		if err != nil || !s.writerMayTry(ch) {
 			return err
 		}
 		items = slices.DeleteFunc(items, func(it alert.Item) bool { return s.posted[it.ID()] || ch.Pace.IsHeld(it, s.now()) })
@@ -34,7 +34,7 @@ func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 		}
 		leased := s.isLeasedByAnother(ch)
 		switch leasedTooLong := leased && s.now().Sub(ch.Leased) > maxLeaseWait; {
-		case len(items) == 0, leasedTooLong:
+		case len(items) == 0, leasedTooLong, !s.mayStart():
 			return nil
 		case leased, s.now().Before(ch.Pace.NextPost()):
 			wait := max(leasePoll, ch.Pace.NextPost().Sub(s.now()))
@@ -58,29 +58,52 @@ func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 
 // postQueue sends all that is due, at the chat's rate.
 func (s *sender) postQueue(ctx context.Context) error {
-	refusals := 0
-	for deadline := s.now().Add(jobs.TickBudget); s.now().Before(deadline) && refusals < maxRefusedPosts; {
+	for s.mayStart() {
 		ch, err := s.availableChannel(ctx)
 		if ch == nil {
 			return err
 		}
+		clear(s.posted)
+		clear(s.owesEdit)
 		q, err := s.readQueue(ctx, ch)
 		if err != nil {
 			return err
 		}
-		switch result, err := s.postNext(ctx, ch, q); result {
-		case sentOne:
-			refusals = 0
-		case wasRefused:
-			refusals++
-			if err := s.outbox.Clock.Sleep(ctx, alert.PostGap); err != nil {
-				return err
-			}
-		default:
+		readAgain, err := s.postAll(ctx, ch, &q)
+		if err := errors.Join(err, s.refile(ctx, q)); err != nil || !readAgain {
 			return err
 		}
 	}
 	return nil
+}
+
+// postAll posts from one reading of the queue, for as long as no other process uses the chat.
+func (s *sender) postAll(ctx context.Context, ch *Channel, q *chatQueue) (readAgain bool, _ error) {
+	for refusals := 0; refusals < maxRefusedPosts && s.mayStart(); {
+		result, err := s.postNext(ctx, ch, *q)
+		switch {
+		case result == sentOne && q.partial:
+			return true, nil
+		case result == sentOne:
+			refusals, readAgain = 0, true
+		case result == wasRefused:
+			refusals++
+			if err := s.outbox.Clock.Sleep(ctx, alert.PostGap); err != nil {
+				return false, err
+			}
+		default:
+			return readAgain && result == sentNothing, err
+		}
+		ch, err = s.availableChannel(ctx)
+		if ch == nil {
+			return false, err
+		}
+		if !bytes.Equal(ch.doc.Body, s.released) {
+			return true, nil
+		}
+		s.chooseItems(ch, q)
+	}
+	return false, nil
 }
 
 type postResult int
@@ -104,12 +127,13 @@ func (s *sender) postNext(ctx context.Context, ch *Channel, q chatQueue) (postRe
 		}
 		return sentNothing, nil
 	}
-	if summarizes := post.Kind == alert.Batch && !post.Counted; summarizes {
+	if summarizes := post.Kind == alert.Batch && !post.Counted && len(edits) == 0; summarizes {
 		var err error
-		if post.Totals, err = s.totalsOf(ctx, post.Items[0].Batch()); err != nil {
+		if post.Totals, err = s.totalsOf(ctx, post, q); err != nil {
 			return sentNothing, err
 		}
 	}
+	post.Partial = q.partial && post.Totals == nil && post.Kind != alert.Alone
 	if wait := ch.Pace.NextPost().Sub(s.now()); wait > 0 && len(edits) == 0 {
 		if err := s.outbox.Clock.Sleep(ctx, min(wait, maxLeaseWait)); err != nil {
 			return sentNothing, err
@@ -137,6 +161,9 @@ func (s *sender) postNext(ctx context.Context, ch *Channel, q chatQueue) (postRe
 	if result.failure == nil {
 		return sentOne, nil
 	}
+	if errors.Is(result.failure, errCutShort) {
+		return sentNothing, result.failure
+	}
 	s.outbox.Log.WarnContext(ctx, "delivery failed", "destination", s.name, "cause", result.failure.Error())
 	if isRefusal(result.failure) {
 		return wasRefused, nil
@@ -154,7 +181,9 @@ func (s *sender) postOrHalve(ctx context.Context, post alert.Post, attributions,
 		case !isRefusal(failure):
 			return outcome{failure: failure}, err
 		case len(post.Items) == 1:
-			return outcome{failure: failure}, s.leave(ctx, unsentItem{itemRef(post.Items[0]), true})
+			return outcome{failure: failure}, s.leaveRefused(ctx, post.Items[0])
+		case !s.mayStart():
+			return outcome{failure: failure}, err
 		}
 		if err := s.outbox.Clock.Sleep(ctx, alert.PostGap); err != nil {
 			return outcome{failure: failure}, err

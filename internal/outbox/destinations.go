@@ -3,7 +3,6 @@ package outbox
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/parallel"
@@ -43,15 +42,6 @@ func (o *Outbox) isUnused(destination string, p *policy.Policy) bool {
 // Unused lists the default destinations that the deployment does not use.
 func (o *Outbox) Unused(p *policy.Policy) []string {
 	return slices.DeleteFunc(Destinations(p), func(name string) bool { return !o.isUnused(name, p) })
-}
-
-// isLeftToTicks reports whether writers in this process should not try a destination, because it is
-// slow to answer or is backing off.
-func (o *Outbox) isLeftToTicks(destination string) bool {
-	_, slow := o.slow.Load(destination)
-	value, _ := o.retryAt.Load(destination)
-	until, _ := value.(time.Time)
-	return slow || o.Clock.Now().Before(until)
 }
 
 // eachDestination works on all destinations at once, so that no number of hanging ones delays another.

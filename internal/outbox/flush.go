@@ -6,10 +6,23 @@ import (
 	"sync"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
+
+const (
+	// maxTickReads bounds the items that a tick reads and does not deliver.
+	maxTickReads = 600
+	// pagesPerDestination is four to find what can be sent, one to count the backlog, and one for queries
+	// that find nothing, which Firestore bills as reads.
+	pagesPerDestination = 6
+	// smallestPage lets each of very many destinations get on.
+	smallestPage = 2
+)
+
+// pageFor shares a tick's reads among the destinations.
+func pageFor(destinations int) int {
+	return max(smallestPage, maxTickReads/pagesPerDestination/destinations)
+}
 
 // FlushReport says what a Flush sent, and what it could not.
 type FlushReport struct {
@@ -26,6 +39,7 @@ type FlushOptions struct {
 }
 
 // Flush sends what is due. Each destination has its own sender, so one that fails delays no other.
+// It starts no delivery after jobs.TickBudget.
 func (o *Outbox) Flush(ctx context.Context, p *policy.Policy, options FlushOptions) (report FlushReport, err error) {
 	var mu sync.Mutex
 	err = o.eachDestination(Destinations(p), func(name string) error {
@@ -37,7 +51,7 @@ func (o *Outbox) Flush(ctx context.Context, p *policy.Policy, options FlushOptio
 		s := o.newSender(name, endpoint, p)
 		s.ignoreBackoff = options.IgnoreBackoff
 		err := s.flush(ctx, unconfigured)
-		backlog, backlogErr := o.failingBacklog(ctx, name, docs.PageSize)
+		backlog, backlogErr := o.failingBacklog(ctx, name, s.page)
 
 		mu.Lock()
 		defer mu.Unlock()
@@ -66,9 +80,5 @@ func (s *sender) flush(ctx context.Context, unconfigured error) error {
 	case s.endpoint.Chat != nil:
 		return s.postQueue(ctx)
 	}
-	for deadline := s.now().Add(jobs.TickBudget); ; {
-		if more, err := s.publishQueue(ctx); !more || !s.now().Before(deadline) {
-			return err
-		}
-	}
+	return s.publishQueue(ctx)
 }

@@ -171,11 +171,9 @@ func TestHangingDestinationsDelayNoOther(t *testing.T) {
 				if took := time.Since(start); took > 5*time.Second {
 					t.Errorf("the event took %v", took)
 				}
-				if sender == "a tick" {
-					_, _ = server.Tick(t.Context(), outbox.FlushOptions{})
-				}
-				server.Outbox.Wait()
-				if healthy, slow := hooks.taken["z-healthy"].Sub(start), hooks.taken["y-slow"].Sub(start); healthy != 0 || slow != 29*time.Second {
+				ticked := time.Now()
+				_, _ = server.Tick(t.Context(), outbox.FlushOptions{})
+				if healthy, slow := hooks.taken["z-healthy"].Sub(start), hooks.taken["y-slow"].Sub(ticked); healthy != 0 || slow != 29*time.Second {
 					t.Errorf("the healthy one had it after %v, and the slow one after %v", healthy, slow)
 				}
 			})

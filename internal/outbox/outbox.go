@@ -13,7 +13,6 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -25,8 +24,6 @@ const (
 	startWindow = 10 * time.Second
 	// lease is how long an item is left to the writer that committed it, and a destination to one process.
 	lease = startWindow + alert.SendTimeout + 5*time.Second
-	// writerWait is how long a writer waits for a delivery, so that a slow destination holds up no event.
-	writerWait = 5 * time.Second
 )
 
 // Endpoints finds the client for a destination. It returns an *alert.Failure if this process has none.
@@ -60,9 +57,8 @@ type Config struct {
 // Outbox queues and sends notices. Any number may share a store.
 type Outbox struct {
 	Config
-	retryAt sync.Map // by destination, when writers in this process may try it again
-	slow    sync.Map // the destinations with a delivery that its writer has stopped waiting for
-	sending sync.WaitGroup
+	// These say, by destination, until when writers in this process leave it to ticks.
+	retryAt, slowUntil sync.Map
 }
 
 // New returns an Outbox.
@@ -97,12 +93,15 @@ func (o *Outbox) Queue(tx *Transaction, p *policy.Policy, items ...alert.Item) {
 		if endpoint, _ := o.endpoint(it.Destination, p); endpoint.Publisher != nil && !o.isLeftToTicks(it.Destination) {
 			it.Claimed = o.Clock.Now().Add(lease)
 		}
-		tx.items, tx.Writes = append(tx.items, it), append(tx.Writes, itemWrite(it, p))
+		tx.items, tx.Writes = append(tx.items, it), append(tx.Writes, newItemWrite(it, p))
 	}
 }
 
 // Commit commits a transaction and then sends what it can. The rest waits for a tick.
 func (o *Outbox) Commit(ctx context.Context, tx *Transaction, p *policy.Policy) error {
+	if err := o.joinLanes(ctx, tx); err != nil {
+		return err
+	}
 	if err := o.Store.Commit(ctx, tx.Writes...); err != nil {
 		return err
 	}
@@ -121,7 +120,8 @@ func (o *Outbox) Commit(ctx context.Context, tx *Transaction, p *policy.Policy) 
 	})
 }
 
-// sendCommitted returns after writerWait at the latest. A delivery that takes longer goes on by itself.
+// sendCommitted gives a destination writerWait. It leaves nothing running, since a function has no CPU
+// once it has answered.
 func (o *Outbox) sendCommitted(ctx context.Context, name string, items []alert.Item, p *policy.Policy) {
 	endpoint, err := o.endpoint(name, p)
 	if err != nil {
@@ -132,56 +132,8 @@ func (o *Outbox) sendCommitted(ctx context.Context, name string, items []alert.I
 	if endpoint.Chat != nil {
 		send = s.postCommitted
 	}
-	sendCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, cancel)()
-	done := make(chan struct{})
-	o.sending.Go(func() {
-		defer close(done)
-		defer cancel()
-		if err := send(sendCtx, items); err != nil {
-			o.Log.WarnContext(sendCtx, "a notice waits for the next tick", "cause", err.Error())
-		}
-	})
-	select {
-	case <-done:
-	case <-time.After(writerWait):
-		o.slow.Store(name, true)
-		o.sending.Go(func() {
-			<-done
-			o.slow.Delete(name)
-		})
+	s.writerBegan = time.Now()
+	if err := send(ctx, items); err != nil {
+		o.Log.WarnContext(ctx, "a notice waits for the next tick", "cause", err.Error())
 	}
-}
-
-// Wait waits for the deliveries that writers have left running.
-func (o *Outbox) Wait() { o.sending.Wait() }
-
-// Redactions returns the writes that hide a record's sensitive values in its unsent items.
-func (o *Outbox) Redactions(ctx context.Context, stream string, r *evidence.Record) (writes []store.Write, err error) {
-	err = docs.Visit(ctx, o.Store, store.Query{Kind: docs.Outbox, Tag: docs.Tag("of", stream)}, func(doc store.Doc, it *alert.Item) error {
-		it.Redact(r)
-		writes = append(writes, docs.Put(doc, it, doc.Index))
-		return nil
-	})
-	return writes, err
-}
-
-func itemRef(it alert.Item) store.Ref { return store.Ref{Kind: docs.Outbox, ID: it.ID()} }
-
-func itemRefs(items []alert.Item) (refs []store.Ref) {
-	for _, it := range items {
-		refs = append(refs, itemRef(it))
-	}
-	return refs
-}
-
-func itemWrite(it alert.Item, p *policy.Policy) store.Write {
-	return docs.Set(itemRef(it), it, store.Index{
-		Tags:    []string{docs.Tag("to", it.Destination), docs.Tag("of", it.Stream)},
-		Expires: it.Queued.Add(max(p.History.Std(), policy.Default().History.Std())),
-	})
-}
-
-func queueOf(destination string) store.Query {
-	return store.Query{Kind: docs.Outbox, Tag: docs.Tag("to", destination)}
 }

@@ -27,23 +27,35 @@ type publishing struct {
 
 	mu       sync.Mutex
 	removals []store.Write // of the items that were published
-	unsent   []unsentItem
-	blocked  map[string]bool // by stream
+	unsent   []revision
+	stored   map[string]store.Doc // by ID, the items of the page that was last read
+	// blocked has the streams that must wait, and failed those that wait for an item which has failed.
+	blocked, failed map[string]bool
 	// failure is the destination's own if it has had one, and else the first refusal.
 	failure        error
 	refusedRetries int    // in a row
-	lastFailed     string // the greatest of the failed streams' IDs
+	lastFailed     string // the greatest of the failed items' IDs
 }
 
 func (s *sender) startPublishing() *publishing {
-	return &publishing{sender: s, deadline: s.now().Add(startWindow), blocked: map[string]bool{}}
+	return &publishing{sender: s, deadline: s.now().Add(startWindow), blocked: map[string]bool{}, failed: map[string]bool{}}
 }
 
 func (p *publishing) destinationIsDown() bool { return p.failure != nil && !isRefusal(p.failure) }
 func (p *publishing) retriesAreSpent() bool   { return p.refusedRetries >= maxRefusedRetries }
 
 func (p *publishing) mustStop() bool {
-	return p.destinationIsDown() || !p.sender.now().Before(p.deadline)
+	hasTime := p.sender.now().Before(p.deadline) && p.sender.mayStart()
+	return p.destinationIsDown() || !hasTime
+}
+
+// decode returns a page's items, and keeps their documents.
+func (p *publishing) decode(ctx context.Context, page []store.Doc) (items []alert.Item) {
+	p.stored = map[string]store.Doc{}
+	for doc, it := range docs.DecodeEach[alert.Item](ctx, p.sender.outbox.Store, page) {
+		p.stored[doc.ID], items = doc, append(items, *it)
+	}
+	return items
 }
 
 // publishAll publishes items, which are in order of ID, and records the result. Each stream goes in order
@@ -63,7 +75,7 @@ func (p *publishing) publishAll(ctx context.Context, items []alert.Item) error {
 		}
 		return nil
 	})
-	return errors.Join(p.sender.commitDelivered(ctx, p.removals), p.sender.leave(ctx, p.unsent...))
+	return errors.Join(p.sender.commitDelivered(ctx, p.removals), p.sender.outbox.rewrite(ctx, p.unsent...))
 }
 
 func (p *publishing) publish(ctx context.Context, it alert.Item) {
@@ -74,9 +86,7 @@ func (p *publishing) publish(ctx context.Context, it alert.Item) {
 	p.mu.Unlock()
 	var err error
 	if !skip {
-		ctx, cancel := context.WithTimeout(ctx, alert.SendTimeout)
-		err = p.sender.endpoint.Publisher.Publish(ctx, wire.Of(it.Notice))
-		cancel()
+		err = p.sender.deliver(ctx, func(ctx context.Context) error { return p.sender.endpoint.Publisher.Publish(ctx, wire.Of(it.Notice)) })
 	}
 
 	p.mu.Lock()
@@ -87,19 +97,38 @@ func (p *publishing) publish(ctx context.Context, it alert.Item) {
 		return
 	}
 	p.blocked[it.Stream] = true
-	if isLeased := p.sender.now().Before(it.Claimed); isLeased || isRefusal(err) {
-		p.unsent = append(p.unsent, unsentItem{itemRef(it), isRefusal(err)})
-	}
+	p.leave(it, err)
 	switch {
 	case skip:
 	case !isRefusal(err):
-		p.failure, p.lastFailed = err, max(p.lastFailed, it.ReceiptID())
+		p.failure, p.lastFailed = err, max(p.lastFailed, it.ID())
 	case isRetry:
-		p.failure, p.lastFailed = cmp.Or(p.failure, err), max(p.lastFailed, it.ReceiptID())
+		p.failure, p.lastFailed = cmp.Or(p.failure, err), max(p.lastFailed, it.ID())
 		p.refusedRetries++
 	default:
 		p.failure = cmp.Or(p.failure, err)
 	}
+}
+
+// leave hands an item to a later tick. If that write fails, the item's lease expires by itself.
+func (p *publishing) leave(it alert.Item, failure error) {
+	if failure != nil && !errors.Is(failure, errCutShort) {
+		p.failed[it.Stream] = true
+	}
+	doc, streamHasFailed := p.stored[it.ID()], p.failed[it.Stream]
+	doc.Ref = itemRef(it)
+	if it.Claimed.IsZero() && !streamHasFailed {
+		return
+	}
+	p.unsent = append(p.unsent, revision{doc, func(stored *alert.Item, l *lane) {
+		stored.Claimed = time.Time{}
+		if isRefusal(failure) {
+			p.sender.backOff(stored)
+		}
+		if streamHasFailed {
+			*l = noLane
+		}
+	}})
 }
 
 // publishCommitted sends the items that this writer has just committed and leased.
@@ -116,110 +145,41 @@ func (s *sender) publishCommitted(ctx context.Context, items []alert.Item) error
 	return err
 }
 
-// predecessors returns, for each stream of the items, the item before its first. The items are in order.
-func predecessors(items []alert.Item) (previous []alert.Item) {
-	seen := map[string]bool{}
-	for _, it := range items {
-		if it.Position--; it.Position > 0 && !seen[it.Stream] {
-			previous = append(previous, it)
+// blockBehind blocks each stream whose previous item was found in the queue.
+func (p *publishing) blockBehind(previous []alert.Item, found []store.Doc) {
+	for i, doc := range found {
+		if doc.Version != 0 {
+			p.blocked[previous[i].Stream] = true
+			p.failed[previous[i].Stream] = laneOf(doc, p.sender.name) == noLane
 		}
-		seen[it.Stream] = true
 	}
-	return previous
 }
 
-// blockWaitingStreams blocks each stream whose previous item is still unsent, and all of them while a
-// webhook is backing off.
+// blockWaitingStreams blocks each stream whose previous item is still unsent, and all of them while the
+// destination is slow or backing off. To save each event a read, the notice topic is taken to be neither
+// until this process has found it slow.
 func (p *publishing) blockWaitingStreams(ctx context.Context, items []alert.Item) error {
-	previous := predecessors(items)
+	s, previous := p.sender, predecessors(items)
 	refs := itemRefs(previous)
-	if p.sender.name != policy.NoticeTopic && len(items) > 0 {
-		refs = append(refs, channelRef(p.sender.name))
+	_, wasSlow := s.outbox.slowUntil.Load(s.name)
+	readsChannel := len(items) > 0 && (s.name != policy.NoticeTopic || wasSlow)
+	if readsChannel {
+		refs = append(refs, channelRef(s.name))
 	}
-	found, err := p.sender.outbox.Store.Get(ctx, refs...)
+	found, err := s.outbox.Store.Get(ctx, refs...)
 	if err != nil {
 		return err
 	}
-	for i, doc := range found {
-		if doc.Kind == docs.Outbox {
-			p.blocked[previous[i].Stream] = doc.Version != 0
-			continue
-		}
-		var ch Channel
-		if err := docs.DecodeOrReset(ctx, p.sender.outbox.Store, doc, &ch); err != nil {
-			return err
-		}
-		if p.sender.isBackingOff(&ch) {
-			p.deadline = time.Time{}
-		}
+	p.blockBehind(previous, found[:len(previous)])
+	if !readsChannel {
+		return nil
+	}
+	ch := Channel{Name: s.name}
+	if err := docs.DecodeOrReset(ctx, s.outbox.Store, found[len(previous)], &ch); err != nil {
+		return err
+	}
+	if !s.writerMayTry(&ch) {
+		p.deadline = time.Time{}
 	}
 	return nil
 }
-
-// publishQueue sends what writers have left, for as long as one lease allows. It reports whether
-// there may be more that can be sent now.
-func (s *sender) publishQueue(ctx context.Context) (more bool, err error) {
-	ch, err := s.availableChannel(ctx)
-	if ch == nil {
-		return false, err
-	}
-	p, leased, stopped := s.startPublishing(), false, false
-	q := queueOf(s.name)
-	q.Limit = docs.PageSize
-	for page, pageErr := range store.Pages(ctx, s.outbox.Store, q) {
-		if err = pageErr; err != nil {
-			break
-		}
-		items := p.ready(ctx, page, ch)
-		if len(items) > 0 && !leased {
-			if leased, err = s.takeLease(ctx, ch); !leased {
-				return false, err
-			}
-		}
-		if err, stopped = p.publishAll(ctx, items), p.mustStop(); err != nil || stopped {
-			break
-		}
-	}
-
-	result := outcome{failure: p.failure, mayHaveRefused: len(p.blocked) > 0 || stopped}
-	if p.destinationIsDown() || p.retriesAreSpent() {
-		result.resumeAfter = idAfterStream(p.lastFailed)
-	}
-	resumed := ch.Backoff != nil && ch.Backoff.After != ""
-	failureIsOver := ch.Backoff != nil && len(p.blocked) == 0
-	switch {
-	case leased, err == nil && failureIsOver:
-		err = errors.Join(err, s.release(ctx, result))
-	case resumed && err == nil: // nothing was due after that place, so the next attempt starts at the head
-		ch.Backoff.After = ""
-		err = ignoreConflict(s.outbox.Store.Commit(ctx, docs.Put(ch.doc, ch, store.Index{})))
-	}
-	return err == nil && result.resumeAfter == "" && (stopped || resumed), err
-}
-
-// ready decodes a page of the queue, without the streams that must wait.
-func (p *publishing) ready(ctx context.Context, page []store.Doc, ch *Channel) (items []alert.Item) {
-	for doc, it := range docs.DecodeEach[alert.Item](ctx, p.sender.outbox.Store, page) {
-		b := cmp.Or(ch.Backoff, &Backoff{})
-		mayFailAgain := it.Refusals > 0 || b.Count > 0
-		hadItsTurn := mayFailAgain && doc.ID <= b.After
-		leasedToWriter := p.sender.now().Before(it.Claimed)
-		if leasedToWriter || hadItsTurn || p.sender.itemIsBackingOff(*it, ch) {
-			p.blocked[it.Stream] = true
-		}
-		if !p.blocked[it.Stream] {
-			items = append(items, *it)
-		}
-	}
-	return items
-}
-
-func ignoreConflict(err error) error {
-	if errors.Is(err, store.ErrConflict) {
-		return nil
-	}
-	return err
-}
-
-// idAfterStream sorts after the ID of each of a stream's items, which is "STREAM-POSITION".
-func idAfterStream(stream string) string { return stream + "-z" }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
+	"github.com/driftsentinel/drift-sentinel/internal/jobs"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
@@ -20,6 +22,8 @@ type Channel struct {
 	Leased  time.Time  `json:"leased,omitzero"`
 	Pace    alert.Pace `json:"pace,omitzero"`
 	Backoff *Backoff   `json:"fault,omitzero"`
+	// Slow means that it takes longer to answer than a writer waits, so only ticks send to it.
+	Slow bool `json:"slow,omitzero"`
 
 	doc store.Doc
 }
@@ -42,13 +46,29 @@ type sender struct {
 	token    string
 	// ignoreBackoff tries a failing destination at once. A Retry-After still holds.
 	ignoreBackoff bool
-	sent          atomic.Int64
-	posted        map[string]bool // by item ID
-	refused       map[store.Ref]bool
+	// page is how many items it reads at a time that it may not deliver.
+	page int
+	// deadline is when a tick starts no more deliveries. A writer goes by writerBegan, which is real time.
+	deadline, writerBegan time.Time
+
+	sent    atomic.Int64
+	posted  map[string]bool // by item ID
+	refused map[store.Ref]bool
+	// owesEdit has the streams of which a posted item has stayed in the queue, as an edit.
+	owesEdit map[string]bool
+	// released is the channel's body as this sender left it, if it had the lease until then.
+	released []byte
+
+	mu          sync.Mutex
+	answerTimes []time.Duration
 }
 
 func (o *Outbox) newSender(name string, endpoint Endpoint, p *policy.Policy) *sender {
-	return &sender{outbox: o, name: name, endpoint: endpoint, policy: p, token: docs.NewToken(), posted: map[string]bool{}, refused: map[store.Ref]bool{}}
+	return &sender{
+		outbox: o, name: name, endpoint: endpoint, policy: p, token: docs.NewToken(),
+		page: pageFor(len(Destinations(p))), deadline: o.Clock.Now().Add(jobs.TickBudget),
+		posted: map[string]bool{}, refused: map[store.Ref]bool{}, owesEdit: map[string]bool{},
+	}
 }
 
 func (s *sender) now() time.Time { return s.outbox.Clock.Now() }
@@ -88,14 +108,23 @@ func (s *sender) release(ctx context.Context, result outcome) error {
 		if err != nil {
 			return err
 		}
-		if ch.Holder == s.token {
+		hadLease := ch.Holder == s.token
+		if hadLease {
 			ch.Holder, ch.Leased = "", time.Time{}
 		}
 		if result.posted != nil {
 			ch.Pace.Posted(*result.posted, s.policy.Grouping, s.now())
 		}
-		ch.Backoff = s.nextBackoff(ch.Backoff, result)
-		if w := docs.Put(ch.doc, ch, store.Index{}); !bytes.Equal(w.Body, ch.doc.Body) {
+		if !errors.Is(result.failure, errCutShort) {
+			ch.Backoff = s.nextBackoff(ch.Backoff, result)
+		}
+		s.noteSpeed(ch)
+		w := docs.Put(ch.doc, ch, store.Index{})
+		s.released = nil
+		if hadLease {
+			s.released = w.Body
+		}
+		if !bytes.Equal(w.Body, ch.doc.Body) {
 			return s.outbox.Store.Commit(ctx, w)
 		}
 		return nil

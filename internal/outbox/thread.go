@@ -42,7 +42,8 @@ func (s *sender) receipts(ctx context.Context, items []alert.Item) (map[string]a
 
 // edit rewrites a thread's first message. One that is deleted or locked holds nothing up.
 func (s *sender) edit(ctx context.Context, thread alert.Thread, it alert.Item) error {
-	if err := s.endpoint.Chat.Edit(ctx, thread, it); !isPermanent(err) {
+	err := s.deliver(ctx, func(ctx context.Context) error { return s.endpoint.Chat.Edit(ctx, thread, it) })
+	if !isPermanent(err) {
 		return err
 	}
 	return nil
@@ -58,11 +59,12 @@ func (s *sender) editPosted(ctx context.Context, attributions []alert.Item) (fai
 	edits := 0
 	for _, it := range attributions {
 		if thread := receipts[it.Stream].Thread; thread != (alert.Thread{}) {
-			if edits++; edits > maxEdits {
+			edits++
+			if outOfTime := edits > 1 && !s.mayStart(); outOfTime || edits > maxEdits {
 				break
 			}
 			if failure = s.edit(ctx, thread, it); isRefusal(failure) {
-				err = s.leave(ctx, unsentItem{itemRef(it), true})
+				err = s.leaveRefused(ctx, it)
 			}
 			if failure != nil {
 				break
@@ -114,29 +116,41 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 	s.sent.Add(int64(len(post.Items)))
 
 	var writes []store.Write
+	var edits []revision
 	for _, it := range post.Items {
-		w := s.markPosted(it)
+		removal := s.markPosted(it)
 		if last, editOwed := editLater[it.Stream]; editOwed && last.Position == it.Position {
-			it.Purpose = alert.Attribution // so it stays in the queue, as an edit
-			w = itemWrite(it, s.policy)
+			edits, s.owesEdit[it.Stream] = append(edits, keepAsEdit(it)), true
+		} else {
+			writes = append(writes, removal)
 		}
-		writes = append(writes, w)
 	}
 	// An attribution that follows only posted items was merged into them.
 	queue = slices.DeleteFunc(slices.Clone(queue), func(it alert.Item) bool { return s.posted[it.ID()] })
 	for _, it := range firstInStream(attributions, queue) {
 		writes = append(writes, s.markPosted(it))
 	}
-	return nil, s.commitDelivered(ctx, append(writes, s.receiptWrites(post, thread, receipts)...))
+	err = s.commitDelivered(ctx, append(writes, s.receiptWrites(post, thread, receipts)...))
+	return nil, errors.Join(err, s.outbox.rewrite(ctx, edits...))
 }
 
-func (s *sender) send(ctx context.Context, post alert.Post, replyTo alert.Thread) (alert.Thread, error) {
+// keepAsEdit leaves a posted item in the queue, as an edit of its thread's first message.
+func keepAsEdit(posted alert.Item) revision {
+	return revision{store.Doc{Ref: itemRef(posted)}, func(stored *alert.Item, l *lane) {
+		stored.Purpose, *l = alert.Attribution, promptLane
+		stored.Attribute(posted.Changes)
+	}}
+}
+
+func (s *sender) send(ctx context.Context, post alert.Post, replyTo alert.Thread) (thread alert.Thread, err error) {
 	if post.Counted {
 		return alert.Thread{}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, alert.SendTimeout)
-	defer cancel()
-	return s.endpoint.Chat.Post(ctx, post, replyTo)
+	err = s.deliver(ctx, func(ctx context.Context) error {
+		thread, err = s.endpoint.Chat.Post(ctx, post, replyTo)
+		return err
+	})
+	return thread, err
 }
 
 // receiptWrites returns one write for each stream of a post.

@@ -100,7 +100,7 @@ func TestCatchesBrokenRules(t *testing.T) {
 		{"event time decides", "../../ownership/reading.go", "s.editsAt(f.RunStart)...", "[]Drift{}...", "drift is not announced"},
 		{"an apply is not drift", "../../engine/wait.go", "w.add(DuringApply, f.Noticed.Add(ownership.InventoryLag))", "", "nobody did that by hand"},
 		{"new settings reach every record", "../../admin/rejudge.go", "now.Add(settings.InFlight)", "now.Add(settings.InFlight).Add(time.Hour)", "judged by old settings"},
-		{"commit, then send in order", "../../outbox/publish.go", "p.blocked[previous[i].Stream] = doc.Version != 0", "_ = i", "out of order"},
+		{"commit, then send in order", "../../outbox/publish.go", "p.blocked[previous[i].Stream] = true", "_ = i", "out of order"},
 	} {
 		t.Run(tc.rule, func(t *testing.T) {
 			source, err := os.ReadFile(tc.file)
