@@ -42,13 +42,10 @@ type Clients struct {
 	inventory lazy[*inventory.Client]
 	projects  lazy[*projects.Client]
 	resources lazy[*resource.Client]
-
-	mu     sync.Mutex
-	topics map[string]*topic.Topic
 }
 
 // NewClients makes no client yet.
-func NewClients(c Config) *Clients { return &Clients{config: c, topics: map[string]*topic.Topic{}} }
+func NewClients(c Config) *Clients { return &Clients{config: c} }
 
 // lazy is sync.OnceValues, except that a failure is not kept.
 type lazy[T any] struct {
@@ -81,11 +78,6 @@ func closeIfMade[T io.Closer](l *lazy[T]) error {
 
 // Close closes the clients that were made.
 func (c *Clients) Close() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, t := range c.topics {
-		t.Stop()
-	}
 	return errors.Join(closeIfMade(&c.pubsub), closeIfMade(&c.inventory), closeIfMade(&c.projects))
 }
 
@@ -103,12 +95,7 @@ func (c *Clients) Topic(name string) (*topic.Topic, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.topics[name] == nil {
-		c.topics[name] = topic.New(client, name)
-	}
-	return c.topics[name], nil
+	return topic.New(client, name), nil
 }
 
 // reject publishes to the reject topic what Pub/Sub will take of a message.

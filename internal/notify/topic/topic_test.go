@@ -1,9 +1,11 @@
 package topic_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"cloud.google.com/go/pubsub/v2"
@@ -42,9 +44,7 @@ func connect(t *testing.T) (*pstest.Server, *topic.Topic) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = client.Close() })
-	notices := topic.New(client, name)
-	t.Cleanup(notices.Stop)
-	return server, notices
+	return server, topic.New(client, name)
 }
 
 func create(t *testing.T, server *pstest.Server) {
@@ -124,6 +124,30 @@ func TestOnlyWhatAPersonMustMendIsPermanent(t *testing.T) {
 		if f, ok := errors.AsType[*alert.Failure](err); err == nil || (ok && f.Permanent) != permanent {
 			t.Errorf("%s: got %v, want permanent to be %t", code, err, permanent)
 		}
+	}
+}
+
+func TestNothingIsRetriedAfterTheCallerHasGivenUp(t *testing.T) {
+	server, notices := connect(t)
+	create(t, server)
+	server.SetAutoPublishResponse(false)
+	for range 50 {
+		server.AddPublishResponse(nil, status.Error(codes.Unavailable, "no"))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	if err := notices.Publish(ctx, opened(bucket)); err == nil {
+		t.Fatal("it was published")
+	}
+	// With the same ordering key, a notice that was still being retried would arrive first.
+	server.SetAutoPublishResponse(true)
+	later := opened(bucket)
+	later.ID = "later"
+	if err := notices.Publish(t.Context(), later); err != nil {
+		t.Fatal(err)
+	}
+	if got := server.Messages(); len(got) != 1 {
+		t.Errorf("%d messages, want only the later one", len(got))
 	}
 }
 
