@@ -78,7 +78,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord,
 		// Conditions that a tick would end.
 		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.deliveryCutOff,
-		s.hostedServices, s.liveReads,
+		s.hostedServices, s.liveReads, s.slowTopic,
 	} {
 		step()
 	}

@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	{"sync", scaleSyncAndScan},
 	{"tick", idleTick},
 	{"hosted", hostedBacklog},
+	{"outbox", outboxReads},
 	{"cost", cost},
 	{"event", unchangedEvent},
 	{"drift", driftEvent},
