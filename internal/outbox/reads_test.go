@@ -43,9 +43,9 @@ func newQueue(t *testing.T, policyText string) *queue {
 	return q
 }
 
-func (q *queue) editAll(key, value string) {
+func (q *queue) editAll(team string) {
 	for _, name := range rig.Buckets(long) {
-		q.Edit(name, key, value)
+		q.Edit(name, "team", team)
 	}
 }
 
@@ -86,7 +86,7 @@ func TestATickReadsLittleOfAFailingWebhooksQueue(t *testing.T) {
 				q.Hook.Failure = failure
 				for _, team := range []string{"data", "billing"} {
 					if writer == "server" {
-						q.editAll("team", team)
+						q.editAll(team)
 						continue
 					}
 					q.editInCI("team", team, rig.Buckets(long)...)
@@ -116,8 +116,8 @@ func TestATickReadsLittleOfAFailingWebhooksQueue(t *testing.T) {
 func TestANewNoticePassesAnyNumberOfRefusedOnes(t *testing.T) {
 	q := newQueue(t, toWebhook)
 	q.Hook.Failure, q.Hook.FailsOnly = &alert.Failure{Cause: "422", Permanent: true}, "/b"
-	q.editAll("team", "data")
-	q.editAll("team", "web")
+	q.editAll("data")
+	q.editAll("web")
 	q.editInCI("team", "data", "x", "y", "z")
 	q.cheapTicks(1)
 	q.Hook.Want(rig.Times(3, engine.Opened)...)
@@ -128,7 +128,7 @@ func TestEachRefusedNoticeGetsItsTurnWhileMoreAreRefused(t *testing.T) {
 	q.Hook.Failure = &alert.Failure{Cause: "422", Permanent: true}
 	q.editInCI("team", "data", "x", "y", "z")
 	q.cheapTicks(1)
-	q.editAll("team", "data")
+	q.editAll("data")
 	q.Hook.FailsOnly = "/b"
 	for i := range 40 {
 		q.Manage(append(rig.Buckets(long+i+1), "x", "y", "z")...)
@@ -140,7 +140,7 @@ func TestEachRefusedNoticeGetsItsTurnWhileMoreAreRefused(t *testing.T) {
 
 func TestUnrelatedDriftPassesHeldItems(t *testing.T) {
 	q := newQueue(t, slowDigests)
-	q.editAll("team", "data")
+	q.editAll("data")
 	for _, name := range rig.Buckets(long)[1:] {
 		q.Edit(name, "cost-center", "cc-2") // held only by the item before it
 	}
@@ -159,9 +159,9 @@ func TestUnrelatedDriftPassesHeldItems(t *testing.T) {
 
 func TestAWriterDoesNotTakeHeldItemsForItsOwnDigest(t *testing.T) {
 	q := newQueue(t, "")
-	q.editAll("team", "data")
+	q.editAll("data")
 	q.Wait(time.Minute, time.Minute)
-	q.editAll("team", "web")
+	q.editAll("web")
 	q.SkipPosts()
 	q.Pass(2 * time.Second)
 	q.Edit("x", "cost-center", "cc-2")
@@ -195,7 +195,7 @@ func TestATickReadsLittleOfAFailingChatsQueue(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			q := newQueue(t, "")
 			q.Slack.Fail("#drift", status, cause, 0, -1)
-			q.editAll("team", "data")
+			q.editAll("data")
 			q.Wait(time.Minute, time.Minute) // for the topic
 			q.cheapTicks(12)
 			q.Slack.Recover("#drift")

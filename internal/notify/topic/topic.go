@@ -49,12 +49,12 @@ func (t *Topic) send(ctx context.Context, message *pubsubpb.PubsubMessage) error
 	}
 	var fix string
 	ofDestination := true
-	switch code := status.Code(err); {
-	case code == codes.NotFound:
+	switch status.Code(err) {
+	case codes.NotFound:
 		fix = "the topic does not exist: create it, or correct its name"
-	case code == codes.PermissionDenied:
+	case codes.PermissionDenied:
 		fix = "permission denied: grant this account roles/pubsub.publisher on the topic"
-	case code == codes.InvalidArgument:
+	case codes.InvalidArgument:
 		ofDestination = false
 		fix = status.Convert(err).Message() + ": check that the name is projects/P/topics/T, and that the topic's schema and size limit allow the message"
 	default:
