@@ -106,13 +106,13 @@ func TestOwners(t *testing.T) {
 func TestTraitsDependOnTheModelAndTheTool(t *testing.T) {
 	bucket, _ := catalog.Type("google_storage_bucket")
 	m := &bucket.Maps[0]
-	if old := m.Authoritative(); !old.Authoritative || !old.OnlyIfSet || !old.MissesLoneEmpty || !old.Hides("goog-dataplex-lake") {
+	if old := m.Authoritative(hasAll); !old.Authoritative || !old.OnlyIfSet || !old.MissesLoneEmpty || !old.Hides("goog-dataplex-lake") {
 		t.Errorf("a 4.x bucket has %+v", old)
 	}
-	if current := m.Additive(ownership.Terraform); current.Authoritative || current.OnlyIfSet || !current.SkipsEmpty {
+	if current := m.Additive(ownership.Terraform, hasAll); current.Authoritative || current.OnlyIfSet || !current.SkipsEmpty {
 		t.Errorf("a current bucket has %+v", current)
 	}
-	if m.Additive(ownership.Pulumi).SkipsEmpty {
+	if m.Additive(ownership.Pulumi, hasAll).SkipsEmpty {
 		t.Error("Pulumi is said to skip empty values")
 	}
 }
@@ -161,3 +161,6 @@ func TestServiceMadeResources(t *testing.T) {
 		}
 	}
 }
+
+// hasAll describes an instance from the newest provider.
+func hasAll(string) bool { return true }

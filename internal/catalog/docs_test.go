@@ -74,8 +74,10 @@ func fields(maps []Map) string {
 	var names []string
 	for _, m := range maps {
 		name := string(m.Field)
-		if m.Authoritative().Replaces {
+		if m.Authoritative(func(string) bool { return true }).Replaces {
 			name += " (replaces)"
+		} else if m.Authoritative(func(string) bool { return false }).MayReplace {
+			name += " (older providers replace)"
 		}
 		names = append(names, name)
 	}

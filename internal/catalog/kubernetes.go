@@ -43,7 +43,7 @@ func (t *tables) readKinds() {
 func (k *Kind) addMetadata(fieldPrefix, pathPrefix string, typed ownership.Traits) {
 	for _, name := range []string{"labels", "annotations"} {
 		field, path := label.Field(fieldPrefix+name), pathPrefix+"metadata."+name
-		k.Maps = append(k.Maps, Map{Field: field, Path: strings.Split(path, "."), authoritative: typed})
+		k.Maps = append(k.Maps, Map{Field: field, Path: strings.Split(path, "."), usual: typed})
 		k.Asset.Maps = append(k.Asset.Maps, AssetMap{Field: field, Paths: []string{CamelCase(path)}})
 	}
 }

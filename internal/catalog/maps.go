@@ -21,7 +21,9 @@ type Map struct {
 	// MayBeAdditive means that an instance may have computed effective_ and terraform_ maps beside this one.
 	MayBeAdditive bool
 
-	additive, authoritative ownership.Traits
+	// usual is how the map is treated where it is authoritative, and no departure applies.
+	usual      ownership.Traits
+	departures []departure
 }
 
 // mapSpec is one entry of a table's maps column.

@@ -37,7 +37,7 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 		},
 		"traits.tsv": {
 			`google_[\w*]+`, `[\w.*]+`, `\*|additive|authoritative`,
-			maybe(oneOrMore(`only-if-set|misses-lone-empty|replaces|unrepaired`)), maybe(oneOrMore(`\S+`)),
+			maybe(oneOrMore(`only-if-set|misses-lone-empty|replaces|may-replace|unrepaired`)), maybe(oneOrMore(`\S+`)), `\w*`,
 		},
 		"service-made.tsv": {maybe(`[a-z]+\.googleapis\.com`), maybe(oneOrMore(`\S+`)), maybe(oneOrMore(`\S+`))},
 		"keys.tsv":         {`attribution|client|service`, `anyone|machine`, oneOrMore(`\S+`)},

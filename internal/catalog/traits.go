@@ -1,36 +1,65 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
+// Has reports whether an instance has an attribute, which dates its provider.
+type Has func(attribute string) bool
+
 // Additive returns how a tool treats the map on an instance that has an effective_ map.
-func (m *Map) Additive(tool ownership.Tool) ownership.Traits {
-	t := m.additive
-	t.SkipsEmpty = tool != ownership.Pulumi
-	return t
+func (m *Map) Additive(tool ownership.Tool, has Has) ownership.Traits {
+	return m.traits(ownership.Traits{SkipsEmpty: tool != ownership.Pulumi}, "additive", has)
 }
 
 // Authoritative returns how a provider treats the map on an instance without an effective_ map.
-func (m *Map) Authoritative() ownership.Traits { return m.authoritative }
+func (m *Map) Authoritative(has Has) ownership.Traits {
+	return m.traits(m.usual, "authoritative", has)
+}
 
-func (m *Map) readTraits(terraformType string, table [][]string) {
-	m.authoritative.Authoritative = true
-	for _, row := range table {
-		if !label.Pattern(row[0]).Match(terraformType) || !label.Pattern(row[1]).Match(strings.Join(m.Path, ".")) {
+// DatingAttributes returns all that Additive and Authoritative may ask about.
+func DatingAttributes() (attributes []string) {
+	for _, row := range load().traits {
+		if row[5] != "" {
+			attributes = append(attributes, row[5])
+		}
+	}
+	return attributes
+}
+
+// departure is a row of traits.tsv.
+type departure struct {
+	model   label.Pattern
+	traits  []string
+	hidden  label.Patterns
+	without string
+}
+
+func (m *Map) traits(t ownership.Traits, model string, has Has) ownership.Traits {
+	for _, d := range m.departures {
+		isLaterRelease := d.without != "" && has(d.without)
+		if isLaterRelease || !d.model.Match(model) {
 			continue
 		}
-		for model, t := range map[string]*ownership.Traits{"additive": &m.additive, "authoritative": &m.authoritative} {
-			if label.Pattern(row[2]).Match(model) {
-				t.OnlyIfSet = t.OnlyIfSet || strings.Contains(row[3], "only-if-set")
-				t.MissesLoneEmpty = t.MissesLoneEmpty || strings.Contains(row[3], "misses-lone-empty")
-				t.Replaces = t.Replaces || strings.Contains(row[3], "replaces")
-				t.Unrepaired = t.Unrepaired || strings.Contains(row[3], "unrepaired")
-				t.Hidden = append(t.Hidden, patterns(row[4])...)
-			}
+		t.OnlyIfSet = t.OnlyIfSet || slices.Contains(d.traits, "only-if-set")
+		t.MissesLoneEmpty = t.MissesLoneEmpty || slices.Contains(d.traits, "misses-lone-empty")
+		t.Replaces = t.Replaces || slices.Contains(d.traits, "replaces")
+		t.MayReplace = t.MayReplace || slices.Contains(d.traits, "may-replace")
+		t.Unrepaired = t.Unrepaired || slices.Contains(d.traits, "unrepaired")
+		t.Hidden = append(t.Hidden, d.hidden...)
+	}
+	return t
+}
+
+func (m *Map) readTraits(terraformType string, table [][]string) {
+	m.usual.Authoritative = true
+	for _, row := range table {
+		if label.Pattern(row[0]).Match(terraformType) && label.Pattern(row[1]).Match(strings.Join(m.Path, ".")) {
+			m.departures = append(m.departures, departure{label.Pattern(row[2]), strings.Fields(row[3]), patterns(row[4]), row[5]})
 		}
 	}
 }

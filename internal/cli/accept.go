@@ -13,6 +13,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/admin"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/records"
@@ -39,6 +40,14 @@ type acceptRun struct {
 	length          string
 	yes, list, lift bool
 	format          *string
+	// forecasts says what the next apply will do to each value that may be accepted.
+	forecasts map[resourceKey]string
+}
+
+// resourceKey is one key of one resource.
+type resourceKey struct {
+	resource string
+	label.Ref
 }
 
 func (c *cli) accept() *cobra.Command {
@@ -90,18 +99,44 @@ func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
 	}
 	return r.with(cmd, setup{mustExist: true}, func(ctx context.Context, a *app.App) (err error) {
 		var accepted []wire.View
+		r.forecasts = map[resourceKey]string{}
 		if len(args) > 0 {
-			accepted, err = a.Admin.Accept(ctx, args[0], choice, terms)
+			accepted, err = r.acceptNamed(ctx, a, args[0], choice, terms)
 		} else {
 			accepted, err = r.acceptMatching(ctx, a, terms)
 		}
 		if err != nil {
 			return err
 		}
-		return r.printEach(accepted, func(f wire.View) string {
-			_, actual := values(f)
-			return fmt.Sprintf("Accepted %s as %s on %s%s.", keyName(f), actual, f.Resource, untilText(terms.Until))
-		})
+		return r.printAccepted(accepted, terms)
+	})
+}
+
+func (r *acceptRun) acceptNamed(ctx context.Context, a *app.App, name string, choice records.KeyChoice, terms engine.Terms) ([]wire.View, error) {
+	findings, err := a.Query.FindingsOf(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range findings { // of two on one key, the later is the one that is accepted
+		if f.Finding.Reason != engine.Unapplied {
+			r.forecasts[resourceKey{f.Resource, f.Finding.Ref}] = wire.AfterAccepting(f.Finding.Verdict)
+		}
+	}
+	return a.Admin.Accept(ctx, name, choice, terms)
+}
+
+func (r *acceptRun) printAccepted(accepted []wire.View, terms engine.Terms) error {
+	forecast := func(f wire.View) string {
+		return r.forecasts[resourceKey{f.Resource, label.Ref{Field: f.Field, Key: f.Key}}]
+	}
+	for _, f := range accepted {
+		if *r.format == asJSON && forecast(f) != "" {
+			r.warnf("%s on %s: %s", keyName(f), f.Resource, forecast(f))
+		}
+	}
+	return r.printEach(accepted, func(f wire.View) string {
+		_, actual := values(f)
+		return strings.TrimSpace(fmt.Sprintf("Accepted %s as %s on %s%s. %s", keyName(f), actual, f.Resource, untilText(terms.Until), forecast(f)))
 	})
 }
 
@@ -149,6 +184,9 @@ func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine
 	}
 	if len(findings) == 0 {
 		return nil, errors.New(`no open or muted finding matches; "status --all" shows them`)
+	}
+	for _, f := range findings {
+		r.forecasts[resourceKey{f.Resource, f.Source.Ref}] = f.Fix.AfterAccept
 	}
 	chosen := chosenOf(findings)
 	what := plural(len(findings), "finding") + " on " + plural(len(chosen), "resource") + untilText(terms.Until)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/check"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
 )
 
@@ -14,11 +15,11 @@ func (r *checkRun) show(result *check.Result) (err error) {
 	case asJSON:
 		err = r.printJSON(result)
 	case asMarkdown:
-		r.printMarkdown(result)
+		err = r.printMarkdown(result)
 	case asHTML:
 		err = report.HTML(r.out, result.Estate)
 	default:
-		r.printFindings(result.Views())
+		err = r.printFindings(estate.EachOf(result.Views()...))
 		r.printf("%s\n", checkSummary(result))
 	}
 	r.warnUnwatched("", result.Unsupported, result.Unwatched)
@@ -29,7 +30,7 @@ func (r *checkRun) show(result *check.Result) (err error) {
 	if incomplete := len(result.Unmatched) > 0 || result.Compared == 0; incomplete && *r.failOn == failOnUnmatched {
 		return cmp.Or[error](err, drifted)
 	}
-	return cmp.Or(err, exitFor(&result.Status))
+	return cmp.Or(err, exitFor(result.Tally()))
 }
 
 // checkSummary says what a check found, and what it looked at.
@@ -55,5 +56,5 @@ func checkSummary(r *check.Result) string {
 			looked = append(looked, fmt.Sprintf(part.text, part.n))
 		}
 	}
-	return summary(&r.Status, nothing) + " " + strings.Join(looked, "; ") + "."
+	return summary(r.Tally(), nothing) + " " + strings.Join(looked, "; ") + "."
 }

@@ -186,7 +186,7 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *h
 	} else if request.Document, err = part.State(ctx); err != nil {
 		return err
 	}
-	request.Written = time.Now().UTC()
+	request.Written, request.Workspace = time.Now().UTC(), part.Workspace(c.Getenv)
 	if st.savedPlan != nil {
 		request.Planned = st.savedPlan.Time
 		request.Document.AddIntent(st.savedPlan)

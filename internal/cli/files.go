@@ -115,6 +115,23 @@ func mustBeState(path string) bool {
 	return filepath.Ext(uncompressed(path)) == ".tfstate" || strings.Contains(filepath.ToSlash(path), ".pulumi/stacks/")
 }
 
+// localWorkspace returns the workspace of a state that lies where the local backend keeps it, or "".
+func localWorkspace(path string) string {
+	const workspaces = "terraform.tfstate.d"
+	absolute, err := filepath.Abs(path)
+	if err != nil || filepath.Base(absolute) != "terraform.tfstate" {
+		return ""
+	}
+	dir := filepath.Dir(absolute)
+	switch {
+	case filepath.Base(filepath.Dir(dir)) == workspaces:
+		return filepath.Base(dir)
+	case isDir(filepath.Join(dir, workspaces)):
+		return "default"
+	}
+	return ""
+}
+
 // stackName names a state after its place under root, which is a directory or the file itself.
 func stackName(root, path string, doc *iac.Document) string {
 	if doc.Tool == ownership.Pulumi && doc.Lineage != "" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/wire"
@@ -17,22 +18,33 @@ const valueWidth = 40
 
 const noDrift = "No drift"
 
-// printFindings lists findings under their resources.
-func (c *cli) printFindings(findings []wire.View) {
-	if len(findings) == 0 {
-		return
+// printFindings lists findings under their resources. It visits them twice, the first time to size the columns.
+func (c *cli) printFindings(findings estate.Each[wire.View]) error {
+	var widths columnWidths
+	if err := findingRows(findings, widths.fit); err != nil || len(widths) == 0 {
+		return err
 	}
-	t := table{{"  SEVERITY", "KEY", "KIND", "EXPECTED", "ACTUAL", "OWNER", "NEXT APPLY", "STATUS"}}
-	for i, f := range findings {
-		sameGroup := i > 0 && findings[i-1].Resource == f.Resource && findings[i-1].Address == f.Address
+	err := findingRows(findings, func(row []string) { c.printRow(row, widths) })
+	c.printf("\n")
+	return err
+}
+
+// findingRows gives the rows of a table of findings, which has none if there are no findings.
+func findingRows(findings estate.Each[wire.View], add func(row []string)) error {
+	var previous *wire.View
+	return findings(func(f wire.View) error {
+		if previous == nil {
+			add([]string{"  SEVERITY", "KEY", "KIND", "EXPECTED", "ACTUAL", "OWNER", "NEXT APPLY", "STATUS"})
+		}
+		sameGroup := previous != nil && previous.Resource == f.Resource && previous.Address == f.Address
 		if !sameGroup {
-			t.add(heading(f))
+			add([]string{heading(f)})
 		}
 		expected, actual := values(f)
-		t.add("  "+string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), statusText(f))
-	}
-	c.printTable(t)
-	c.printf("\n")
+		add([]string{"  " + string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), statusText(f)})
+		previous = &f
+		return nil
+	})
 }
 
 func heading(f wire.View) string {
@@ -87,16 +99,8 @@ func statusText(f wire.View) string {
 }
 
 // summary counts what is open. It starts with nothing if there is no drift or violation.
-func summary(s *query.Status, nothing string) string {
-	counts := map[engine.Severity]int{}
-	others := s.Hidden
-	for _, f := range s.Findings {
-		if f.Status == engine.Open {
-			counts[f.Severity]++
-		} else {
-			others++
-		}
-	}
+func summary(t query.Tally, nothing string) string {
+	counts, others := t.Open, t.Others
 	var urgent []string
 	if n := counts[engine.Drift]; n > 0 {
 		urgent = append(urgent, plural(n, "finding")+" of drift")
@@ -111,14 +115,14 @@ func summary(s *query.Status, nothing string) string {
 	if others > 0 {
 		text += fmt.Sprintf(", %d pending or muted", others)
 	}
-	if s.Hidden > 0 {
+	if t.Hidden > 0 {
 		text += " (see --all)"
 	}
 	return text + "."
 }
 
-func exitFor(s *query.Status) error {
-	if s.NeedsAction() {
+func exitFor(t query.Tally) error {
+	if t.NeedsAction() {
 		return drifted
 	}
 	return nil

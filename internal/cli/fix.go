@@ -2,14 +2,16 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
+	"github.com/driftsentinel/drift-sentinel/internal/sorter"
 )
 
 func (c *cli) fix() *cobra.Command {
@@ -28,25 +30,41 @@ Findings of severity info are included only if --severity matches them.
 	m := addMatchers(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			findings, err := c.selectFindings(ctx, a, m)
-			if err != nil {
+			if err := c.resolveNames(ctx, a, m); err != nil {
 				return err
 			}
-			matched := len(findings)
-			findings = slices.DeleteFunc(findings, func(f query.Finding) bool {
-				wanted := f.Severity.NeedsAction() || len(m.Severity) > 0
-				return f.Status != engine.Open || f.Waiting || !wanted
-			})
-			if left := matched - len(findings); left > 0 {
-				c.warnf(`the script leaves out %s that %s pending, muted or info; "status --all" lists them`, plural(left, "finding"), isOrAre(left))
-			} else if matched == 0 {
-				c.warnf("no finding matches, so the script does nothing")
-			}
-			c.printf("%s", remedy.Script(byResource(findings)))
-			return nil
+			return sorter.Sort(
+				func(s *sorter.Sorter[remedy.Line]) error { return c.collectFixes(ctx, a, *m, s) },
+				func(lines estate.Each[remedy.Line]) error { return remedy.WriteScript(c.out, lines) },
+			)
 		})
 	}
 	return cmd
+}
+
+// collectFixes adds the script's lines for the findings that a matcher selects, and warns of those that it leaves out.
+func (c *cli) collectFixes(ctx context.Context, a *app.App, m policy.Matcher, s *sorter.Sorter[remedy.Line]) error {
+	matched, left := 0, 0
+	err := a.Query.VisitFindings(ctx, m, func(found []query.Found) error {
+		target := remedy.Target{Resource: found[0].Resource, AssetType: found[0].AssetType}
+		for _, f := range found {
+			wanted := f.Finding.Severity.NeedsAction() || len(m.Severity) > 0
+			stands := f.Finding.Status == engine.Open && !f.Waiting
+			if wanted && stands {
+				target.Findings = append(target.Findings, f.Finding)
+			}
+		}
+		matched, left = matched+len(found), left+len(found)-len(target.Findings)
+		return estate.EachOf(remedy.Lines(target)...)(func(l remedy.Line) error { return s.Add(l.Order, l) })
+	})
+	switch {
+	case err != nil:
+	case left > 0:
+		c.warnf(`the script leaves out %s that %s pending, muted or info; "status --all" lists them`, plural(left, "finding"), isOrAre(left))
+	case matched == 0:
+		c.warnf("no finding matches, so the script does nothing")
+	}
+	return err
 }
 
 func isOrAre(n int) string {
@@ -54,16 +72,4 @@ func isOrAre(n int) string {
 		return "is"
 	}
 	return "are"
-}
-
-// byResource groups findings that are in order of resource.
-func byResource(findings []query.Finding) (targets []remedy.Target) {
-	for i, f := range findings {
-		if i == 0 || f.Resource != findings[i-1].Resource {
-			targets = append(targets, remedy.Target{Resource: f.Resource, AssetType: f.AssetType})
-		}
-		last := &targets[len(targets)-1]
-		last.Findings = append(last.Findings, *f.Source)
-	}
-	return targets
 }

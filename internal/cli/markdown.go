@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
@@ -15,9 +15,15 @@ import (
 const maxMarkdownBytes = 55_000
 
 // printMarkdown writes a check's result as a comment for a pull request.
-func (c *cli) printMarkdown(r *check.Result) {
+func (c *cli) printMarkdown(r *check.Result) error {
+	findings := r.Views()
+	slices.SortStableFunc(findings, func(a, b wire.View) int { return strings.Compare(markdownOrder(a), markdownOrder(b)) })
+	text, err := findingsMarkdown(checkSummary(r), estate.EachOf(findings...), len(findings))
+	if err != nil {
+		return err
+	}
 	var b strings.Builder
-	b.WriteString(findingsMarkdown(checkSummary(r), r.Views()))
+	b.WriteString(text)
 	if len(r.Unmatched) > 0 {
 		fmt.Fprintf(&b, "\n%s could not be matched to an asset, such as %s.\n", plural(len(r.Unmatched), "resource"), code(r.Unmatched[0].Address))
 	}
@@ -31,6 +37,7 @@ func (c *cli) printMarkdown(r *check.Result) {
 		}
 	}
 	c.printf("%s", b.String())
+	return nil
 }
 
 // markdownTable is how to show one kind of finding.
@@ -61,29 +68,36 @@ var (
 	}
 )
 
-// findingsMarkdown returns as many findings as fit in a comment, with those that need action first.
-func findingsMarkdown(summary string, findings []wire.View) string {
+// markdownOrder sorts findings by severity, and within one the breaches first.
+func markdownOrder(f wire.View) string {
+	severity := slices.Index([]engine.Severity{engine.Drift, engine.Violation, engine.Info}, f.Severity)
+	return fmt.Sprint(severity, btoi(!f.Kind.IsBreach()))
+}
+
+// findingsMarkdown returns as many findings as fit in a comment. They must come in markdownOrder.
+func findingsMarkdown(summary string, findings estate.Each[wire.View], total int) (string, error) {
 	b := &strings.Builder{}
 	fmt.Fprintf(b, "### Drift Sentinel\n\n%s\n", summary)
-	order := []engine.Severity{engine.Drift, engine.Violation, engine.Info}
-	slices.SortStableFunc(findings, func(a, b wire.View) int {
-		return cmp.Or(slices.Index(order, a.Severity)-slices.Index(order, b.Severity), btoi(b.Kind.IsBreach())-btoi(a.Kind.IsBreach()))
-	})
-	for i, f := range findings {
+	written, inBreaches := 0, false
+	err := findings(func(f wire.View) error {
 		if b.Len() > maxMarkdownBytes {
-			fmt.Fprintf(b, "\nAnd %d more; `--format json` has them all.\n", len(findings)-i)
-			break
+			return nil
 		}
 		t := driftTable
 		if f.Kind.IsBreach() {
 			t = breachTable
 		}
-		if startsTable := i == 0 || f.Kind.IsBreach() != findings[i-1].Kind.IsBreach(); startsTable {
+		if startsTable := written == 0 || f.Kind.IsBreach() != inBreaches; startsTable {
 			b.WriteString("\n| " + strings.Join(t.headings, " | ") + " |\n" + strings.Repeat("|---", len(t.headings)) + "|\n")
 		}
 		b.WriteString("| " + strings.Join(t.cells(f), " | ") + " |\n")
+		written, inBreaches = written+1, f.Kind.IsBreach()
+		return nil
+	})
+	if written < total {
+		fmt.Fprintf(b, "\nAnd %d more; `--format json` has them all.\n", total-written)
 	}
-	return b.String()
+	return b.String(), err
 }
 
 func resourceCell(f wire.View) string {

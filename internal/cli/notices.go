@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
@@ -57,6 +58,6 @@ func (c *cli) printDryRun(notices []wire.Notice) {
 	for _, n := range notices {
 		findings = append(findings, n.Findings...)
 	}
-	c.printFindings(findings)
+	_ = c.printFindings(estate.EachOf(findings...)) // visiting a slice cannot fail
 	c.printf("This was a dry run: nothing was changed or sent.\n")
 }

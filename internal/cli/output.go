@@ -21,11 +21,14 @@ import (
 // printf writes a result. A failure to write is reported when the output is flushed.
 func (c *cli) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.out, format, args...) }
 
-func (c *cli) printJSON(v any) error {
-	enc := json.NewEncoder(c.out)
-	enc.SetIndent("", "  ")
+func (c *cli) printJSON(v any) error { return jsonEncoder(c.out, "").Encode(v) }
+
+// jsonEncoder starts each line of a value but the first with the prefix.
+func jsonEncoder(w io.Writer, prefix string) *json.Encoder {
+	enc := json.NewEncoder(w)
+	enc.SetIndent(prefix, "  ")
 	enc.SetEscapeHTML(false)
-	return enc.Encode(v)
+	return enc
 }
 
 func (c *cli) warnf(format string, args ...any) {
@@ -123,23 +126,33 @@ type table [][]string
 func (t *table) add(cells ...string) { *t = append(*t, cells) }
 
 func (c *cli) printTable(t table) {
-	var widths []int
+	var widths columnWidths
 	for _, row := range t {
-		for i := range row {
-			row[i] = printable(row[i])
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			if len(row) > 1 {
-				widths[i] = max(widths[i], terminal.StringWidth(row[i]))
-			}
-		}
+		widths.fit(row)
 	}
 	for _, row := range t {
-		var line strings.Builder
-		for i, cell := range row {
-			line.WriteString(terminal.FillRight(cell, widths[i]) + "  ")
-		}
-		c.printf("%s\n", strings.TrimRight(line.String(), " "))
+		c.printRow(row, widths)
 	}
+}
+
+// columnWidths is the room that each column of a table needs.
+type columnWidths []int
+
+func (w *columnWidths) fit(row []string) {
+	for i, cell := range row {
+		if i == len(*w) {
+			*w = append(*w, 0)
+		}
+		if len(row) > 1 {
+			(*w)[i] = max((*w)[i], terminal.StringWidth(printable(cell)))
+		}
+	}
+}
+
+func (c *cli) printRow(row []string, widths columnWidths) {
+	var line strings.Builder
+	for i, cell := range row {
+		line.WriteString(terminal.FillRight(printable(cell), widths[i]) + "  ")
+	}
+	c.printf("%s\n", strings.TrimRight(line.String(), " "))
 }

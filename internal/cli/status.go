@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +17,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/report"
+	"github.com/driftsentinel/drift-sentinel/internal/sorter"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 func (c *cli) status() *cobra.Command {
@@ -38,32 +42,63 @@ Exit status: 0 all is well, 1 error, 2 drift or a violation among what matches.`
 			if err := c.resolveNames(ctx, a, m); err != nil {
 				return err
 			}
-			s, err := a.Query.StatusOf(ctx, *m, *all)
-			if err != nil {
-				return err
-			}
-			if s.Skipped = int(skipped.Load()); s.Stacks == 0 {
-				c.warnf(`this store has no stacks, so no drift can be found; check its name, or run "sync"`)
-			}
-			return cmp.Or(c.printStatus(s, statusSummary(s, m), *format), exitFor(s))
+			return c.showStatus(ctx, a, statusRequest{*m, *all, *format, &skipped})
 		})
 	}
 	return cmd
 }
 
-func statusSummary(s *query.Status, m *policy.Matcher) string {
-	switch {
-	case s.Skipped > 0:
-		return summary(s, "Nothing is open in what could be read") + " Skipped " + plural(s.Skipped, "document") + `; see "doctor".`
-	case s.Stacks == 0:
-		return summary(s, "Nothing is watched")
-	case m.String() != "":
-		return summary(s, "No drift matches")
-	}
-	return summary(s, noDrift)
+// statusRequest is what one status command asks for.
+type statusRequest struct {
+	match   policy.Matcher
+	all     bool
+	format  string
+	skipped *atomic.Int64 // counts the documents that could not be read
 }
 
-func (c *cli) printStatus(s *query.Status, summary, format string) error {
+// showStatus sorts the findings in a temporary file, since there may be more than fit in memory.
+func (c *cli) showStatus(ctx context.Context, a *app.App, req statusRequest) error {
+	var tally query.Tally
+	collect := func(s *sorter.Sorter[query.Found]) error {
+		return a.Query.VisitFindings(ctx, req.match, func(found []query.Found) error {
+			return estate.EachOf(found...)(func(f query.Found) error {
+				switch shown := tally.Count(f.Finding.Status, f.Finding.Severity, req.all); {
+				case !shown:
+					return nil
+				case req.format == asMarkdown:
+					return s.Add(markdownOrder(f.View())+f.Resource, f)
+				}
+				return s.Add(f.Resource, f)
+			})
+		})
+	}
+	err := sorter.Sort(collect, func(findings estate.Each[query.Found]) error {
+		s, err := a.Query.StatusWithoutFindings(ctx)
+		if err != nil {
+			return err
+		}
+		s.Skipped = int(req.skipped.Load())
+		if s.Stacks == 0 {
+			c.warnf(`this store has no stacks, so no drift can be found; check its name, or run "sync"`)
+		}
+		return c.printStatus(s, findings, tally, req)
+	})
+	return cmp.Or(err, exitFor(tally))
+}
+
+func statusSummary(s *query.Status, tally query.Tally, m policy.Matcher) string {
+	switch {
+	case s.Skipped > 0:
+		return summary(tally, "Nothing is open in what could be read") + " Skipped " + plural(s.Skipped, "document") + `; see "doctor".`
+	case s.Stacks == 0:
+		return summary(tally, "Nothing is watched")
+	case m.String() != "":
+		return summary(tally, "No drift matches")
+	}
+	return summary(tally, noDrift)
+}
+
+func (c *cli) printStatus(s *query.Status, findings estate.Each[query.Found], tally query.Tally, req statusRequest) error {
 	var troubles []string
 	for _, b := range s.Undelivered {
 		troubles = append(troubles, fmt.Sprintf("%s unsent to %s since %s: %s", plural(b.Unsent, "notice"), b.Destination, b.Oldest.Format(time.RFC3339), b.Cause))
@@ -71,25 +106,61 @@ func (c *cli) printStatus(s *query.Status, summary, format string) error {
 	for _, st := range s.Stale {
 		troubles = append(troubles, fmt.Sprintf("Stack %s is stale: %s", st.Name, st.Cause))
 	}
-	switch format {
+	summary := statusSummary(s, tally, req.match)
+	views := func(do func(wire.View) error) error {
+		return findings(func(f query.Found) error { return do(f.View()) })
+	}
+	switch req.format {
 	case asJSON:
-		return c.printJSON(s)
+		return c.printStatusJSON(s, findings)
 	case asCSV:
 		for _, trouble := range troubles {
 			c.warnf("%s", trouble)
 		}
-		return report.Findings(c.out, s.Findings)
+		return report.Findings(c.out, findings)
 	case asMarkdown:
-		c.printf("%s", findingsMarkdown(summary, s.Views()))
+		text, err := findingsMarkdown(summary, views, tally.Shown())
+		if err != nil {
+			return err
+		}
+		c.printf("%s", text)
 		for _, trouble := range troubles {
 			c.printf("\n**Warning:** %s\n", code(trouble))
 		}
 	default:
-		c.printFindings(s.Views())
+		if err := c.printFindings(views); err != nil {
+			return err
+		}
 		for _, line := range append([]string{summary}, troubles...) {
 			c.printf("%s\n", printable(line))
 		}
 	}
+	return nil
+}
+
+// printStatusJSON prints a status that has no findings, with these in its empty list.
+func (c *cli) printStatusJSON(s *query.Status, findings estate.Each[query.Found]) error {
+	const indent = "    "
+	var frame, item bytes.Buffer
+	if err := jsonEncoder(&frame, "").Encode(s); err != nil {
+		return err
+	}
+	head, tail, _ := strings.Cut(frame.String(), "[]") // the findings are its first member
+	c.printf("%s[", head)
+	encoder, separator, end := jsonEncoder(&item, indent), "", ""
+	err := findings(func(f query.Found) error {
+		item.Reset()
+		if err := encoder.Encode(f.Shown()); err != nil {
+			return err
+		}
+		c.printf("%s\n%s%s", separator, indent, bytes.TrimSpace(item.Bytes()))
+		separator, end = ",", "\n  "
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	c.printf("%s]%s", end, tail)
 	return nil
 }
 

@@ -218,7 +218,7 @@ func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document
 		return
 	}
 	request := r.request
-	request.Source, request.Document = displayName(path), doc
+	request.Source, request.Document, request.Workspace = displayName(path), doc, localWorkspace(path)
 	if request.Stack == "" {
 		request.Stack = stackName(root, path, doc)
 		namedByPath, namesItself := !doc.Plan && path != "-", doc.Tool == ownership.Pulumi && doc.Lineage != ""

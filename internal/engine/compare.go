@@ -19,6 +19,7 @@ func Compare(r *Record, c Conditions) []Verdict {
 		for _, field := range r.Fields() {
 			verdicts = j.field(verdicts, field)
 		}
+		shareReplacement(verdicts)
 		verdicts = j.addStandards(verdicts)
 	}
 	for i, v := range verdicts {
@@ -59,7 +60,7 @@ type claimedMap struct {
 
 func (v Verdict) fine(why Reason) Verdict {
 	v.Kind, v.Severity, v.NextApply, v.Absorbed, v.Reason, v.Others = "", "", "", false, why, nil
-	v.Lowered, v.Required = false, nil
+	v.Lowered, v.Required, v.Immutable, v.Adopter, v.Unadopted = false, nil, false, nil, false
 	return v
 }
 
@@ -70,7 +71,7 @@ func (v Verdict) wrong(why Reason, severity Severity, next NextApply) Verdict {
 
 // from attributes a verdict to a claim.
 func (j judge) from(v Verdict, c *ownership.Claim) Verdict {
-	v.Stack, v.Address, v.Tool, v.Basis = j.conditions.Policy.Alias(c.Stack), c.Address, c.Tool, c.Basis
+	v.Stack, v.Address, v.Tool, v.Workspace, v.Basis = j.conditions.Policy.Alias(c.Stack), c.Address, c.Tool, c.Workspace, c.Basis
 	if m := c.Map(v.Field); m != nil && m.Key(v.Key).Expected.Present {
 		v.Basis = m.Key(v.Key).Basis
 	}
@@ -102,6 +103,7 @@ func (j judge) deleted() Verdict {
 		break
 	}
 	expectIt := slices.DeleteFunc(slices.Clone(j.record.Claims), func(c *ownership.Claim) bool { return c.Inline || c.Planned || c.Leaving })
+	v = j.withDoubt(v, adoptersOfDeletion(expectIt))
 	return j.forEachStack(expectIt, func(judge) Verdict { return v })
 }
 
@@ -199,7 +201,10 @@ func (j judge) key(v Verdict, claimed []claimedMap, whyUnknown Reason) Verdict {
 	case v.Reason != Unapplied && whyUnknown == "" && j.awaitsFeed(v.Ref):
 		v.Reason = AwaitingFeed
 	}
-	return v
+	if v.Kind == "" || v.Kind == Conflict {
+		return v
+	}
+	return j.withDoubt(v, adoptersOfKey(v.Key, claimed))
 }
 
 // undeclaredOwner says whose a key is if no code declares it.

@@ -77,34 +77,42 @@ type Verdict struct {
 	Severity Severity        `json:"severity,omitzero"`
 	Reason   Reason          `json:"reason"`
 	// Absorbed means that the state holds the drifted value too.
-	Absorbed  bool           `json:"absorbed,omitzero"`
+	Absorbed bool `json:"absorbed,omitzero"`
+	// Adopter is a stack whose code may have adopted a drifted value, and Unadopted means that an
+	// absorbed value has no such stack. Read them through Doubt.
+	Adopter   *Adopter       `json:"adopter,omitzero"`
+	Unadopted bool           `json:"unadopted,omitzero"`
 	NextApply NextApply      `json:"next_apply,omitzero"`
 	Stack     string         `json:"stack"` // under its alias, if it has one
 	Address   string         `json:"address"`
 	Tool      ownership.Tool `json:"tool"`
+	Workspace string         `json:"workspace,omitzero"`
 	Rivals    []Rival        `json:"rivals,omitempty"` // the claims in a conflict
 	// Others lists the further stacks to which something is wrong, and which the policy does not ignore.
 	Others []Concern `json:"others,omitempty"`
 	// Lowered means that it would need action, had a rule not made it info.
 	Lowered bool `json:"lowered,omitzero"`
 	// Required is set for a breach.
-	Required   *Required  `json:"required,omitzero"`
+	Required *Required `json:"required,omitzero"`
+	// Immutable means, for a breach, that an apply which sets the label may replace the resource.
+	Immutable  bool       `json:"immutable,omitzero"`
 	Compliance Compliance `json:"-"`
 }
 
 // Concern is what a verdict means to one stack.
 type Concern struct {
-	Stack    string         `json:"stack"` // under its alias, if it has one
-	Address  string         `json:"address"`
-	Tool     ownership.Tool `json:"tool"`
-	Severity Severity       `json:"severity"`
+	Stack     string         `json:"stack"` // under its alias, if it has one
+	Address   string         `json:"address"`
+	Tool      ownership.Tool `json:"tool"`
+	Severity  Severity       `json:"severity"`
+	Workspace string         `json:"workspace,omitzero"`
 }
 
 // PerStack returns the verdict as each stack that it concerns sees it, its own stack first.
 func (v Verdict) PerStack() []Verdict {
 	all := []Verdict{v}
 	for _, c := range v.Others {
-		v.Stack, v.Address, v.Tool, v.Severity = c.Stack, c.Address, c.Tool, c.Severity
+		v.Stack, v.Address, v.Tool, v.Workspace, v.Severity = c.Stack, c.Address, c.Tool, c.Workspace, c.Severity
 		all = append(all, v)
 	}
 	return all
@@ -155,6 +163,11 @@ type Finding struct {
 
 // Replaces reports whether an apply would repair the key by destroying the resource at Address.
 func (v Verdict) Replaces() bool { return v.NextApply == WillCreate && v.Kind != Deleted }
+
+// MayReplace reports whether that depends on the provider's release, which is not known.
+func (v Verdict) MayReplace() bool {
+	return v.NextApply == Unknowable && v.Kind != Deleted && v.Kind != Conflict
+}
 
 // IsWrongLabel reports whether the time that it lasts belongs in the history.
 func (v Verdict) IsWrongLabel() bool { return v.Severity.NeedsAction() || v.Lowered }

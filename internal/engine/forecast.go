@@ -23,12 +23,34 @@ func forecastLoneEmpty(verdicts []Verdict, claimed []claimedMap) {
 
 // forecastReplacement corrects the forecast for a map that an apply cannot change in place.
 func forecastReplacement(verdicts []Verdict, claimed []claimedMap) {
-	if !slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.Replaces }) {
+	var next NextApply
+	switch {
+	case slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.Replaces }):
+		next = WillCreate
+	case slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.MayReplace }):
+		next = Unknowable
+	default:
 		return
 	}
 	for i, v := range verdicts {
 		if v.willBeRepaired() {
-			verdicts[i].NextApply = WillCreate
+			verdicts[i].NextApply = next
+		}
+	}
+}
+
+// shareReplacement corrects the forecast for a resource's other maps, since the apply that repairs one
+// map repairs them all.
+func shareReplacement(verdicts []Verdict) {
+	for _, cause := range verdicts {
+		if !cause.Replaces() {
+			continue
+		}
+		for i, v := range verdicts {
+			sameResourceInCode := v.Stack == cause.Stack && v.Address == cause.Address
+			if sameResourceInCode && v.willBeRepaired() {
+				verdicts[i].NextApply = WillCreate
+			}
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (j judge) forEachStack(claims []*ownership.Claim, compare func(judge) Verdi
 		j.stack = j.conditions.Policy.Alias(c.Stack)
 		if !slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Stack == j.stack }) {
 			v := compare(j)
-			v.Stack, v.Address, v.Tool = j.stack, c.Address, c.Tool
+			v.Stack, v.Address, v.Tool, v.Workspace = j.stack, c.Address, c.Tool, c.Workspace
 			verdicts = append(verdicts, j.underPolicy(v))
 		}
 	}
@@ -53,7 +53,7 @@ func (j judge) forEachStack(claims []*ownership.Claim, compare func(judge) Verdi
 	worst := max(0, slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Severity.NeedsAction() }))
 	result := verdicts[worst]
 	for _, v := range slices.Delete(verdicts, worst, worst+1) {
-		result.Others = append(result.Others, Concern{v.Stack, v.Address, v.Tool, v.Severity})
+		result.Others = append(result.Others, Concern{v.Stack, v.Address, v.Tool, v.Severity, v.Workspace})
 	}
 	return result
 }

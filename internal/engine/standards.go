@@ -194,6 +194,9 @@ func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 			Pattern: wanted.allowed.Pattern.String(), FixIn: placeToFix(claim, wanted.key),
 		},
 	}, claim)
+	if m := claim.Map(about.Field); m != nil {
+		v.Immutable = m.Traits.Replaces || m.Traits.MayReplace
+	}
 	if !v.Actual.Present {
 		v.Kind, v.Reason = MissingLabel, RequiredByPolicy
 	}

@@ -39,6 +39,7 @@ type Claim struct {
 	// FormerBlock is the block's name before a rename, under which the code was last read.
 	FormerBlock string `json:"former_block,omitzero"`
 	Tool        Tool   `json:"tool"`
+	Workspace   string `json:"workspace,omitzero"` // as in File
 	UID         string `json:"uid,omitzero"`
 	Imported    bool   `json:"imported,omitzero"`
 	Inline      bool   `json:"inline,omitzero"` // as in Declaration
@@ -47,6 +48,8 @@ type Claim struct {
 	Basis Basis `json:"basis,omitzero"`
 	// Dropped means that a refresh found the resource deleted and took it out of the state.
 	Dropped bool `json:"dropped,omitzero"`
+	// Unadopted means that the code is known to have the dropped resource still.
+	Unadopted bool `json:"unadopted,omitzero"`
 
 	// Planned means that only a plan has made this claim, and Leaving that a plan would delete its resource.
 	Planned bool `json:"planned,omitzero"`
@@ -77,6 +80,9 @@ type Key struct {
 	// has copied drift into the state.
 	State  label.Slot `json:"state,omitzero"`
 	Unsent bool       `json:"unsent,omitzero"`
+	// Unadopted means that State differs from Expected, and is known not to be the code's: only a known
+	// refresh copied it, or a plan or a known apply has spoken for the key since.
+	Unadopted bool `json:"unadopted,omitzero"`
 	// Restored means that a plan has shown the tool putting this key back after its removal.
 	Restored bool       `json:"restored,omitzero"`
 	Proposal *Proposal  `json:"proposal,omitzero"`
@@ -89,6 +95,13 @@ type Key struct {
 	// Inherited means that Expected comes from the stack that had the resource before.
 	Inherited bool `json:"inherited,omitzero"`
 }
+
+// MayBeAdopted reports whether the code may want what the state holds, and no longer what is expected.
+// An apply of code that adopts an edit writes the same state as a refresh that copies it.
+func (k Key) MayBeAdopted() bool { return k.State != k.Expected && !k.Unadopted }
+
+// ruleOutAdoption notes that Expected is the code's word, whatever the state holds.
+func (k *Key) ruleOutAdoption() { k.Unadopted = k.State != k.Expected }
 
 // Expectation is what some code wants of a key.
 type Expectation struct {
@@ -128,6 +141,9 @@ func (c *Claim) OwnsAny() bool { return slices.ContainsFunc(c.Maps, (*Map).ownsA
 
 // IsBareImport reports whether the resource was imported, and nothing has told yet what its code declares.
 func (c *Claim) IsBareImport() bool { return c.Imported && !c.OwnsAny() }
+
+// DeletionMayBeAdopted reports whether the code may have dropped the resource, as its state has.
+func (c *Claim) DeletionMayBeAdopted() bool { return c.Dropped && !c.Unadopted }
 
 // PlanHasExpired reports whether the claim has a plan that was not applied in time.
 func (c *Claim) PlanHasExpired(now time.Time) bool {

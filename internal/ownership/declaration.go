@@ -118,6 +118,8 @@ type Traits struct {
 	UnrepairedKeys label.Patterns `json:"unrepaired_keys,omitempty"`
 	// Replaces means that an apply can change the map only by replacing the resource in code.
 	Replaces bool `json:"replaces,omitzero"`
+	// MayReplace means that some releases of the provider do so, and the file does not tell which it is from.
+	MayReplace bool `json:"may_replace,omitzero"`
 	// Partial means that the resource owns some keys of an object that something else created.
 	Partial bool `json:"partial,omitzero"`
 	// Hidden matches undeclared keys that the provider cannot see or leaves alone, except for

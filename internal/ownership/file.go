@@ -25,6 +25,9 @@ type File struct {
 	Kind  FileKind `json:"kind"`
 	Stack string   `json:"stack"`
 	Tool  Tool     `json:"tool,omitzero"`
+	// Workspace is what selects the stack in its tool: a Terraform workspace, or a Pulumi stack's
+	// name. It is empty if that is not known.
+	Workspace string `json:"workspace,omitzero"`
 	// Declarations is empty if the file does not list the resource.
 	Declarations []Declaration `json:"declarations,omitempty"`
 	// Ignores is what the stack's code was last read to ignore, or nil if it never was.

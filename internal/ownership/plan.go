@@ -55,6 +55,9 @@ func (rd reading) planHas(c *Claim, d Declaration) {
 	if rd.file.Kind == Baseline && d.Action == Create && !d.Inline {
 		rd.baselineCreates(c, d)
 	}
+	if d.Action == Create {
+		c.Unadopted = c.Dropped
+	}
 	for _, declared := range d.Maps {
 		if mr := rd.open(c, d, declared); !declared.Unknown && !mr.isStale() {
 			mr.planMap()
@@ -163,6 +166,7 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 		}
 		m.edit(name).Proposal = p
 	}
+	m.edit(name).ruleOutAdoption()
 
 	if wouldChange := sawMap && !leavesAlone && !neverOwned; wouldChange && rd.file.Kind == Baseline {
 		rd.observe(rd.ref(name), saw, d.Seen)

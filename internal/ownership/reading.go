@@ -84,7 +84,7 @@ func (rd reading) pair() (paired, rest []*Claim) {
 
 // newClaim adds a claim for a declaration that continues none.
 func (rd reading) newClaim(d Declaration) *Claim {
-	c := &Claim{Stack: rd.file.Stack, Tool: rd.file.Tool}
+	c := &Claim{Stack: rd.file.Stack, Tool: rd.file.Tool, Workspace: rd.file.Workspace}
 	c.describe(d)
 	rd.snapshot.Claims = append(rd.snapshot.Claims, c)
 	return c

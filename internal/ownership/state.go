@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
@@ -43,8 +44,9 @@ func (rd reading) stateLacks(c *Claim) {
 	case kind == AppliedState, c.Leaving, c.Inline:
 		rd.release(c)
 	case c.Dropped:
+		c.Unadopted = c.Unadopted && kind == RefreshedState
 	case kind == RefreshedState:
-		c.Dropped = true
+		c.Dropped, c.Unadopted = true, true
 		rd.observe(Existence, label.Slot{}, nil)
 	case rd.repeatsEdit(Existence, label.Slot{}):
 		c.Dropped = true
@@ -74,6 +76,7 @@ func (rd reading) stateHas(c *Claim, d Declaration) {
 		}
 	}
 	c.describe(d)
+	c.Workspace, c.Unadopted = cmp.Or(f.Workspace, c.Workspace), false
 	c.Planned, c.Dropped, c.Imported, c.Basis = false, false, d.Imported, c.Basis.confirmedBy(rd.basis())
 	// OpenTofu's files may look like Terraform's, so such a file does not change the tool back.
 	if f.Tool != Terraform || c.Tool == Pulumi {
@@ -122,7 +125,7 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 	if rd.hidesRemoval(name, was) {
 		entry.Unsent, says = true, label.Slot{}
 	}
-	k.State, k.Unsent, k.Opaque = says, entry.Unsent, false
+	k.State, k.Unsent, k.Opaque, k.Unadopted = says, entry.Unsent, false, false
 
 	isNews := says != was.State
 	firstSeen := rd.m.Unknown || was.Opaque
@@ -155,6 +158,10 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 	}
 	if isIntent {
 		rd.expect(name, says, entry.Owner)
+	}
+	onlyRefreshesCopiedIt := kind == RefreshedState && !firstSeen && !was.MayBeAdopted()
+	if kind == AppliedState || onlyRefreshesCopiedIt {
+		k.ruleOutAdoption()
 	}
 }
 

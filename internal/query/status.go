@@ -24,22 +24,61 @@ type Status struct {
 	Hidden int `json:"-"`
 }
 
-// Status returns the open findings; with all, the pending and muted ones too.
-func (s *Service) Status(ctx context.Context, all bool) (*Status, error) {
-	return s.StatusOf(ctx, policy.Matcher{}, all)
+// Tally counts findings: the open ones by severity, and the pending and muted ones together.
+type Tally struct {
+	Open   map[engine.Severity]int
+	Others int
+	// Hidden is how many of the others are not shown.
+	Hidden int
 }
 
-// StatusOf is Status with only the findings that a matcher selects.
-func (s *Service) StatusOf(ctx context.Context, m policy.Matcher, all bool) (*Status, error) {
-	findings, err := s.Findings(ctx, m)
+// Count counts a finding, and reports whether it is shown: if it is open, or all are.
+func (t *Tally) Count(status engine.Status, severity engine.Severity, all bool) bool {
+	if status == engine.Open {
+		if t.Open == nil {
+			t.Open = map[engine.Severity]int{}
+		}
+		t.Open[severity]++
+		return true
+	}
+	t.Others++
+	if !all {
+		t.Hidden++
+	}
+	return all
+}
+
+// Shown returns how many findings are shown.
+func (t Tally) Shown() int {
+	n := t.Others - t.Hidden
+	for _, open := range t.Open {
+		n += open
+	}
+	return n
+}
+
+// NeedsAction reports whether any finding is open, and is drift or a violation.
+func (t Tally) NeedsAction() bool { return t.Open[engine.Drift]+t.Open[engine.Violation] > 0 }
+
+// Status returns the open findings; with all, the pending and muted ones too. It holds them in memory.
+func (s *Service) Status(ctx context.Context, all bool) (*Status, error) {
+	findings, err := s.Findings(ctx, policy.Matcher{})
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Findings: []Finding{}}
+	status, err := s.StatusWithoutFindings(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, f := range findings {
 		status.add(f, all)
 	}
+	return status, nil
+}
 
+// StatusWithoutFindings returns what Status says of stacks and destinations.
+func (s *Service) StatusWithoutFindings(ctx context.Context) (*Status, error) {
+	status := &Status{Findings: []Finding{}}
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -88,7 +127,14 @@ func (st *Status) Views() []wire.View {
 	return views
 }
 
-// NeedsAction reports whether any finding is open, and is drift or a violation.
-func (st *Status) NeedsAction() bool {
-	return slices.ContainsFunc(st.Findings, func(f Finding) bool { return f.Status == engine.Open && f.Severity.NeedsAction() })
+// Tally counts the findings.
+func (st *Status) Tally() Tally {
+	t := Tally{Others: st.Hidden, Hidden: st.Hidden}
+	for _, f := range st.Findings {
+		t.Count(f.Status, f.Severity, true)
+	}
+	return t
 }
+
+// NeedsAction reports whether any finding is open, and is drift or a violation.
+func (st *Status) NeedsAction() bool { return st.Tally().NeedsAction() }

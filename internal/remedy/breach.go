@@ -16,13 +16,17 @@ func forBreach(resource, assetType string, f engine.Finding) Commands {
 	if f.Tool == ownership.Pulumi {
 		defaults = "defaultLabels"
 	}
+	var warning string
+	if f.Immutable {
+		warning = " That apply can destroy and recreate the resource, since the provider may not change its labels in place."
+	}
 	switch place := f.Required.FixIn; {
 	case place == engine.InResource:
-		return Commands{Advice: "To fix it, set the label in the resource's code, and apply."}
+		return Commands{Advice: "To fix it, set the label in the resource's code, and apply." + warning}
 	case place == engine.InProviderDefaults && f.Owner == label.Platform:
-		return Commands{Advice: "To fix it for the whole stack, correct the provider's " + defaults + ", and apply."}
+		return Commands{Advice: "To fix it for the whole stack, correct the provider's " + defaults + ", and apply." + warning}
 	case place == engine.InProviderDefaults:
-		return Commands{Advice: "To fix it, set the label in the resource's code and apply, or fix the whole stack with the provider's " + defaults + "."}
+		return Commands{Advice: "To fix it, set the label in the resource's code and apply, or fix the whole stack with the provider's " + defaults + "." + warning}
 	}
 	c := direct(resource, assetType, []Edit{{f.Ref, label.Holding(valueToChoose)}})
 	if c.Advice = "Put the right value in place of " + valueToChoose + "."; c.Direct() == "" {

@@ -11,23 +11,38 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // Commands are the ways to end one finding. A way that would not end it is empty.
 type Commands struct {
 	// Advice says what to do where no command does all of it. It holds no text of a user's.
 	Advice string `json:"advice,omitzero"`
-	Apply  string `json:"apply,omitzero"`
+	// Plan settles whether the code has adopted the change. Until it has, there is no other fix.
+	Plan  string `json:"plan,omitzero"`
+	Apply string `json:"apply,omitzero"`
 	// Replaces means that Apply would destroy the resource in code, and create it again.
 	Replaces bool   `json:"replaces,omitzero"`
 	Gcloud   string `json:"gcloud,omitzero"`
 	Kubectl  string `json:"kubectl,omitzero"`
 	Accept   string `json:"accept,omitzero"`
+	// AfterAccept says what the next apply will do to the value once it is accepted.
+	AfterAccept string `json:"after_accept,omitzero"`
 }
 
 // Direct returns the command that changes the cloud, if there is one.
 func (c Commands) Direct() string { return cmp.Or(c.Gcloud, c.Kubectl) }
+
+// Best returns the first way to fix the finding as one line, with any warning as a comment.
+func (c Commands) Best() string {
+	switch {
+	case c.Plan != "":
+		return c.Plan + " # " + c.Advice
+	case c.Replaces && c.Direct() == "":
+		return c.Apply + " # This destroys and recreates the resource in code."
+	}
+	return cmp.Or(c.Direct(), c.Apply, c.Advice)
+}
 
 // For returns the commands that suit a finding on a resource.
 func For(resource, assetType string, f engine.Finding) (c Commands) {
@@ -38,19 +53,23 @@ func For(resource, assetType string, f engine.Finding) (c Commands) {
 	switch {
 	case f.Kind == engine.Conflict:
 		c.Advice = "To fix it, make the claims agree, or remove all but one."
+	case f.Doubt() != nil:
+		c.Advice, c.Plan = whatIsInDoubt(f), plan(*f.Doubt())
 	case f.Kind.IsBreach() && c.Direct() == "":
 		c = forBreach(resource, assetType, f)
+	case f.MayReplace():
+		c.Advice = "An apply would fix it, but older providers destroy and recreate the resource in code to do so. Read its plan first."
 	case repairs && f.Address != "":
-		c.Apply, c.Replaces = Apply(f.Tool, f.Address), f.Replaces()
+		c.Apply, c.Replaces = apply(f.Verdict), f.Replaces()
 	}
-	c.Accept = Accept(resource, assetType, f.Ref)
+	c.Accept, c.AfterAccept = Accept(resource, assetType, f.Ref), wire.AfterAccepting(f.Verdict)
 	return c
 }
 
 // editFor returns the change in the cloud that would end a finding, if there is only one.
 func editFor(f engine.Finding) (Edit, bool) {
 	switch {
-	case f.Kind == engine.Conflict, f.Kind == engine.Deleted:
+	case f.Kind == engine.Conflict, f.Kind == engine.Deleted, f.Doubt() != nil:
 		return Edit{}, false
 	case !f.Kind.IsBreach():
 		return Edit{f.Ref, f.Expected}, true
@@ -64,15 +83,6 @@ func direct(resource, assetType string, edits []Edit) (c Commands) {
 	c.Gcloud, _ = gcloud(resource, assetType, edits)
 	c.Kubectl, _ = kubectl(resource, assetType, edits)
 	return c
-}
-
-// Apply returns the command that applies one resource's code. For Pulumi, address is the URN.
-func Apply(tool ownership.Tool, address string) string {
-	if tool == ownership.Pulumi {
-		// Unlike Terraform, Pulumi does not look at the cloud unless it is told to.
-		return "pulumi up --refresh --target " + shellescape.Quote(address)
-	}
-	return shellescape.Quote(string(cmp.Or(tool, ownership.Terraform))) + " apply -target=" + shellescape.Quote(address)
 }
 
 // Accept returns the command that accepts a key's live value, or with the zero Ref the resource's

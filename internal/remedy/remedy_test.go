@@ -75,6 +75,7 @@ func TestConsoleURL(t *testing.T) {
 func TestFor(t *testing.T) {
 	env := label.Ref{Field: label.FieldLabels, Key: "env"}
 	const accept = "drift-sentinel accept " + bucket
+	const reverts = "The next apply will still revert the value, unless the code is changed."
 	for _, tc := range []struct {
 		name    string
 		finding engine.Finding
@@ -86,7 +87,7 @@ func TestFor(t *testing.T) {
 			remedy.Commands{
 				Apply:  `terraform apply -target='google_storage_bucket.b["x"]'`,
 				Gcloud: "gcloud storage buckets update gs://invoices --update-labels=env=prod",
-				Accept: accept + " env --reason 'intended'",
+				Accept: accept + " env --reason 'intended'", AfterAccept: reverts,
 			},
 		},
 		{
@@ -102,12 +103,15 @@ func TestFor(t *testing.T) {
 		{
 			"deleted",
 			engine.Finding{Verdict: engine.Verdict{Kind: engine.Deleted, NextApply: engine.WillCreate, Tool: ownership.Pulumi, Address: "urn:pulumi:p::s::a$b::c"}},
-			remedy.Commands{Apply: "pulumi up --refresh --target 'urn:pulumi:p::s::a$b::c'", Accept: accept + " --reason 'intended'"},
+			remedy.Commands{
+				Apply: "pulumi up --refresh --stack p --target 'urn:pulumi:p::s::a$b::c'", Accept: accept + " --reason 'intended'",
+				AfterAccept: "The next apply will still create the resource again, unless the code is changed.",
+			},
 		},
 		{
 			"a key that looks like a flag",
 			engine.Finding{Verdict: engine.Verdict{Ref: label.Ref{Field: label.FieldAnnotations, Key: "-x"}, Kind: engine.Added, NextApply: engine.WillRemove, Tool: ownership.OpenTofu, Address: "a.b"}},
-			remedy.Commands{Apply: "tofu apply -target=a.b", Accept: "drift-sentinel accept --field annotations --reason 'intended' -- " + bucket + " -x"},
+			remedy.Commands{Apply: "tofu apply -target=a.b", Accept: "drift-sentinel accept --field annotations --reason 'intended' -- " + bucket + " -x", AfterAccept: reverts},
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -115,5 +119,39 @@ func TestFor(t *testing.T) {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestTheBestFixDoesNoHarm(t *testing.T) {
+	shared := wrong(label.FieldLabels, "env", holding("prod"))
+	shared.Workspace, shared.Others = "prod", []engine.Concern{{Stack: "other", Address: "c.d", Tool: ownership.OpenTofu, Workspace: "a b"}}
+	with := func(change func(*engine.Verdict)) engine.Finding {
+		f := shared
+		change(&f.Verdict)
+		return f
+	}
+	for name, tc := range map[string]struct {
+		resource string
+		finding  engine.Finding
+		want     string
+	}{
+		"a workspace":    {service, shared, "TF_WORKSPACE=prod terraform apply -target=a.b"},
+		"a second stack": {service, engine.Finding{Verdict: shared.PerStack()[1]}, "TF_WORKSPACE='a b' tofu apply -target=c.d"},
+		"a replacement": {service, with(func(v *engine.Verdict) { v.NextApply = engine.WillCreate }),
+			"TF_WORKSPACE=prod terraform apply -target=a.b # This destroys and recreates"},
+		"perhaps a replacement": {service, with(func(v *engine.Verdict) { v.NextApply = engine.Unknowable }), "An apply would fix it, but older providers destroy"},
+		"a breach on labels that are fixed": {service, with(func(v *engine.Verdict) {
+			v.Kind, v.Immutable, v.Required = engine.MissingLabel, true, &engine.Required{FixIn: engine.InResource}
+		}), "To fix it, set the label in the resource's code, and apply. That apply can destroy"},
+		"only refreshed": {bucket, with(func(v *engine.Verdict) { v.Absorbed, v.Unadopted = true, true }), "gcloud storage"},
+		"in doubt": {bucket, with(func(v *engine.Verdict) { v.Absorbed = true }),
+			"TF_WORKSPACE=prod terraform plan -out=drift.tfplan && TF_WORKSPACE=prod terraform show -json drift.tfplan | drift-sentinel sync --stack app - # The code may"},
+		"in doubt in another stack": {bucket, with(func(v *engine.Verdict) {
+			v.Adopter = &engine.Adopter{Stack: "web", Tool: ownership.Pulumi, Workspace: "acme/web/prod"}
+		}), "pulumi preview --refresh --json --show-sames --show-secrets --stack acme/web/prod | drift-sentinel sync --stack web - # The code may"},
+	} {
+		if got := remedy.For(tc.resource, "", tc.finding).Best(); !strings.HasPrefix(got, tc.want) {
+			t.Errorf("%s: got %q, want it to start with %q", name, got, tc.want)
+		}
 	}
 }

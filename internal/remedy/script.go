@@ -1,15 +1,17 @@
 package remedy
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
-	"maps"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -19,40 +21,66 @@ type Target struct {
 	Findings            []engine.Finding
 }
 
-// Script returns a POSIX shell script that ends findings, with one call for each resource where the tool
-// allows it. What no call can end is a comment, grouped by stack. The script goes on past a call that
-// fails, and then exits with 1.
-func Script(targets []Target) string {
-	var calls []string
-	notes := map[string][]string{} // by stack
-	for _, t := range targets {
-		var edits []Edit
-		for _, f := range t.Findings {
-			c := For(t.Resource, t.AssetType, f)
-			if e, ok := editFor(f); ok && isPrintable(c.Direct()) {
-				edits = append(edits, e)
-			} else {
-				notes[f.Stack] = append(notes[f.Stack], note(t.Resource, f, c)...)
-			}
-		}
-		calls = append(calls, fewestCalls(t, edits)...)
-	}
+// Line is one line of a script: a call, or a comment on what no call can end.
+type Line struct {
+	// Order sorts a script's lines: the calls by resource, and then the comments by stack and resource.
+	Order     string
+	Text      string
+	IsComment bool
+	Stack     string
+}
 
-	lines := []string{"#!/bin/sh", "# Puts labels and annotations back. Read it before you run it.", "status=0"}
-	for _, call := range calls {
-		lines = append(lines, call+" || status=1")
-	}
-	for _, stack := range slices.Sorted(maps.Keys(notes)) {
-		heading := "Stack " + stack + " needs an apply or a change to its code:"
-		if stack == "" {
-			heading = "These are in no stack, and need someone to choose a value or to use the console:"
+// Lines returns a resource's part of a script, with one call where the tool allows it.
+func Lines(t Target) (lines []Line) {
+	var edits []Edit
+	for _, f := range t.Findings {
+		c := For(t.Resource, t.AssetType, f)
+		e, editable := editFor(f)
+		if editable && isPrintable(c.Direct()) {
+			edits = append(edits, e)
+			continue
 		}
-		lines = append(lines, "", comment(heading))
-		for _, text := range notes[stack] {
-			lines = append(lines, comment("  "+text))
+		stack := f.Stack
+		if doubt := f.Doubt(); doubt != nil {
+			stack = doubt.Stack
+		}
+		for _, text := range note(t.Resource, f, c) {
+			lines = append(lines, Line{Order: "comment " + stack + "\x00" + t.Resource, Text: comment("  " + text), IsComment: true, Stack: stack})
 		}
 	}
-	return strings.Join(append(lines, "", `exit "$status"`, ""), "\n")
+	for _, call := range fewestCalls(t, edits) {
+		lines = append(lines, Line{Order: "call " + t.Resource, Text: call + " || status=1"})
+	}
+	return lines
+}
+
+// WriteScript writes a POSIX shell script, given its lines in their Order. The script goes on past a
+// call that fails, and then exits with 1.
+func WriteScript(w io.Writer, lines estate.Each[Line]) error {
+	out := bufio.NewWriter(w) // its errors stick until Flush
+	fmt.Fprint(out, "#!/bin/sh\n# Puts labels and annotations back. Read it before you run it.\nstatus=0\n")
+	var previous Line
+	err := lines(func(l Line) error {
+		startsStack := l.IsComment && (!previous.IsComment || l.Stack != previous.Stack)
+		if startsStack {
+			fmt.Fprintf(out, "\n%s\n", comment(heading(l.Stack)))
+		}
+		previous = l
+		_, err := fmt.Fprintln(out, l.Text)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(out, "\nexit \"$status\"\n")
+	return out.Flush()
+}
+
+func heading(stack string) string {
+	if stack == "" {
+		return "These are in no stack, and need someone to choose a value or to use the console:"
+	}
+	return "Stack " + stack + " needs an apply or a change to its code:"
 }
 
 // fewestCalls splits edits that cannot share a call: into updates and removals, or else into halves.
@@ -85,8 +113,11 @@ func note(resource string, f engine.Finding, c Commands) []string {
 	if c.Replaces {
 		c.Advice = "This destroys and recreates the resource in code:"
 	}
+	if c.Plan != "" {
+		c.Advice += " A plan settles it:"
+	}
 	lines := []string{what}
-	for _, way := range []string{c.Advice, cmp.Or(c.Apply, c.Direct())} {
+	for _, way := range []string{c.Advice, cmp.Or(c.Plan, c.Apply, c.Direct())} {
 		if way != "" {
 			lines = append(lines, "  "+way)
 		}

@@ -4,12 +4,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/remedy"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
@@ -25,6 +27,20 @@ func missing(key string, allowed ...string) engine.Finding {
 	return engine.Finding{Verdict: engine.Verdict{
 		Ref: label.Ref{Field: label.FieldLabels, Key: key}, Kind: engine.MissingLabel, Required: &engine.Required{Values: allowed, FixIn: engine.InCloud},
 	}}
+}
+
+func scriptOf(t *testing.T, targets []remedy.Target) string {
+	t.Helper()
+	var lines []remedy.Line
+	for _, target := range targets {
+		lines = append(lines, remedy.Lines(target)...)
+	}
+	var script strings.Builder
+	slices.SortStableFunc(lines, func(a, b remedy.Line) int { return strings.Compare(a.Order, b.Order) })
+	if err := remedy.WriteScript(&script, estate.EachOf(lines...)); err != nil {
+		t.Fatal(err)
+	}
+	return script.String()
 }
 
 // run runs a script in which gcloud and kubectl only print their arguments, and returns what they print.
@@ -49,7 +65,7 @@ func TestAScriptHasOneCallForEachResource(t *testing.T) {
 		deployment          = "//container.googleapis.com/projects/shop/locations/us-east1/clusters/main/k8s/namespaces/web/apps/deployments/api"
 		command             = "$(: >ran)'; : >ran #"
 	)
-	script := remedy.Script([]remedy.Target{
+	script := scriptOf(t, []remedy.Target{
 		{Resource: bucket, Findings: []engine.Finding{wrong(labels, "env", holding("prod")), wrong(labels, "tmp", absent), missing("tier", "gold"), missing("team")}},
 		{Resource: secret, Findings: []engine.Finding{wrong(annotations, "a", holding(command)), wrong(annotations, "b", absent)}},
 		{Resource: deployment, AssetType: "apps.k8s.io/Deployment", Findings: []engine.Finding{wrong(labels, "app", holding("api")), wrong(annotations, "old", absent)}},
@@ -57,10 +73,10 @@ func TestAScriptHasOneCallForEachResource(t *testing.T) {
 	})
 
 	want := []string{
-		"[storage][buckets][update][gs://invoices][--update-labels=env=prod,tier=gold][--remove-labels=tmp]",
+		`[patch][deployment.apps][api][--context=gke_shop_us-east1_main][--namespace=web][--type=merge][--patch][{"metadata":{"annotations":{"old":null},"labels":{"app":"api"}}}]`,
 		"[secrets][update][projects/123/secrets/key][--update-annotations=a=" + command + "]",
 		"[secrets][update][projects/123/secrets/key][--remove-annotations=b]",
-		`[patch][deployment.apps][api][--context=gke_shop_us-east1_main][--namespace=web][--type=merge][--patch][{"metadata":{"annotations":{"old":null},"labels":{"app":"api"}}}]`,
+		"[storage][buckets][update][gs://invoices][--update-labels=env=prod,tier=gold][--remove-labels=tmp]",
 	}
 	if diff := cmp.Diff(want, run(t, script)); diff != "" {
 		t.Errorf("calls (-want +got):\n%s", diff)

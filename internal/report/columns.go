@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/sorter"
 )
 
 // csvColumns says how to write one kind of item as CSV.
@@ -23,9 +24,9 @@ type row = []string
 
 // writeSorted writes a header, and then the items in order of key.
 func (columns csvColumns[T]) writeSorted(w io.Writer, items estate.Each[T], key func(T) string) error {
-	err := sorted(
-		func(s *sorter[row]) error {
-			return items(func(item T) error { return s.add(key(item), columns.row(item)) })
+	err := sorter.Sort(
+		func(s *sorter.Sorter[row]) error {
+			return items(func(item T) error { return s.Add(key(item), columns.row(item)) })
 		},
 		func(rows estate.Each[row]) error { return columns.write(w, rows) },
 	)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
@@ -35,11 +36,14 @@ func (d describer) resource(r estate.Resource) resource {
 	}
 	for _, f := range r.Findings {
 		shown := d.finding(f)
-		if f.Status != engine.Pending { // it may well be an apply at work, which a fix would undo
+		isWaiting := slices.ContainsFunc(r.Findings, func(other engine.Finding) bool {
+			return other.Status == engine.Pending && (other.Ref == f.Ref || other.Kind == engine.Deleted)
+		})
+		if !isWaiting { // it may well be an apply at work, which a fix would undo
 			shown.Fix = remedy.For(r.Name, r.AssetType, f)
 		}
 		if d.estate.NoStore {
-			shown.Fix.Accept = ""
+			shown.Fix.Accept, shown.Fix.AfterAccept = "", ""
 		}
 		for _, m := range r.Mutes[f.Ref] {
 			shown.Decisions = append(shown.Decisions, decision{m.Reason, m.By, minute(m.Until)})

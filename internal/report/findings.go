@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"io"
 
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
@@ -27,13 +26,13 @@ var findingColumns = csvColumns[query.Finding]{
 	{"since", func(f query.Finding) string { return timestamp(f.Since) }},
 	{"actor", func(f query.Finding) string { return principals(f.Source.Actors) }},
 	{"next_apply", func(f query.Finding) string { return string(f.NextApply) }},
-	{"fix", func(f query.Finding) string { return cmp.Or(f.Fix.Direct(), f.Fix.Apply, f.Fix.Advice) }},
+	{"fix", func(f query.Finding) string { return f.Fix.Best() }},
 	{"asset_type", func(f query.Finding) string { return f.AssetType }},
 }
 
 // Findings writes a CSV with a header, and a row for each of a store's findings.
-func Findings(w io.Writer, findings []query.Finding) error {
+func Findings(w io.Writer, findings estate.Each[query.Found]) error {
 	return findingColumns.write(w, func(do func(row) error) error {
-		return estate.EachOf(findings...)(func(f query.Finding) error { return do(findingColumns.row(f)) })
+		return findings(func(f query.Found) error { return do(findingColumns.row(f.Shown())) })
 	})
 }

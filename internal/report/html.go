@@ -19,6 +19,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/sorter"
 )
 
 var (
@@ -60,8 +61,8 @@ type page struct {
 // HTML writes a page that needs no server and no network. Equal estates give equal pages.
 func HTML(w io.Writer, e *estate.Estate) error {
 	s := &survey{overview: newOverviewCounter(e), compliance: newCompliance(), describer: describer{e, reasons{}}}
-	err := sorted(
-		func(parts *sorter[resource]) error { return s.read(e, parts) },
+	err := sorter.Sort(
+		func(parts *sorter.Sorter[resource]) error { return s.read(e, parts) },
 		func(parts estate.Each[resource]) error { return s.write(w, e, parts) },
 	)
 	if err != nil {
@@ -78,12 +79,12 @@ type survey struct {
 	describer  describer
 }
 
-func (s *survey) read(e *estate.Estate, parts *sorter[resource]) error {
+func (s *survey) read(e *estate.Estate, parts *sorter.Sorter[resource]) error {
 	err := e.Resources(func(r estate.Resource) error {
 		s.overview.addResource(r)
 		s.coverage.addResource(r)
 		s.compliance.addResource(r)
-		return parts.add(r.Name, s.describer.resource(r))
+		return parts.Add(r.Name, s.describer.resource(r))
 	})
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func (s *survey) read(e *estate.Estate, parts *sorter[resource]) error {
 	s.coverage.addStacks(e.Stacks)
 	return e.Ended(func(i engine.Interval) error {
 		s.overview.addEnded(i)
-		return parts.add(i.Resource+"\x00"+sortable(i.Finding.From), s.describer.past(i))
+		return parts.Add(i.Resource+"\x00"+sortable(i.Finding.From), s.describer.past(i))
 	})
 }
 

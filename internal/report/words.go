@@ -139,7 +139,10 @@ func who(actors []evidence.Actor) string {
 func nextApply(f engine.Finding) string {
 	will := wire.Forecast(f.Verdict)
 	if f.Absorbed {
-		will += " (a refresh has copied the change into the state)"
+		will += " (the state holds the change too)"
 	}
 	return will
 }
+
+// sortable writes a time so that the order of the text is the order of the times.
+func sortable(t time.Time) string { return t.UTC().Format("20060102150405.000000000") }

@@ -71,7 +71,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 	s := newSampler(t)
 	for _, step := range []func(){
 		// Conditions that last.
-		s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
+		s.adoption, s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
 		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.standards, s.mutedForOneStack, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
 		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
@@ -203,6 +203,32 @@ func (s *sampler) skippedState() {
 	s.states.Write("skipped/default.tfstate", s.text(s.stateOf("skipped")))
 	s.writeState("skipped", bucketBlocks("skipped")...)
 	s.Must(s.Sentinel.Process(s.Context(), s.states.Remove("skipped/default.tflock")))
+}
+
+// adoption leaves drift that the code may have adopted in two workspaces, drift that only a known refresh
+// has copied, and a breach on labels that an apply may not be able to change in place.
+func (s *sampler) adoption() {
+	s.Pass(-24 * time.Hour)
+	defer s.advanceTo(rig.Start)
+	s.writeState("adopting", bucketBlocks("in-doubt")...)
+	s.writeState("sharing", bucketBlocks("in-doubt")...)
+	s.drift("in-doubt")
+	s.writeState("adopting", bucketBlock("in-doubt", withTeam("data")))
+
+	s.sync(stacksync.Request{Stack: "unadopting", Workspace: "prod", Written: s.Now()}, s.stateOf("unadopting", bucketBlocks("copied", "found-deleted")...))
+	s.Edit("copied", "team", "data")
+	s.exec("unadopting", evidence.RefreshRun, bucketBlock("copied", withTeam("data")))
+	for i := range 50 { // until the states are folded into the bases
+		s.Edit("copied", "goog-counter", fmt.Sprint(i))
+		s.Edit("found-deleted", "goog-counter", fmt.Sprint(i))
+	}
+
+	vm := block("google_compute_instance", "old", object{
+		"id": "projects/example-prod/zones/us-east1-b/instances/old", "name": "old",
+		"boot_disk": []object{{"source": "required", "initialize_params": []object{{"labels": rig.Declared()}}}},
+	})
+	s.syncState("old-provider", vm)
+	s.show("//compute.googleapis.com/projects/example-prod/zones/us-east1-b/disks/required", "compute.googleapis.com/Disk", object{"labels": rig.Declared()})
 }
 
 func (s *sampler) mutedForOneStack() {

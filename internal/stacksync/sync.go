@@ -25,6 +25,8 @@ import (
 type Request struct {
 	Stack  string // its name or alias
 	Source string // for the report
+	// Workspace selects the stack in its tool, if the caller knows that. A stack's source knows better.
+	Workspace string
 	// Document is nil when there is only code.
 	Document *iac.Document
 	// Ignores is nil when the code was not read. What was read before then still holds.
@@ -137,7 +139,8 @@ func (y *syncer) syncState(ctx context.Context) error {
 			return err
 		}
 	}
-	if y.file.Kind == ownership.AppliedState {
+	// A run that may have been an apply has a bearing on the resources that earlier states dropped.
+	if y.file.Kind != ownership.RefreshedState {
 		if _, err := y.updateUnlisted(ctx, records.TagUnsettledBy(y.request.Stack)); err != nil {
 			return err
 		}
@@ -215,6 +218,10 @@ func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) 
 	req, doc := y.request, y.request.Document
 	y.file = doc.File(req.Stack)
 	y.file.First, y.file.Ignores, y.file.Written, y.file.Planned = before.Synced.IsZero(), req.Ignores, req.Written, req.Planned
+	y.file.Workspace = req.Workspace
+	if before.Location != nil {
+		y.file.Workspace = before.Location.Workspace()
+	}
 	switch {
 	case req.Baseline:
 		y.file.Kind, y.file.Planned = ownership.Baseline, doc.Time

@@ -129,3 +129,15 @@ func (l Location) URL() string {
 	}
 	return "gs://" + l.Bucket + "/" + l.State
 }
+
+// Workspace returns what selects the stack in its tool. It is empty for Pulumi's stacks in a bucket,
+// whose URNs say all there is.
+func (l Location) Workspace() string {
+	switch {
+	case l.Service == PulumiCloud:
+		return l.Stack
+	case l.Pulumi():
+		return ""
+	}
+	return path.Base(l.Stack)
+}

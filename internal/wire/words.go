@@ -61,14 +61,49 @@ var forecasts = map[engine.NextApply]string{
 
 // Forecast says in words what the next apply will do.
 func Forecast(v engine.Verdict) string {
-	if v.Kind == engine.Conflict {
+	switch {
+	case v.Kind == engine.Conflict:
 		return "depends on which claim is applied last"
-	}
-	if v.Kind.IsBreach() && v.NextApply == engine.WillSet {
+	case v.Kind.IsBreach() && v.NextApply == engine.WillSet:
 		return "will fix it, if it applies the plan that was last synced"
-	}
-	if v.Replaces() {
-		return "will destroy and recreate the resource in code, since this map cannot be changed in place"
+	case v.Doubt() != nil && v.NextApply != engine.WillLeave:
+		return forecastInDoubt(v)
+	case v.Replaces():
+		return "will destroy and recreate the resource in code, since a drifted map cannot be changed in place"
+	case v.MayReplace():
+		return "will undo the change, and may destroy and recreate the resource in code, since older providers cannot change this map in place"
 	}
 	return cmp.Or(forecasts[v.NextApply], "unknown")
+}
+
+func forecastInDoubt(v engine.Verdict) string {
+	const depends = "depends on whether the code has adopted the change"
+	switch {
+	case v.Kind == engine.Deleted:
+		return "depends on whether the code still has the resource"
+	case v.Replaces(), v.MayReplace():
+		return depends + "; if not, it may destroy and recreate the resource in code"
+	}
+	return depends
+}
+
+// AfterAccepting says what the next apply will do to a value that has been accepted. It is empty if
+// that apply is not known to touch it.
+func AfterAccepting(v engine.Verdict) string {
+	const reverts = "The next apply will still revert the value"
+	switch {
+	case v.NextApply == engine.WillLeave, v.Kind == engine.Conflict, v.Kind.IsBreach():
+		return ""
+	case v.Doubt() != nil:
+		return "Accepting does not change the next apply, which " + forecastInDoubt(v) + "."
+	case v.Replaces():
+		return reverts + ", by destroying and recreating the resource, unless the code is changed."
+	case v.MayReplace():
+		return reverts + ", and may destroy and recreate the resource, unless the code is changed."
+	case v.NextApply == engine.WillCreate:
+		return "The next apply will still create the resource again, unless the code is changed."
+	case v.NextApply == engine.WillSet, v.NextApply == engine.WillRemove:
+		return reverts + ", unless the code is changed."
+	}
+	return ""
 }

@@ -158,9 +158,9 @@ func nextApply(f engine.Finding) paragraph {
 		return nil
 	case !f.Absorbed:
 	case f.Kind == engine.Deleted:
-		will += ". The state does not have it either. If the code has dropped it, sync a full plan to resolve this"
+		will += ". The state does not have it either"
 	default:
-		will += ". The state now holds the drifted value too. If the code has adopted that value, sync a plan to resolve this"
+		will += ". The state now holds the drifted value too"
 	}
 	return paragraph{entry("Next apply", regular(will))}
 }

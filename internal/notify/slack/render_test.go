@@ -32,7 +32,8 @@ To fix it with an apply:
 To fix it directly:
     gcloud storage buckets update gs://invoices --update-labels=env=prod
 To accept it:
-    drift-sentinel accept //storage.googleapis.com/invoices env --reason 'intended'`
+    drift-sentinel accept //storage.googleapis.com/invoices env --reason 'intended'
+The next apply will still revert the value, unless the code is changed.`
 	post := alone(news("invoices", f))
 	if diff := cmp.Diff(want, slack.Render(post).Plain()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -186,4 +187,20 @@ func TestAFixThatReplacesTheResourceSaysSoAndComesLast(t *testing.T) {
 	f.NextApply = engine.WillCreate
 	requireInOrder(t, slack.Render(alone(news("invoices", f))).Plain(),
 		"Next apply: will destroy and recreate", "To fix it directly:", "To fix it with an apply, which destroys and recreates")
+}
+
+func TestAValueThatTheCodeMayHaveAdoptedGetsAPlanAndNoFix(t *testing.T) {
+	f := changed("env", holding("dev"))
+	f.Absorbed = true
+	text := slack.Render(alone(news("invoices", f))).Plain()
+	for _, want := range []string{"may have adopted", "Next apply: depends on", "| drift-sentinel sync --stack billing -"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
+		}
+	}
+	for _, harmful := range []string{"gcloud", "will set", "will still revert"} {
+		if strings.Contains(text, harmful) {
+			t.Errorf("%q in:\n%s", harmful, text)
+		}
+	}
 }

@@ -28,7 +28,7 @@ func news(it alert.Item) Message {
 		case engine.Closed:
 			sections = append(sections, section{f, "Resolved", outcome(f), nil})
 		case engine.Updated:
-			sections = append(sections, section{f, "Updated", difference(f), append(paragraph{who(f.Actors)}, nextApply(f)...)})
+			sections = append(sections, section{f, "Updated", difference(f), slices.Concat(paragraph{who(f.Actors)}, nextApply(f), settling(it.Notice, f))})
 		default:
 			sections = append(sections, inFull(severity(f), it.Notice, f))
 		}

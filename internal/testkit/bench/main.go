@@ -28,6 +28,7 @@ var benchmarks = []benchmark{
 	{"check", scaleCheck},
 	{"require", requiredLabels},
 	{"sync", scaleSyncAndScan},
+	{"status", manyFindings},
 	{"tick", idleTick},
 	{"hosted", hostedBacklog},
 	{"outbox", outboxReads},

@@ -61,6 +61,8 @@ func (in *Instance) attribute(path ...string) string {
 	return known(in.Inputs.Get(path...))
 }
 
+func (in *Instance) has(attribute string) bool { return in.Outputs.Get(attribute).Exists() }
+
 func known(n jsonwalk.Node) string {
 	if n.Is(jsonwalk.Unknown) {
 		return ""
@@ -92,7 +94,7 @@ func Shape() jsonwalk.Shape {
 			paths = append(paths, m.Path)
 		}
 	}
-	for _, name := range scalars {
+	for _, name := range slices.Concat(scalars, catalog.DatingAttributes()) {
 		shape[name] = jsonwalk.Shape{}
 	}
 	for _, path := range paths {

@@ -66,7 +66,7 @@ func resolveObject(in *Instance) *subject {
 		case isPulumi:
 			src.traits = catalog.KubernetesPulumi
 		default:
-			src.traits = m.Authoritative()
+			src.traits = m.Authoritative(in.has)
 		}
 		if !live.Exists() {
 			src.live.Marks |= jsonwalk.Unknown

@@ -70,7 +70,7 @@ func (in *Instance) sources(maps []catalog.Map, tool ownership.Tool) []source {
 			sources = append(sources, in.additiveSource(m, tool))
 			continue
 		}
-		src := source{field: m.Field, path: m.Path, traits: m.Authoritative(), user: in.Inputs.Get(m.Path...), live: in.Outputs.Get(m.Path...)}
+		src := source{field: m.Field, path: m.Path, traits: m.Authoritative(in.has), user: in.Inputs.Get(m.Path...), live: in.Outputs.Get(m.Path...)}
 		if !in.Outputs.Exists() {
 			src.live.Marks = jsonwalk.Unknown
 		}
@@ -102,10 +102,10 @@ func (in *Instance) additiveSource(m *catalog.Map, tool ownership.Tool) source {
 
 	// A preview of a new resource may have no outputs to tell the model by. Additive assumes less.
 	if !src.live.Exists() && in.Outputs.Exists() {
-		src.traits, src.live = m.Authoritative(), outputs.Get(name)
+		src.traits, src.live = m.Authoritative(in.has), outputs.Get(name)
 		return src
 	}
-	src.traits, src.additive = m.Additive(tool), true
+	src.traits, src.additive = m.Additive(tool, in.has), true
 	src.merged, src.userOutput = outputs.Get(mergedName), outputs.Get(name)
 	if !in.Outputs.Exists() {
 		src.live.Marks, src.merged.Marks = jsonwalk.Unknown, jsonwalk.Unknown

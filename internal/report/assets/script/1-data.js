@@ -7,7 +7,8 @@
  * @typedef {{key: string, owner: string, kind?: string, expected: Slot, actual: Slot, reason: string,
  *   required?: string, compliance?: string}} Verdict
  * @typedef {{stack: string, address: string, expected: Slot}} Rival
- * @typedef {{advice?: string, apply?: string, replaces?: boolean, gcloud?: string, kubectl?: string, accept?: string}} Fix
+ * @typedef {{advice?: string, plan?: string, apply?: string, replaces?: boolean, gcloud?: string, kubectl?: string, accept?: string,
+ *   after_accept?: string}} Fix
  * @typedef {{reason: string, by?: string, until?: string}} Decision A mute or an acceptance.
  * @typedef {Verdict & {standing: string, stacks: string[], stack?: string, address?: string, actor: string, who?: string,
  *   since?: string, until?: string, next: string, rivals?: Rival[], fix: Fix, decisions?: Decision[]}} Finding

@@ -46,9 +46,11 @@ function findingCard(f, r) {
     el("dl", {}, ...facts.flatMap(([term, detail]) => (detail ? [el("dt", {}, term), el("dd", {}, detail)] : []))),
     el("div", {},
       f.fix.advice && el("p", { class: "command" }, f.fix.advice),
+      command("Settle it with a plan", f.fix.plan),
       command(f.fix.replaces ? "Fix it with an apply, which destroys and recreates the resource in code" : "Fix it with an apply", f.fix.apply),
       command("Fix it directly", f.fix.gcloud ?? f.fix.kubectl),
-      command("Accept it", f.fix.accept)));
+      command("Accept it", f.fix.accept),
+      f.fix.after_accept && el("p", { class: "command" }, f.fix.after_accept)));
 }
 
 /** @param {Resource} r */

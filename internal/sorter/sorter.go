@@ -1,10 +1,10 @@
-package report
+// Package sorter puts in order more items than fit in memory.
+package sorter
 
 import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,18 +13,18 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 )
 
-// sorter puts in order more items than fit in memory. It is a temporary SQLite database, which moves
+// Sorter is a temporary SQLite database, which moves
 // to a file in TMPDIR once it outgrows a few megabytes, and is deleted however the process ends.
-type sorter[T any] struct {
+type Sorter[T any] struct {
 	db     *sql.DB
 	tx     *sql.Tx // a temporary database belongs to one connection
 	insert *sql.Stmt
 }
 
-// sorted calls fill, which adds items, and then use, which visits them in order of key. Items with
+// Sort calls fill, which adds items, and then use, which visits them in order of key. Items with
 // equal keys keep the order in which they were added.
-func sorted[T any](fill func(*sorter[T]) error, use func(estate.Each[T]) error) (err error) {
-	s := &sorter[T]{}
+func Sort[T any](fill func(*Sorter[T]) error, use func(estate.Each[T]) error) (err error) {
+	s := &Sorter[T]{}
 	if s.db, err = sql.Open("sqlite", ""); err != nil {
 		return sortError(err)
 	}
@@ -45,7 +45,8 @@ func sorted[T any](fill func(*sorter[T]) error, use func(estate.Each[T]) error) 
 	return use(s.each)
 }
 
-func (s *sorter[T]) add(key string, item T) error {
+// Add adds an item under a key.
+func (s *Sorter[T]) Add(key string, item T) error {
 	encoded, err := json.Marshal(item, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		_, err = s.insert.Exec([]byte(key), encoded)
@@ -53,7 +54,7 @@ func (s *sorter[T]) add(key string, item T) error {
 	return sortError(err)
 }
 
-func (s *sorter[T]) each(do func(T) error) error {
+func (s *Sorter[T]) each(do func(T) error) error {
 	rows, err := s.tx.Query("SELECT item FROM items ORDER BY key, rowid")
 	if err != nil {
 		return sortError(err)
@@ -76,8 +77,5 @@ func sortError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("sorting in a temporary file: %w; set TMPDIR to a folder with room for the report", err)
+	return fmt.Errorf("sorting in a temporary file: %w; set TMPDIR to a folder with room for the output", err)
 }
-
-// sortable writes a time so that the order of the text is the order of the times.
-func sortable(t time.Time) string { return t.UTC().Format("20060102150405.000000000") }
