@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -105,6 +107,9 @@ func (c *cli) printStatus(s *query.Status, findings estate.Each[query.Found], ta
 	}
 	for _, st := range s.Stale {
 		troubles = append(troubles, fmt.Sprintf("Stack %s is stale: %s", st.Name, st.Cause))
+	}
+	for _, resource := range slices.Sorted(maps.Keys(s.LeftOut)) {
+		troubles = append(troubles, fmt.Sprintf(`%s has %s more than there is room for; "explain" shows every key`, resource, plural(s.LeftOut[resource], "finding")))
 	}
 	summary := statusSummary(s, tally, req.match)
 	views := func(do func(wire.View) error) error {

@@ -76,14 +76,6 @@ func (tx *Transaction) Add(other Transaction) {
 	tx.Writes, tx.Notices, tx.items = append(tx.Writes, other.Writes...), append(tx.Notices, other.Notices...), append(tx.items, other.items...)
 }
 
-// Size returns the bytes of the transaction's documents.
-func (tx *Transaction) Size() (bytes int) {
-	for _, w := range tx.Writes {
-		bytes += len(w.Body)
-	}
-	return bytes
-}
-
 // Queue adds items to a transaction, and leases those that this writer will publish itself.
 func (o *Outbox) Queue(tx *Transaction, p *policy.Policy, items ...alert.Item) {
 	for _, it := range items {

@@ -8,6 +8,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/records"
 	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
@@ -17,6 +18,8 @@ type Status struct {
 	// Undelivered lists the destinations that are failing, and Stale the stacks that cannot be trusted.
 	Undelivered []outbox.Backlog `json:"undelivered,omitempty"`
 	Stale       []estate.Stack   `json:"stale_stacks,omitempty"`
+	// LeftOut counts, by resource, the findings that its record has no room for.
+	LeftOut map[string]int `json:"left_out,omitempty"`
 	// Skipped counts the documents that could not be read, any of which may hold findings.
 	Skipped int `json:"skipped,omitempty"`
 	// Stacks counts all stacks, and Hidden the pending and muted findings that are left out.
@@ -80,6 +83,16 @@ func (s *Service) Status(ctx context.Context, all bool) (*Status, error) {
 func (s *Service) StatusWithoutFindings(ctx context.Context) (*Status, error) {
 	status := &Status{Findings: []Finding{}}
 	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = s.Records.Visit(ctx, records.TagCrowded, func(r *records.Record) error {
+		if status.LeftOut == nil {
+			status.LeftOut = map[string]int{}
+		}
+		status.LeftOut[r.Name] = r.LeftOut
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -30,9 +30,9 @@ func TestAFloodOfForeignKeysHidesNoDrift(t *testing.T) {
 			if !strings.Contains(r.Findings(), "b0 team open") {
 				t.Error("the drift is not open")
 			}
-			record, err := r.Sentinel.Records.FindByName(t.Context(), "b0")
+			status, err := r.Query.Status(t.Context(), true)
 			r.Must(err)
-			if total := len(record.Findings) + record.LeftOut; total != 8002 {
+			if total := len(status.Findings) + status.LeftOut["//storage.googleapis.com/b0"]; total != 8002 {
 				t.Errorf("%d findings are kept or counted, want 8002", total)
 			}
 		})

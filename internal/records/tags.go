@@ -10,6 +10,9 @@ import (
 // TagOpen marks the records that have any finding.
 const TagOpen = "open"
 
+// TagCrowded marks the records that have no room for some of their findings.
+const TagCrowded = "crowded"
+
 // TagClaimedBy marks the records that a stack claims.
 func TagClaimedBy(stack string) string { return docs.Tag("stack", stack) }
 
@@ -33,6 +36,9 @@ func (r *Record) tags() []string {
 	}
 	if len(r.Findings)+len(r.Pending) > 0 {
 		tags = append(tags, TagOpen)
+	}
+	if r.LeftOut > 0 {
+		tags = append(tags, TagCrowded)
 	}
 	add("name", catalog.ShortName(r.Name))
 	add("handle", catalog.Identity(r.Handle, catalog.Project(r.Key)))

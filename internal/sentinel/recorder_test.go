@@ -75,9 +75,9 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.standards, s.mutedForOneStack, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
 		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
-		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord,
+		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord, s.crowdedRecord,
 		// Conditions that a tick would end.
-		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.deliveryCutOff,
+		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.largeSyncCutOff, s.deliveryCutOff,
 		s.hostedServices, s.liveReads, s.slowTopic,
 	} {
 		step()
@@ -629,6 +629,24 @@ func (s *sampler) syncCutOff() {
 	s.Edit("half-synced", "team", "data")
 	written := s.states.Write("interrupted/default.tfstate", s.text(s.stateOf("interrupted", bucketBlocks("half-synced")...)))
 	s.dieAfter(1, "records", func() { _ = s.Sentinel.Process(s.Context(), written) })
+}
+
+// largeSyncCutOff leaves a sync with two fences.
+func (s *sampler) largeSyncCutOff() {
+	written := s.states.Write("large/default.tfstate", s.text(s.stateOf("large", bucketBlocks(rig.Buckets(docs.PageSize)...)...)))
+	parallel := s.Options
+	parallel.Workers = 2
+	s.dieAfter(1, "fences", func() { _ = app.Wire(parallel).Sentinel.Process(s.Context(), written) })
+}
+
+// crowdedRecord has more findings than there is room for.
+func (s *sampler) crowdedRecord() {
+	s.exec("crowded", evidence.UnknownRun, bucketBlocks("crowded")...)
+	s.Cloud["crowded"] = rig.Declared()
+	for i := range 150 {
+		s.Cloud["crowded"][fmt.Sprint("key-", i)] = strings.Repeat("v", 1000)
+	}
+	s.Edit("crowded", "team", "billing")
 }
 
 // deliveryCutOff leaves a chat leased, and a notice claimed.
