@@ -6,7 +6,7 @@ PACKAGES    ?= ./...
 BUILD_FLAGS ?= -trimpath
 
 # Not LDFLAGS, which C toolchains set in the environment.
-GO_LDFLAGS = -X github.com/driftsentinel/drift-sentinel/internal/version.Release=$(VERSION)
+GO_LDFLAGS = -X github.com/driftsentinel/drift-sentinel/internal/support/version.Release=$(VERSION)
 
 export DRIFT_TOOLS
 export CGO_ENABLED = 0

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -20,17 +19,16 @@ var update = flag.Bool("update", false, "rewrite terraform/catalog.json from int
 
 // catalogFile is what the module knows of internal/catalog.
 type catalogFile struct {
-	AssetTypes      []string          `json:"asset_types"`
-	HighChurn       []string          `json:"high_churn_asset_types"`
-	Former          map[string]string `json:"former_asset_types"`
-	AuditFilter     string            `json:"audit_filter"`
-	ReadPermissions []string          `json:"read_permissions"`
+	AssetTypes      []string `json:"asset_types"`
+	HighChurn       []string `json:"high_churn_asset_types"`
+	AuditFilter     string   `json:"audit_filter"`
+	ReadPermissions []string `json:"read_permissions"`
 }
 
 func TestCatalogIsCurrent(t *testing.T) {
 	const path = "terraform/catalog.json"
 	facts := catalogFile{
-		AssetTypes: catalog.DefaultAssetTypes(), Former: catalog.FormerNames(), AuditFilter: auditFilter(), ReadPermissions: catalog.ReadPermissions(),
+		AssetTypes: catalog.DefaultAssetTypes(), AuditFilter: auditFilter(), ReadPermissions: catalog.ReadPermissions(),
 	}
 	for _, a := range catalog.AssetTypes() {
 		if a.Churn && !a.Duplicate {
@@ -64,8 +62,8 @@ func TestModuleAcceptsOnlyListedTypes(t *testing.T) {
 	if len(offered) == 0 {
 		t.Fatal("terraform/catalog.json has no types")
 	}
-	for _, name := range slices.AppendSeq(offered, maps.Values(file.Former)) {
-		if name != "" && !catalog.IsListed(name) {
+	for _, name := range offered {
+		if !catalog.IsListed(name) {
 			t.Errorf("the module can ask for %s, which Cloud Asset does not list", name)
 		}
 	}

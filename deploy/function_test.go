@@ -19,7 +19,7 @@ import (
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/driftsentinel/drift-sentinel/internal/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/emulator"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 

@@ -159,7 +159,8 @@ func TestEveryWrittenFieldIsConfigured(t *testing.T) {
 				continue
 			}
 			ttl, _ := field.value("ttl_config").([]any)
-			if isExpiry := value.GetTimestampValue().AsTime().Equal(expires); isExpiry != (len(ttl) > 0) {
+			isExpiry := value.GetTimestampValue().AsTime().Equal(expires)
+			if isExpiry != (len(ttl) > 0) {
 				t.Errorf("%s.%s: holds the expiry: %t; has a TTL: %t", kind, name, isExpiry, len(ttl) > 0)
 			}
 		}

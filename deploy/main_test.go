@@ -32,7 +32,8 @@ var scratch string
 
 func TestMain(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("", "deploy"); err != nil {
+	scratch, err = os.MkdirTemp("", "deploy")
+	if err != nil {
 		panic(err)
 	}
 	status := testenv.Main(m)

@@ -11,9 +11,9 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/backup"
 	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/backup"
 )
 
 // asOf matches what a command says of the present moment.

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // endlessGrace shows that whatever opens has not waited for its grace.

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 func tellsTheStory(t *testing.T, output string) {

@@ -6,23 +6,23 @@ import (
 	"slices"
 	"testing"
 
+	asset "github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/doctor"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/doctor"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	asset "github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
 )
 
 const feedName = "projects/1234/feeds/drift"
 
 // examine runs doctor, and returns the names of the checks by verdict.
-func (s *site) examine(args ...string) map[doctor.Verdict][]string {
+func (s *site) examine(args ...string) map[doctor.Result][]string {
 	s.t.Helper()
 	p := start(s.t, s.cli(append([]string{"doctor", "--format", "json"}, args...)...))
 	p.wait()
-	verdicts := map[doctor.Verdict][]string{}
+	verdicts := map[doctor.Result][]string{}
 	for _, check := range printed[struct{ Checks []doctor.Check }](p).Checks {
-		verdicts[check.Verdict] = append(verdicts[check.Verdict], check.Name)
-		if check.Verdict != doctor.OK && check.Fix == "" {
+		verdicts[check.Result] = append(verdicts[check.Result], check.Name)
+		if check.Result != doctor.OK && check.Fix == "" {
 			s.t.Errorf("%+v does not say what to do", check)
 		}
 	}
@@ -42,7 +42,7 @@ func TestDoctorHearsItsOwnTestEvent(t *testing.T) {
 	events.deliver(edits(nil, declared, "invoices")...)
 	eventually(t, "a tick has noted the event", func() bool { return slices.Contains(s.examine()[doctor.OK], "events") })
 
-	expect(t, "verdicts", s.examine("--send", "--timeout", patience.String()), map[doctor.Verdict][]string{
+	expect(t, "verdicts", s.examine("--send", "--timeout", patience.String()), map[doctor.Result][]string{
 		doctor.OK: {
 			"store", "tick", "events", "feed delay", "stacks", "notices",
 			"event topic", "notice topic", "reject topic", "subscription", "feed " + feedName, "test event",

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
 
 // wrapped is a module on the local backend whose applies go through exec, and whose feed is instant.

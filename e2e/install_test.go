@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 const modulePath = "github.com/driftsentinel/drift-sentinel"

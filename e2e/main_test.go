@@ -65,7 +65,8 @@ func mentions(t *testing.T, text string, phrases ...string) {
 	rest := text
 	for _, phrase := range phrases {
 		var found bool
-		if _, rest, found = strings.Cut(rest, phrase); !found {
+		_, rest, found = strings.Cut(rest, phrase)
+		if !found {
 			t.Fatalf("%q is missing, or out of order, in:\n%s", phrase, text)
 		}
 	}

@@ -14,9 +14,9 @@ import (
 	"cloud.google.com/go/pubsub/v2"
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 
-	"github.com/driftsentinel/drift-sentinel/internal/gcp"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // topic is a topic in the emulator, with one subscription.
@@ -69,7 +69,8 @@ func (t *topic) pull() (messages []*pubsubpb.PubsubMessage) {
 	for {
 		//nolint:staticcheck // The emulator gives what it has, and an empty answer is what ends the loop.
 		pulled, err := admin.Pull(t.t.Context(), &pubsubpb.PullRequest{Subscription: t.subscription, MaxMessages: 1000, ReturnImmediately: true})
-		if must(t.t, err); len(pulled.GetReceivedMessages()) == 0 {
+		must(t.t, err)
+		if len(pulled.GetReceivedMessages()) == 0 {
 			return messages
 		}
 		ack := &pubsubpb.AcknowledgeRequest{Subscription: t.subscription}

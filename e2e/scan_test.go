@@ -12,11 +12,11 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/driftsentinel/drift-sentinel/internal/check"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/scan"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/check"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/scan"
 )
 
 const scope = "projects/" + terraformtest.ProjectID

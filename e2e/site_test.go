@@ -22,9 +22,9 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 // site is one installation: a directory, a store, and the whole environment of its programs.
@@ -163,7 +163,8 @@ func (p *process) wait() {
 
 func (p *process) exits(status int) *process {
 	p.t.Helper()
-	if p.wait(); p.ProcessState.ExitCode() != status {
+	p.wait()
+	if p.ProcessState.ExitCode() != status {
 		p.t.Fatalf("%s: %s, want status %d:\n%s%s", p.Cmd, p.ProcessState, status, &p.stdout, &p.stderr)
 	}
 	return p

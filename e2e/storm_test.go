@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 )
 
 // about checks that the notices are all of one type, and returns their buckets in order.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
 
 const bucketModule = `

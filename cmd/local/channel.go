@@ -9,7 +9,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/notify/slack"
 )
 
 // channel is a Slack incoming webhook on loopback, which keeps what a reader would see.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 )
 
 // demo plays the story. All that it prints below a scene's title is the product's own output.
@@ -36,7 +36,8 @@ func (d *demo) run(ctx context.Context, out io.Writer) (err error) {
 	if d.format != "text" && d.format != "json" {
 		return fmt.Errorf("--format is %q; use text or json", d.format)
 	}
-	if d.out = out; d.format == "json" {
+	d.out = out
+	if d.format == "json" {
 		d.out = io.Discard
 	}
 	chat := newChannel()
@@ -89,7 +90,8 @@ func (d *demo) show(out io.Writer, notices []wire.Notice, posts []string) {
 		_, _ = fmt.Fprintln(below, "(silence)")
 	}
 	for _, n := range notices {
-		if _, _ = fmt.Fprint(below, cli.Describe(n)); d.format == "json" {
+		_, _ = fmt.Fprint(below, cli.Describe(n))
+		if d.format == "json" {
 			_, _ = fmt.Fprintf(out, "%s\n", n.JSON())
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 )
 
 // embedded is the handler on loopback, over a SQLite file that lasts as long as the demo.

@@ -21,8 +21,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	driftsentinel "github.com/driftsentinel/drift-sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/emulator"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 )
 
 const (
@@ -71,7 +71,8 @@ func (e *emulated) start(ctx context.Context, env map[string]string) (err error)
 	if err := e.startFunction(); err != nil {
 		return err
 	}
-	if e.client, err = pubsub.NewClient(ctx, "demo"); err != nil {
+	e.client, err = pubsub.NewClient(ctx, "demo")
+	if err != nil {
 		return err
 	}
 	for _, sub := range []*pubsubpb.Subscription{

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftsentinel/drift-sentinel/internal/version"
+	"github.com/driftsentinel/drift-sentinel/internal/support/version"
 )
 
 func main() {

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/backup"
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/backup"
 )
 
 func serveCommand() *cobra.Command {
@@ -110,7 +110,7 @@ func tick(ctx context.Context, a *app.App) {
 		running.TryGo(func() error {
 			err := a.DeployPolicy(ctx)
 			if err == nil {
-				_, err = a.Sentinel.Tick(ctx, outbox.FlushOptions{})
+				_, err = a.Ingest.Tick(ctx, outbox.FlushOptions{})
 			}
 			if err != nil && ctx.Err() == nil {
 				a.Options.Log.ErrorContext(ctx, "tick failed", "cause", err.Error())

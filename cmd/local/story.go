@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 

@@ -4,15 +4,9 @@
 # different types, and the events that a filter would discard are the ones that repair a lost one.
 
 locals {
-  # The input under today's names. A retired type's name is "", which compact drops.
-  chosen_types = {
-    for list, names in var.asset_types :
-    list => compact([for name in names : lookup(local.catalog.former_asset_types, name, name)]) if names != null
-  }
-
   asset_types = sort(setsubtract(
-    setunion(try(local.chosen_types.only, local.catalog.asset_types), local.chosen_types.include),
-    local.chosen_types.exclude,
+    setunion(coalesce(var.asset_types.only, toset(local.catalog.asset_types)), var.asset_types.include),
+    var.asset_types.exclude,
   ))
 
   feeds = sort([

@@ -4,7 +4,7 @@ locals {
   repository_root = "${path.module}/../.."
 
   # Packages that the function does not import. One missing from here costs only a needless redeploy.
-  unused_packages = ["apply", "check", "cli", "doctor", "emulator", "iac/tfcode", "report", "store/sqlite", "testkit", "version"]
+  unused_packages = ["adapter/emulator", "cli", "parse/iac/tfcode", "store/sqlite", "support/sorter", "support/version", "testkit", "usecase/check"]
 
   # Named, not excluded, so that nothing else in a checkout is uploaded or causes a redeploy.
   source_files = [

@@ -77,18 +77,15 @@ variable "asset_types" {
   validation {
     condition = length(setsubtract(
       setunion(coalesce(var.asset_types.only, []), var.asset_types.include, var.asset_types.exclude),
-      concat(local.catalog.asset_types, local.catalog.high_churn_asset_types, keys(local.catalog.former_asset_types)),
+      concat(local.catalog.asset_types, local.catalog.high_churn_asset_types),
     )) == 0
     error_message = "Each type must be spelled as in the module's catalog.json, such as storage.googleapis.com/Bucket."
   }
 
   validation {
     condition = length(setsubtract(
-      compact([
-        for name in setunion(coalesce(var.asset_types.only, toset(local.catalog.asset_types)), var.asset_types.include) :
-        lookup(local.catalog.former_asset_types, name, name)
-      ]),
-      [for name in var.asset_types.exclude : lookup(local.catalog.former_asset_types, name, name)],
+      setunion(coalesce(var.asset_types.only, toset(local.catalog.asset_types)), var.asset_types.include),
+      var.asset_types.exclude,
     )) > 0
     error_message = "At least one type must be left to watch."
   }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 )
 
 // Publisher is a destination that programs read. It gets each notice whole, as JSON.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
 // Purpose is what an Item is for. All but News go only to destinations that people read.
@@ -107,7 +107,7 @@ func (it Item) Cause() string {
 }
 
 // Redact hides the values of keys that the record now marks as sensitive.
-func (it *Item) Redact(r *evidence.Record) {
+func (it *Item) Redact(r *ownership.Ledger) {
 	for i := range it.Notice.Findings {
 		it.Notice.Findings[i].Redact(r)
 	}
@@ -140,7 +140,7 @@ func (s *Summary) Add(resource string, findings []engine.Finding) {
 	s.Resources++
 	s.Findings += len(findings)
 	for _, f := range findings {
-		s.Oldest = append(s.Oldest, Example{resource, f.Ref, f.Kind, f.Stack, f.Since})
+		s.Oldest = append(s.Oldest, Example{resource, f.Ref, f.Kind, f.Stack, f.FirstDiffered})
 	}
 	slices.SortStableFunc(s.Oldest, func(a, b Example) int { return a.Since.Compare(b.Since) })
 	s.Oldest = s.Oldest[:min(len(s.Oldest), maxExamples)]

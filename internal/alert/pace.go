@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // PostGap keeps a channel within Slack's one message a second, with a margin for jitter.
@@ -119,13 +120,16 @@ func (p *Pace) Next(queue []Item, unfinished func(batch string) bool, g policy.G
 			stream, cause, held, blocked, afterBatch = it.Stream, own, false, false, false
 		}
 		inUnfinishedBatch := it.Batch() != "" && unfinished(it.Batch())
-		if held = held || inUnfinishedBatch; held {
+		held = held || inUnfinishedBatch
+		if held {
 			continue
 		}
-		if afterBatch = afterBatch || it.Batch() != ""; !afterBatch && !it.isNeverGrouped() {
+		afterBatch = afterBatch || it.Batch() != ""
+		if !afterBatch && !it.isNeverGrouped() {
 			all = append(all, it)
 		}
-		if blocked = blocked || own != cause; blocked {
+		blocked = blocked || own != cause
+		if blocked {
 			continue
 		}
 		if byCause[cause] == nil {
@@ -209,7 +213,7 @@ func (p *Pace) Posted(post Post, g policy.Grouping, now time.Time) {
 		p.Digests[post.Items[0].Cause()] = now.Add(g.Interval.Std())
 	}
 	if len(p.Recent) >= g.Burst {
-		p.Storm = engine.Latest(p.Storm, now.Add(g.Wait.Std()))
+		p.Storm = times.Latest(p.Storm, now.Add(g.Wait.Std()))
 	}
 }
 
@@ -243,7 +247,7 @@ func MergeAttributions(queue []Item) (rest, attributions []Item) {
 func (it *Item) Attribute(late []engine.Change) {
 	patch := func(f *engine.Finding) {
 		for _, c := range late {
-			if c.Finding.Ref == f.Ref && c.Finding.From.Equal(f.From) {
+			if c.Finding.Ref == f.Ref && c.Finding.ValueSetAt.Equal(f.ValueSetAt) {
 				f.Actors = c.Finding.Actors
 			}
 		}

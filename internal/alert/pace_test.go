@@ -11,8 +11,8 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -92,7 +92,7 @@ func TestABatchIsPostedOnceItHasEnded(t *testing.T) {
 
 func TestALateActorReachesOnlyItsOwnStream(t *testing.T) {
 	late := opened("b", "env", 1)
-	late.Purpose, late.Changes[0].Finding.Actors = alert.Attribution, []evidence.Actor{{Principal: "ann@example.com"}}
+	late.Purpose, late.Changes[0].Finding.Actors = alert.Attribution, []ownership.Actor{{Principal: "ann@example.com"}}
 	rest, attributions := alert.MergeAttributions([]alert.Item{opened("a", "env", 0), opened("b", "env", 0), late})
 	var actors []int
 	for _, it := range rest {

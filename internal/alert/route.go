@@ -10,6 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // NotificationLog is what has been announced about one resource or stack, and to whom. It is kept in that
@@ -45,7 +46,7 @@ func (k *KeyLog) routes(f engine.Finding, r *engine.Record, c engine.Conditions)
 		if until := c.MutedUntil(r, v); until.IsZero() {
 			destinations = append(destinations, c.Policy.Route(c.Subject(r, v))...)
 		} else {
-			k.MutedUntil = engine.Earliest(k.MutedUntil, until)
+			k.MutedUntil = times.Earliest(k.MutedUntil, until)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(destinations)))
@@ -84,7 +85,7 @@ func (k *KeyLog) LastChange() time.Time {
 // Due returns when a flapping key will next have settled or a mute have ended, or zero.
 func (m *NotificationLog) Due() (due time.Time) {
 	for _, k := range m.Keys {
-		due = engine.Earliest(due, k.Settles, k.MutedUntil)
+		due = times.Earliest(due, k.Settles, k.MutedUntil)
 	}
 	return due
 }
@@ -125,7 +126,7 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 	changesFor := routed{}
 	for _, k := range m.Keys {
 		if k.Withheld != nil {
-			k.Withheld.Finding.Redact(&r.Record)
+			k.Withheld.Finding.Redact(&r.Ledger)
 		}
 		if !slices.ContainsFunc(out.Changes, func(ch engine.Change) bool { return ch.Finding.Ref == k.Ref }) {
 			k.reroute(changesFor, r, c)
@@ -138,10 +139,12 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 			k = &KeyLog{Ref: change.Finding.Ref}
 			m.Keys = append(m.Keys, k)
 		}
-		if isFirstNews := len(k.Notified) == 0 && change.Finding.Kind.IsBreach(); isFirstNews && change.Type == engine.Updated {
+		isFirstNews := len(k.Notified) == 0 && change.Finding.Kind.IsBreach()
+		if isFirstNews && change.Type == engine.Updated {
 			change.Type = engine.Opened // only the notice topic knew of the info that it replaces
 		}
-		if k.MutedUntil = (time.Time{}); change.Type != engine.Closed {
+		k.MutedUntil = (time.Time{})
+		if change.Type != engine.Closed {
 			k.addNotified(k.routes(change.Finding, r, c))
 		}
 		changesFor.add(k.Notified, func(to string) bool { return c.Policy.Knows(to) && !c.Policy.IsChat(to) }, News, change)
@@ -195,7 +198,7 @@ func (k *KeyLog) settle(changesFor routed, r *engine.Record, c engine.Conditions
 	if k.Withheld == nil || c.Now.Before(k.Settles) {
 		return
 	}
-	if f, exists := k.finding(r); exists && f.Unannounced {
+	if f, exists := k.finding(r); exists && f.NeedsNotice {
 		k.Settles = f.Until // a mute hides a later change, so what is withheld is not the final state
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // Totals counts the findings of a batch, which may have more items than one Post holds.
@@ -22,7 +23,7 @@ func NewTotals() *Totals {
 
 // Add counts an item.
 func (t *Totals) Add(it Item) {
-	t.Items, t.Newest = t.Items+1, engine.Latest(t.Newest, it.Queued)
+	t.Items, t.Newest = t.Items+1, times.Latest(t.Newest, it.Queued)
 	for _, c := range it.Changes {
 		f := c.Finding
 		t.Findings++

@@ -9,13 +9,13 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/backup"
-	"github.com/driftsentinel/drift-sentinel/internal/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/app/push"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/push"
-	"github.com/driftsentinel/drift-sentinel/internal/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
+	"github.com/driftsentinel/drift-sentinel/internal/store/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/support/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/backup"
 )
 
 // App is the use cases, and the store and clients that they work with.
@@ -58,7 +58,7 @@ func Open(ctx context.Context, c Config) (*App, error) {
 	a := &App{UseCases: Wire(o), Options: o, Clients: clients, config: c, db: db}
 	botWithoutDefault := c.Getenv(slackTokenVariable) != "" && c.Getenv(slackChannelVariable)+c.Getenv(slackWebhookVariable) == ""
 	if c.IsServer && botWithoutDefault {
-		a.Sentinel.Log.WarnContext(ctx, "drift that no route matches will not reach Slack; set "+slackChannelVariable)
+		a.Ingest.Log.WarnContext(ctx, "drift that no route matches will not reach Slack; set "+slackChannelVariable)
 	}
 	return a, nil
 }
@@ -72,7 +72,7 @@ func (a *App) DeployPolicy(ctx context.Context) error {
 
 // Handler returns the local server's handler. It takes no message before the policy is deployed.
 func (a *App) Handler() http.Handler {
-	next := push.Handler(a.Sentinel, a.config.Log)
+	next := push.Handler(a.Ingest, a.config.Log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := a.DeployPolicy(r.Context()); err != nil {
 			push.Unavailable(w, r, a.config.Log, err)
@@ -87,7 +87,8 @@ func (a *App) deployPolicy(ctx context.Context) error {
 	switch {
 	case a.config.PolicyFile != "":
 		var err error
-		if text, _, err = ReadPolicy(a.config.PolicyFile, strings.NewReader("")); err != nil {
+		text, _, err = ReadPolicy(a.config.PolicyFile, strings.NewReader(""))
+		if err != nil {
 			return &PolicyError{err}
 		}
 	case text == "":

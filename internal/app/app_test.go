@@ -94,7 +94,8 @@ func TestOnlyACloudSetupMayLookForCredentials(t *testing.T) {
 	} {
 		c := tt.env.config(t)
 		c.Cloud = tt.cloud
-		if got := NewClients(c).CanLookUp(); got != tt.want { // This makes no client.
+		got := NewClients(c).CanLookUp()
+		if got != tt.want { // This makes no client.
 			t.Errorf("%+v: CanLookUp = %t", tt, got)
 		}
 	}

@@ -13,18 +13,18 @@ import (
 	"cloud.google.com/go/pubsub/v2"
 	"google.golang.org/api/option"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/bucket"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/inventory"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/projects"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/resource"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/notify/topic"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/bucket"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/projects"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/resource"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/topic"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/ingest"
 )
 
 // The variables that point a client at a plaintext server, for services that have no emulator.
@@ -105,7 +105,7 @@ func (c *Clients) reject(ctx context.Context, m feed.Message) error {
 	if err != nil {
 		return err
 	}
-	attributes := map[string]string{sentinel.CauseAttribute: m.Attributes[sentinel.CauseAttribute]}
+	attributes := map[string]string{ingest.CauseAttribute: m.Attributes[ingest.CauseAttribute]}
 	for key, value := range m.Attributes {
 		validKey := key != "" && len(key) <= maxKey && !strings.HasPrefix(key, "goog")
 		fits := len(attributes) < maxAttributes && len(value) <= maxValue

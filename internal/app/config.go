@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/input"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/input"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/firestore"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // DefaultGrace is how long a state may trail the cloud, unless DRIFT_GRACE says otherwise.
@@ -57,13 +57,15 @@ func FromEnv(getenv func(string) string) (Config, error) {
 	}
 	if text := getenv("DRIFT_GRACE"); text != "" {
 		var err error
-		if c.Grace, err = time.ParseDuration(text); err != nil || c.Grace < 0 {
+		c.Grace, err = time.ParseDuration(text)
+		if err != nil || c.Grace < 0 {
 			return c, fmt.Errorf("DRIFT_GRACE is %q; write a duration such as 5m, or 0s to judge at once", text)
 		}
 	}
 	if text := getenv("DRIFT_LIVE_READS"); text != "" {
 		var err error
-		if c.LiveReads, err = strconv.ParseBool(text); err != nil {
+		c.LiveReads, err = strconv.ParseBool(text)
+		if err != nil {
 			return c, fmt.Errorf("DRIFT_LIVE_READS is %q; write true or false", text)
 		}
 	}
@@ -98,7 +100,8 @@ func (c Config) openStore(ctx context.Context) (store.Store, error) {
 	}
 	path, ok := strings.CutPrefix(c.Store, "firestore://")
 	project, database, _ := strings.Cut(path, "/")
-	if wellFormed := ok && project != "" && !strings.Contains(database, "/"); !wellFormed {
+	wellFormed := ok && project != "" && !strings.Contains(database, "/")
+	if !wellFormed {
 		return nil, fmt.Errorf("%q is not a store; write %s", c.Store, forms)
 	}
 	return firestore.Open(ctx, project, cmp.Or(database, "(default)"))

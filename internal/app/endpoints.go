@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/notify/slack"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/notify/webhook"
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/webhook"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/driftsentinel/drift-sentinel/internal/push"
+	"github.com/driftsentinel/drift-sentinel/internal/app/push"
 )
 
 // Function returns the function's handler. It sets itself up on its first request, and again on
@@ -40,5 +40,5 @@ func start(ctx context.Context, getenv func(string) string, log *slog.Logger) (h
 	} else if err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
-	return push.Handler(a.Sentinel, log), nil
+	return push.Handler(a.Ingest, log), nil
 }

@@ -5,29 +5,27 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/driftsentinel/drift-sentinel/internal/admin"
-	"github.com/driftsentinel/drift-sentinel/internal/clock"
-	"github.com/driftsentinel/drift-sentinel/internal/events"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/health"
-	"github.com/driftsentinel/drift-sentinel/internal/heartbeat"
-	"github.com/driftsentinel/drift-sentinel/internal/hosted/hcp"
-	"github.com/driftsentinel/drift-sentinel/internal/hosted/pulumicloud"
-	"github.com/driftsentinel/drift-sentinel/internal/jobs"
-	"github.com/driftsentinel/drift-sentinel/internal/liveread"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
-	"github.com/driftsentinel/drift-sentinel/internal/projectids"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
-	"github.com/driftsentinel/drift-sentinel/internal/scan"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/settings"
-	"github.com/driftsentinel/drift-sentinel/internal/stacks"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/hosted/hcp"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/hosted/pulumicloud"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/service/jobs"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/store/health"
+	"github.com/driftsentinel/drift-sentinel/internal/store/projectids"
+	"github.com/driftsentinel/drift-sentinel/internal/store/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/store/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/support/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/admin"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/ingest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/liveread"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/scan"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // Options is what the use cases are built on. Only Store is required.
@@ -63,12 +61,12 @@ type Options struct {
 
 // UseCases is all that the function, the server and the commands can ask for.
 type UseCases struct {
-	Sentinel *sentinel.Sentinel
-	Sync     *stacksync.Service
-	Scan     *scan.Service
-	Admin    *admin.Service
-	Query    *query.Service
-	Reads    *liveread.Service
+	Ingest *ingest.Service
+	Sync   *stacksync.Service
+	Scan   *scan.Service
+	Admin  *admin.Service
+	Query  *query.Service
+	Reads  *liveread.Service
 }
 
 // Wire builds the use cases, from the bottom layer up.
@@ -125,14 +123,9 @@ func Wire(o Options) UseCases {
 		}),
 	}
 	recordService.OnOverdueRead = u.Reads.ReportOverdue
-	dispatch := sentinel.Config{
-		Events: events.New(recordService, u.Reads, now), Reads: u.Reads, Sync: u.Sync, Scan: u.Scan, Admin: u.Admin,
-		Heartbeat: heartbeat.New(db, settingsStore, recordService, out, o.IsServer, now),
-		Records:   recordService, Outbox: out, Jobs: runner, Settings: settingsStore, Reject: o.Reject, Clock: now, Log: log,
-	}
-	if o.IsServer {
-		dispatch.Health = healthStore
-	}
-	u.Sentinel = sentinel.New(dispatch)
+	u.Ingest = ingest.New(ingest.Config{
+		Reads: u.Reads, Sync: u.Sync, Scan: u.Scan, Admin: u.Admin, Records: recordService, Outbox: out, Jobs: runner,
+		Store: db, Settings: settingsStore, Health: healthStore, IsServer: o.IsServer, Reject: o.Reject, Clock: now, Log: log,
+	})
 	return u
 }

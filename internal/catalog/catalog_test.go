@@ -156,7 +156,8 @@ func TestServiceMadeResources(t *testing.T) {
 		{"a function's sources", bucket, "//storage.googleapis.com/gcf-v2-sources-1-us-east1", "env", true},
 		{"a bucket", bucket, "//storage.googleapis.com/invoices", "env", false},
 	} {
-		if got := catalog.IsServiceMade(tc.assetType, tc.name, label.Labels{tc.key: ""}); got != tc.want {
+		got := catalog.IsServiceMade(tc.assetType, tc.name, label.Labels{tc.key: ""})
+		if got != tc.want {
 			t.Errorf("%s: %t, want %t", tc.what, got, tc.want)
 		}
 	}

@@ -80,7 +80,8 @@ func (in *Inline) Name(resource string, attribute func(path string) string) stri
 	if choices, ok := placeholder(last); ok {
 		last = ""
 		for choice := range strings.SplitSeq(choices, "|") {
-			if last = ShortName(attribute(choice)); last != "" {
+			last = ShortName(attribute(choice))
+			if last != "" {
 				break
 			}
 		}

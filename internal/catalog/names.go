@@ -1,10 +1,13 @@
 package catalog
 
 import (
-	"cmp"
+	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/agext/levenshtein"
 )
 
 // listed holds the types that Cloud Asset has, with how far each may trail the cloud. The delay is
@@ -34,14 +37,18 @@ var formerNames = sync.OnceValue(func() map[string]string {
 })
 
 // FormerNames maps each asset type name that is no longer in the catalog to its current name, or to
-// "" if its service has shut down.
+// "" if its service has shut down. It is for migrating stored documents.
 func FormerNames() map[string]string { return maps.Clone(formerNames()) }
 
-// CurrentName corrects a former asset type name, and returns any other as it is.
-func CurrentName(assetType string) string { return cmp.Or(formerNames()[assetType], assetType) }
-
-// IsRetired reports whether the type's service has shut down. Such a type must not be requested.
-func IsRetired(assetType string) bool {
-	current, former := formerNames()[assetType]
-	return former && current == ""
+// CheckType refuses an asset type that the catalog does not have, and names the nearest that it does.
+func CheckType(name string) error {
+	if _, known := Asset(name); known {
+		return nil
+	}
+	const longest = 200
+	name = name[:min(len(name), longest)]
+	nearest := slices.MinFunc(AssetTypes(), func(a, b *AssetType) int {
+		return levenshtein.Distance(name, a.Name, nil) - levenshtein.Distance(name, b.Name, nil)
+	})
+	return fmt.Errorf("%q is not an asset type of the catalog; did you mean %q?", name, nearest.Name)
 }

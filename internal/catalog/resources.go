@@ -107,7 +107,8 @@ func (r *Resource) Name(attribute func(name string) string) (name, missing strin
 				value = attribute(places[j])
 			}
 		}
-		if inexact := r.Asset.uniqueID && mayBeRounded(value); value == "" || inexact {
+		inexact := r.Asset.uniqueID && mayBeRounded(value)
+		if value == "" || inexact {
 			return "", name
 		}
 		// Only the first placeholder stands for a path. Later ones may hold a self link all the same.

@@ -25,7 +25,8 @@ func readMakers() (makers []maker) {
 func IsServiceMade(assetType, name string, labels label.Labels) bool {
 	service, _, _ := strings.Cut(assetType, "/")
 	return slices.ContainsFunc(load().makers, func(m maker) bool {
-		if askedFor := m.service == service; askedFor {
+		askedFor := m.service == service
+		if askedFor {
 			return false
 		}
 		for key := range labels {

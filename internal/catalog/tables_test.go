@@ -116,7 +116,7 @@ func TestEveryAssetTypeIsOneThatGoogleLists(t *testing.T) {
 	for former, current := range FormerNames() {
 		_, formerKnown := Asset(former)
 		_, currentKnown := Asset(current)
-		if formerKnown || currentKnown == IsRetired(former) {
+		if formerKnown || currentKnown == (current == "") {
 			t.Errorf("%s must be out of the catalog, and its new name %q in it", former, current)
 		}
 	}

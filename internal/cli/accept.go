@@ -10,14 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftsentinel/drift-sentinel/internal/admin"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/admin"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 // addReason adds the flag that says why, and returns a function that requires it.
@@ -77,7 +78,8 @@ With matchers, accept every open or muted finding that they select, after showin
 }
 
 func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
-	if selectsNothing := len(args) == 0 && r.match.String() == ""; selectsNothing && !r.list {
+	selectsNothing := len(args) == 0 && r.match.String() == ""
+	if selectsNothing && !r.list {
 		return usage(cmd, `name a resource by its full name, its address or its short name, or give a matcher such as --stack`)
 	}
 	twoResources, twoKeys := len(args) > 0 && len(r.match.Resource) > 0, len(args) > 1 && len(r.match.Key) > 0
@@ -142,7 +144,8 @@ func (r *acceptRun) printAccepted(accepted []wire.View, terms engine.Terms) erro
 
 func (r *acceptRun) terms(cmd *cobra.Command) (terms engine.Terms, err error) {
 	terms.By = r.who()
-	if terms.Reason, err = r.reason(); err != nil || !cmd.Flags().Changed("for") {
+	terms.Reason, err = r.reason()
+	if err != nil || !cmd.Flags().Changed("for") {
 		return terms, err
 	}
 	d, err := policy.ParseDuration(r.length)
@@ -159,7 +162,8 @@ func (r *acceptRun) keyChoice(args []string) (choice records.KeyChoice, err erro
 		return choice, nil
 	}
 	others := *r.match
-	if others.Field = nil; others.String() != "" || len(r.match.Field) > 1 {
+	others.Field = nil
+	if others.String() != "" || len(r.match.Field) > 1 {
 		return choice, errors.New("a resource goes with one --field, and no other matcher; to combine matchers, use --resource")
 	}
 	choice.Key = strings.Join(args[1:], "")
@@ -178,9 +182,9 @@ func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine
 		return nil, err
 	}
 	matched := len(findings)
-	findings = slices.DeleteFunc(findings, func(f query.Finding) bool { return f.Waiting })
+	findings = slices.DeleteFunc(findings, func(f query.ShownFinding) bool { return f.Waiting })
 	if left := matched - len(findings); left > 0 {
-		r.warnf("leaving out %s whose latest value is pending", plural(left, "finding"))
+		r.warnf("leaving out %s whose latest value is pending", plural.Of(left, "finding"))
 	}
 	if len(findings) == 0 {
 		return nil, errors.New(`no open or muted finding matches; "status --all" shows them`)
@@ -189,7 +193,7 @@ func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine
 		r.forecasts[resourceKey{f.Resource, f.Source.Ref}] = f.Fix.AfterAccept
 	}
 	chosen := chosenOf(findings)
-	what := plural(len(findings), "finding") + " on " + plural(len(chosen), "resource") + untilText(terms.Until)
+	what := plural.Of(len(findings), "finding") + " on " + plural.Of(len(chosen), "resource") + untilText(terms.Until)
 	if r.yes {
 		r.progress.println("Accepting " + what + ".")
 	} else if !r.confirm("Accept " + what + "?") {
@@ -197,12 +201,12 @@ func (r *acceptRun) acceptMatching(ctx context.Context, a *app.App, terms engine
 	}
 	accepted, err := a.Admin.AcceptAll(ctx, chosen, terms)
 	if changed := len(findings) - len(accepted); changed > 0 && err == nil {
-		r.warnf("%s changed meanwhile, and %s not accepted", plural(changed, "finding"), isOrAre(changed))
+		r.warnf("%s changed meanwhile, and %s not accepted", plural.Of(changed, "finding"), isOrAre(changed))
 	}
 	return accepted, err
 }
 
-func chosenOf(findings []query.Finding) admin.Chosen {
+func chosenOf(findings []query.ShownFinding) admin.Chosen {
 	chosen := admin.Chosen{}
 	for _, f := range findings {
 		chosen[f.Record] = append(chosen[f.Record], *f.Source)

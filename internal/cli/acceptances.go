@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 // chosenAcceptances returns the acceptances that the operands and the matchers select.
-func (r *acceptRun) chosenAcceptances(ctx context.Context, a *app.App, args []string) ([]query.Acceptance, error) {
+func (r *acceptRun) chosenAcceptances(ctx context.Context, a *app.App, args []string) ([]query.ShownAcceptance, error) {
 	if len(args) > 0 {
 		r.match.Resource = append(r.match.Resource, label.Pattern(args[0]))
 	}
@@ -32,7 +32,7 @@ func (r *acceptRun) listAcceptances(ctx context.Context, a *app.App, args []stri
 	case err != nil:
 		return err
 	case *r.format == asJSON:
-		return r.printJSON(map[string][]query.Acceptance{"acceptances": list})
+		return r.printJSON(map[string][]query.ShownAcceptance{"acceptances": list})
 	case len(list) == 0:
 		r.printf("No acceptance matches.\n")
 		return nil
@@ -57,7 +57,7 @@ func (r *acceptRun) liftAcceptances(ctx context.Context, a *app.App, args []stri
 	} else if len(list) == 0 {
 		return errors.New(`no acceptance matches; "accept --list" shows them`)
 	}
-	var findings []query.Finding
+	var findings []query.ShownFinding
 	for _, accepted := range list {
 		findings = append(findings, accepted.Finding)
 	}

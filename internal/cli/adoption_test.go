@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/query"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 func TestTheSuggestedPlanResolvesAnAdoptedValueWithRealTerraform(t *testing.T) {

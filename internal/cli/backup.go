@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/backup"
-	"github.com/driftsentinel/drift-sentinel/internal/input"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/input"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/backup"
 )
 
 func (c *cli) export() *cobra.Command {
@@ -62,7 +63,7 @@ func (c *cli) importFrom(cmd *cobra.Command, content io.ReadSeeker) error {
 		if err := a.Import(ctx, file, progress); err != nil {
 			return err
 		}
-		c.printf("Imported %s.\n", plural(file.Documents, "document"))
+		c.printf("Imported %s.\n", plural.Of(file.Documents, "document"))
 		return nil
 	})
 }

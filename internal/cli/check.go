@@ -12,10 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/check"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/check"
 )
 
 const needsBothSides = `give a state or plan with --from, and assets with --assets or --scope; a plan alone needs a policy with "require"`
@@ -75,9 +76,6 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err := oneStdin(slices.Concat(r.from, r.baselines, r.assets)...); err != nil {
 		return err
 	}
-	if r.BeforeCheck != nil {
-		r.BeforeCheck()
-	}
 	now := time.Now().UTC()
 	p, err := r.loadPolicy(cmd)
 	if err != nil {
@@ -89,7 +87,7 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 		return usage(cmd, needsBothSides)
 	}
 	r.policy, r.check = p, check.New(p, now)
-	var assets []evidence.Observation
+	var assets []ownership.Observation
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
 		assets, err = r.readAssets()
@@ -136,7 +134,7 @@ func (r *checkRun) loadPolicy(cmd *cobra.Command) (p *policy.Policy, err error) 
 	return p, err
 }
 
-func (r *checkRun) readAssets() (assets []evidence.Observation, err error) {
+func (r *checkRun) readAssets() (assets []ownership.Observation, err error) {
 	for _, path := range r.assets {
 		var unsupported error
 		before, unreadable := len(assets), 0
@@ -162,7 +160,7 @@ func (r *checkRun) readAssets() (assets []evidence.Observation, err error) {
 			r.warnf("%s: no asset in it can be judged: %v", displayName(path), unsupported)
 		}
 		if unreadable > 0 {
-			r.warnf("%s: %s without resource data cannot be judged; list or export with --content-type=resource", displayName(path), plural(unreadable, "asset"))
+			r.warnf("%s: %s without resource data cannot be judged; list or export with --content-type=resource", displayName(path), plural.Of(unreadable, "asset"))
 		}
 	}
 	return assets, nil

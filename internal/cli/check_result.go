@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/check"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/report"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/report"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/check"
 )
 
 func (r *checkRun) show(result *check.Result) (err error) {
@@ -19,15 +20,16 @@ func (r *checkRun) show(result *check.Result) (err error) {
 	case asHTML:
 		err = report.HTML(r.out, result.Estate)
 	default:
-		err = r.printFindings(estate.EachOf(result.Views()...))
+		err = r.printFindings(stream.Of(result.Views()...))
 		r.printf("%s\n", checkSummary(result))
 	}
 	r.warnUnwatched("", result.Unsupported, result.Unwatched)
 	for _, m := range result.Unjudged {
-		r.warnf("map %s of %s is not judged on %s: it reads as empty, and nothing confirms its path", m.Map, m.Type, plural(m.Resources, "resource"))
+		r.warnf("map %s of %s is not judged on %s: it reads as empty, and nothing confirms its path", m.Map, m.Type, plural.Of(m.Resources, "resource"))
 	}
 	r.warnCoverage("", result.Unmatched, result.Renames)
-	if incomplete := len(result.Unmatched) > 0 || result.Compared == 0; incomplete && *r.failOn == failOnUnmatched {
+	incomplete := len(result.Unmatched) > 0 || result.Compared == 0
+	if incomplete && *r.failOn == failOnUnmatched {
 		return cmp.Or[error](err, drifted)
 	}
 	return cmp.Or(err, exitFor(result.Tally()))
@@ -44,7 +46,7 @@ func checkSummary(r *check.Result) string {
 	case r.OfPlans:
 		nothing = "No violations"
 	}
-	looked := []string{"Checked " + plural(r.Checked, "resource")}
+	looked := []string{"Checked " + plural.Of(r.Checked, "resource")}
 	for _, part := range []struct {
 		n    int
 		text string

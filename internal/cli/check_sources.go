@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 )
 
 type checked struct {
@@ -28,14 +28,16 @@ func (r *checkRun) readSources(ctx context.Context) error {
 	for _, root := range r.from {
 		paths, before := []string{root}, len(files)
 		if isDir(root) {
-			if paths, err = findStates(root); err != nil {
+			paths, err = findStates(root)
+			if err != nil {
 				return err
 			}
 		}
 		for _, path := range paths {
 			doc, err := r.readDocument(path)
 			isOtherFile, isPlan := errors.Is(err, reader.ErrUnrecognised) && !mustBeState(path), err == nil && doc.Plan
-			if isNoState := isOtherFile || isPlan; isNoState && path != root {
+			isNoState := isOtherFile || isPlan
+			if isNoState && path != root {
 				continue
 			} else if err != nil {
 				return err
@@ -89,7 +91,8 @@ func stackAmong(earlier []checked, f checked) string {
 		sameLineage := e.doc.Lineage != "" && e.doc.Lineage == f.doc.Lineage
 		bothNamed := !e.found && !f.found
 		isItsPlan := f.doc.Plan && (sameLineage || shareResource(e.doc, f.doc))
-		if isItsLaterState := sameLineage && bothNamed && overlap(e.doc, f.doc); isItsPlan || isItsLaterState {
+		isItsLaterState := sameLineage && bothNamed && overlap(e.doc, f.doc)
+		if isItsPlan || isItsLaterState {
 			return e.stack
 		}
 	}

@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 func (c *cli) policy() *cobra.Command {
@@ -49,7 +50,8 @@ func (c *cli) policy() *cobra.Command {
 }
 
 func (c *cli) policyFile(cmd *cobra.Command, args []string) (path, text string, p *policy.Policy, err error) {
-	if path = cmp.Or(strings.Join(args, ""), c.config, c.Getenv("DRIFT_CONFIG")); path == "" {
+	path = cmp.Or(strings.Join(args, ""), c.config, c.Getenv("DRIFT_CONFIG"))
+	if path == "" {
 		return "", "", nil, usage(cmd, "name a policy file")
 	}
 	text, p, err = app.ReadPolicy(path, c.Stdin)
@@ -79,7 +81,7 @@ func (c *cli) policyApply() *cobra.Command {
 			}
 			c.warnUnused(path, preview)
 			c.printf("%s would open %s, resolve %d, reroute %d, and change the kind or severity of %d.\n",
-				displayName(path), plural(preview.Open, "finding"), preview.Resolve, preview.Reroute, preview.Change)
+				displayName(path), plural.Of(preview.Open, "finding"), preview.Resolve, preview.Reroute, preview.Change)
 			c.printf("This was a dry run: nothing was changed or sent.\n")
 			return nil
 		})
@@ -108,7 +110,7 @@ func (c *cli) applyPolicy(cmd *cobra.Command, path, text string, p *policy.Polic
 			for _, b := range before.Backlogs {
 				if b.Unsent > 0 && !p.Knows(b.Destination) {
 					c.warnf("destination %s is gone with %s unsent; open findings go to their new routes, and the rest waits for a destination of that name",
-						b.Destination, plural(b.Unsent, "notice"))
+						b.Destination, plural.Of(b.Unsent, "notice"))
 				}
 			}
 		}
@@ -123,7 +125,7 @@ func (c *cli) applyPolicy(cmd *cobra.Command, path, text string, p *policy.Polic
 			c.warnUnused(path, preview)
 		}
 		if changed {
-			c.printf("%s is now the active policy; judging by it gave %s.\n", displayName(path), plural(int(notices.Load()), "notice"))
+			c.printf("%s is now the active policy; judging by it gave %s.\n", displayName(path), plural.Of(int(notices.Load()), "notice"))
 		} else {
 			c.printf("%s is already the active policy.\n", displayName(path))
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/doctor"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/doctor"
 )
 
 func (c *cli) doctor() *cobra.Command {
@@ -55,13 +55,14 @@ func (c *cli) printChecks(format string, checks []doctor.Check) (err error) {
 	} else {
 		var t table
 		for _, check := range checks {
-			if t.add(string(check.Verdict), check.Name, check.Detail); check.Fix != "" {
+			t.add(string(check.Result), check.Name, check.Detail)
+			if check.Fix != "" {
 				t.add("", "", "fix: "+check.Fix)
 			}
 		}
 		c.printTable(t)
 	}
-	if err == nil && slices.ContainsFunc(checks, func(check doctor.Check) bool { return check.Verdict == doctor.Failed }) {
+	if err == nil && slices.ContainsFunc(checks, func(check doctor.Check) bool { return check.Result == doctor.Failed }) {
 		return failed
 	}
 	return err

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/apply"
-	"github.com/driftsentinel/drift-sentinel/internal/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/apply"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // unitPlaceholder stands for a Terragrunt unit's path in a stack's name.
@@ -164,7 +164,10 @@ func (c *cli) finishPart(ctx context.Context, a *app.App, part apply.Part, st *h
 	var err error
 	if part.Tool == "" {
 		c.warnf(`only the state of terraform, tofu, terragrunt or pulumi can be fetched; run "sync" inside the command`)
-	} else if err = c.syncResult(ctx, a, part, st); err != nil {
+	} else {
+		err = c.syncResult(ctx, a, part, st)
+	}
+	if err != nil {
 		c.warnf(`the result was not synced, so run "sync" for stack %s: %v`, st.request.Stack, err)
 	}
 	stateIsComplete := part.Succeeded && err == nil
@@ -183,7 +186,10 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *h
 	wasRemoved, wasEmptied := part.RemovesStack && part.Succeeded, part.Unit != "" && part.Destroys && request.Applied
 	if wasRemoved || wasEmptied {
 		request.Document = &iac.Document{Tool: part.Tool}
-	} else if request.Document, err = part.State(ctx); err != nil {
+	} else {
+		request.Document, err = part.State(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	request.Written, request.Workspace = time.Now().UTC(), part.Workspace(c.Getenv)
@@ -208,7 +214,8 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *h
 	}
 	c.progress.println(describeSync(synced, false))
 	c.warnSync(synced)
-	if mayHaveTakenInDrift := st.kind == apply.Refresh && !synced.KnownRefresh && synced.Written > 0; mayHaveTakenInDrift {
+	mayHaveTakenInDrift := st.kind == apply.Refresh && !synced.KnownRefresh && synced.Written > 0
+	if mayHaveTakenInDrift {
 		c.warnf("%s: this refresh counts as a run of unknown kind, since the run before it failed or the state before it was not read; "+
 			`drift that it copied may now be expected, so plan the revision that was last applied and give that to "sync --baseline"`, synced.Stack)
 	}

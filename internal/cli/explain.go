@@ -11,8 +11,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 // addKeyChoice returns what reads "RESOURCE [KEY]" and --field.
@@ -72,7 +72,8 @@ func (c *cli) printExplanation(e *query.Explanation) {
 			actual = "(unknown)"
 		}
 		source, verdict := "-", "fine"
-		if hasSource := k.Expected != nil || k.Kind != ""; hasSource && k.Address != "" {
+		hasSource := k.Expected != nil || k.Kind != ""
+		if hasSource && k.Address != "" {
 			source = k.Stack + ": " + k.Address
 		}
 		if k.Kind != "" {

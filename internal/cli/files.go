@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/apply"
-	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/tfcode"
-	"github.com/driftsentinel/drift-sentinel/internal/input"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/apply"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/tfcode"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/input"
 )
 
 func displayName(path string) string {
@@ -99,7 +99,8 @@ func findStates(dir string) (paths []string, err error) {
 		inPulumi := filepath.Base(filepath.Dir(path)) == ".pulumi"
 		isPulumiInternal := inPulumi && name != "stacks"
 		isToolCache := slices.Contains([]string{".terraform", ".git", "node_modules", ".terragrunt-cache"}, name)
-		switch skip := isPulumiInternal || isToolCache; {
+		skip := isPulumiInternal || isToolCache
+		switch {
 		case entry.IsDir() && skip:
 			return filepath.SkipDir
 		case !entry.IsDir() && slices.Contains([]string{".tfstate", ".json"}, filepath.Ext(uncompressed(name))):

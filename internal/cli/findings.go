@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 const valueWidth = 40
@@ -19,7 +20,7 @@ const valueWidth = 40
 const noDrift = "No drift"
 
 // printFindings lists findings under their resources. It visits them twice, the first time to size the columns.
-func (c *cli) printFindings(findings estate.Each[wire.View]) error {
+func (c *cli) printFindings(findings stream.Each[wire.View]) error {
 	var widths columnWidths
 	if err := findingRows(findings, widths.fit); err != nil || len(widths) == 0 {
 		return err
@@ -30,7 +31,7 @@ func (c *cli) printFindings(findings estate.Each[wire.View]) error {
 }
 
 // findingRows gives the rows of a table of findings, which has none if there are no findings.
-func findingRows(findings estate.Each[wire.View], add func(row []string)) error {
+func findingRows(findings stream.Each[wire.View], add func(row []string)) error {
 	var previous *wire.View
 	return findings(func(f wire.View) error {
 		if previous == nil {
@@ -103,10 +104,10 @@ func summary(t query.Tally, nothing string) string {
 	counts, others := t.Open, t.Others
 	var urgent []string
 	if n := counts[engine.Drift]; n > 0 {
-		urgent = append(urgent, plural(n, "finding")+" of drift")
+		urgent = append(urgent, plural.Of(n, "finding")+" of drift")
 	}
 	if n := counts[engine.Violation]; n > 0 {
-		urgent = append(urgent, plural(n, "violation"))
+		urgent = append(urgent, plural.Of(n, "violation"))
 	}
 	text := cmp.Or(strings.Join(urgent, ", "), nothing)
 	if n := counts[engine.Info]; n > 0 {
@@ -137,7 +138,7 @@ func (c *cli) warnUnwatched(prefix string, unsupported map[string]int, unwatched
 	for _, m := range unwatched {
 		mapsOf[m.Type] = append(mapsOf[m.Type], m.Map)
 		if unsupported[m.Type] == 0 {
-			c.warnf("%sunwatched map %s of %s: %s", prefix, m.Map, m.Type, plural(m.Resources, "resource"))
+			c.warnf("%sunwatched map %s of %s: %s", prefix, m.Map, m.Type, plural.Of(m.Resources, "resource"))
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(unsupported)) {
@@ -145,7 +146,7 @@ func (c *cli) warnUnwatched(prefix string, unsupported map[string]int, unwatched
 		if len(mapsOf[kind]) > 0 {
 			named = " (" + strings.Join(mapsOf[kind], ", ") + ")"
 		}
-		c.warnf("%sunsupported type %s: %s not watched%s", prefix, kind, plural(unsupported[kind], "resource"), named)
+		c.warnf("%sunsupported type %s: %s not watched%s", prefix, kind, plural.Of(unsupported[kind], "resource"), named)
 	}
 }
 
@@ -165,6 +166,6 @@ func (c *cli) warnCoverage(prefix string, unmatched []iac.Unmatched, renames []i
 func (c *cli) warnEncrypted(source string, addresses []string) {
 	if len(addresses) > 0 {
 		c.warnf("%s: the encrypted values of %s, such as %s, cannot be compared; export the stack with --show-secrets",
-			source, plural(len(addresses), "resource"), addresses[0])
+			source, plural.Of(len(addresses), "resource"), addresses[0])
 	}
 }

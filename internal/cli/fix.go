@@ -7,11 +7,12 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/remedy"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/remedy"
-	"github.com/driftsentinel/drift-sentinel/internal/sorter"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/support/sorter"
+	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 func (c *cli) fix() *cobra.Command {
@@ -35,7 +36,7 @@ Findings of severity info are included only if --severity matches them.
 			}
 			return sorter.Sort(
 				func(s *sorter.Sorter[remedy.Line]) error { return c.collectFixes(ctx, a, *m, s) },
-				func(lines estate.Each[remedy.Line]) error { return remedy.WriteScript(c.out, lines) },
+				func(lines stream.Each[remedy.Line]) error { return remedy.WriteScript(c.out, lines) },
 			)
 		})
 	}
@@ -55,12 +56,12 @@ func (c *cli) collectFixes(ctx context.Context, a *app.App, m policy.Matcher, s 
 			}
 		}
 		matched, left = matched+len(found), left+len(found)-len(target.Findings)
-		return estate.EachOf(remedy.Lines(target)...)(func(l remedy.Line) error { return s.Add(l.Order, l) })
+		return stream.Of(remedy.Lines(target)...)(func(l remedy.Line) error { return s.Add(l.Order, l) })
 	})
 	switch {
 	case err != nil:
 	case left > 0:
-		c.warnf(`the script leaves out %s that %s pending, muted or info; "status --all" lists them`, plural(left, "finding"), isOrAre(left))
+		c.warnf(`the script leaves out %s that %s pending, muted or info; "status --all" lists them`, plural.Of(left, "finding"), isOrAre(left))
 	case matched == 0:
 		c.warnf("no finding matches, so the script does nothing")
 	}

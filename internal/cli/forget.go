@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
 )
 
 func (c *cli) forget() *cobra.Command {
@@ -53,7 +54,7 @@ func (c *cli) forget() *cobra.Command {
 			if *dryRun {
 				verb = "would be released"
 			}
-			c.printf("%s: %s %s, %s\n", printable(done.Stack), plural(done.Released, "resource"), verb, plural(done.Notices, "notice"))
+			c.printf("%s: %s %s, %s\n", printable(done.Stack), plural.Of(done.Released, "resource"), verb, plural.Of(done.Notices, "notice"))
 			if *dryRun {
 				c.printDryRun(notices.sorted())
 			}

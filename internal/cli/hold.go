@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/apply"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/apply"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // holdTimeout is how long an apply waits for a store that is down.
@@ -18,13 +18,14 @@ const holdTimeout = 10 * time.Second
 // refresh's. If that fails, the refresh counts as a run of unknown kind.
 func newHold(ctx context.Context, a *app.App, command *apply.Command, kind apply.Kind, request stacksync.Request) *stacksync.Hold {
 	if kind != apply.Refresh {
-		return a.Sync.Hold(request.Stack, evidence.UnknownRun)
+		return a.Sync.Hold(request.Stack, ownership.UnknownRun)
 	}
 	var err error
-	if request.Document, err = command.State(ctx); err == nil {
+	request.Document, err = command.State(ctx)
+	if err == nil {
 		_, err = a.Sync.Sync(ctx, request)
 	}
-	hold := a.Sync.Hold(request.Stack, evidence.RefreshRun)
+	hold := a.Sync.Hold(request.Stack, ownership.RefreshRun)
 	if err == nil {
 		hold.StartsFromSyncedState()
 	}
@@ -60,7 +61,8 @@ func (c *cli) keep(ctx context.Context, hold *stacksync.Hold) (release func(fail
 	})
 	return func(failed bool) {
 		close(done)
-		if renewing.Wait(); !everHeld {
+		renewing.Wait()
+		if !everHeld {
 			return
 		}
 		if err := hold.Release(ctx, failed); err != nil {

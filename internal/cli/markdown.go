@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/check"
 )
 
 // maxMarkdownBytes leaves room within GitHub's 65,536 characters for a comment.
@@ -18,17 +19,17 @@ const maxMarkdownBytes = 55_000
 func (c *cli) printMarkdown(r *check.Result) error {
 	findings := r.Views()
 	slices.SortStableFunc(findings, func(a, b wire.View) int { return strings.Compare(markdownOrder(a), markdownOrder(b)) })
-	text, err := findingsMarkdown(checkSummary(r), estate.EachOf(findings...), len(findings))
+	text, err := findingsMarkdown(checkSummary(r), stream.Of(findings...), len(findings))
 	if err != nil {
 		return err
 	}
 	var b strings.Builder
 	b.WriteString(text)
 	if len(r.Unmatched) > 0 {
-		fmt.Fprintf(&b, "\n%s could not be matched to an asset, such as %s.\n", plural(len(r.Unmatched), "resource"), code(r.Unmatched[0].Address))
+		fmt.Fprintf(&b, "\n%s could not be matched to an asset, such as %s.\n", plural.Of(len(r.Unmatched), "resource"), code(r.Unmatched[0].Address))
 	}
 	for _, m := range r.Unwatched {
-		fmt.Fprintf(&b, "\nNot watched: %s of %s, on %s.\n", code(m.Map), code(m.Type), plural(m.Resources, "resource"))
+		fmt.Fprintf(&b, "\nNot watched: %s of %s, on %s.\n", code(m.Map), code(m.Type), plural.Of(m.Resources, "resource"))
 	}
 	for _, rename := range r.Renames[:min(len(r.Renames), examples)] {
 		fmt.Fprintf(&b, "\n**Warning:** %s would be deleted and created again as %s. To keep it:\n\n", code(rename.From), code(rename.To))
@@ -75,7 +76,7 @@ func markdownOrder(f wire.View) string {
 }
 
 // findingsMarkdown returns as many findings as fit in a comment. They must come in markdownOrder.
-func findingsMarkdown(summary string, findings estate.Each[wire.View], total int) (string, error) {
+func findingsMarkdown(summary string, findings stream.Each[wire.View], total int) (string, error) {
 	b := &strings.Builder{}
 	fmt.Fprintf(b, "### Drift Sentinel\n\n%s\n", summary)
 	written, inBreaches := 0, false
@@ -87,7 +88,8 @@ func findingsMarkdown(summary string, findings estate.Each[wire.View], total int
 		if f.Kind.IsBreach() {
 			t = breachTable
 		}
-		if startsTable := written == 0 || f.Kind.IsBreach() != inBreaches; startsTable {
+		startsTable := written == 0 || f.Kind.IsBreach() != inBreaches
+		if startsTable {
 			b.WriteString("\n| " + strings.Join(t.headings, " | ") + " |\n" + strings.Repeat("|---", len(t.headings)) + "|\n")
 		}
 		b.WriteString("| " + strings.Join(t.cells(f), " | ") + " |\n")

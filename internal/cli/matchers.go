@@ -10,11 +10,11 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 const matchersHelp = `Every matcher that is given must match. Each may repeat, and "*" stands for any run of characters.`
@@ -43,7 +43,8 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	literal := func(p label.Pattern) bool { return !strings.Contains(string(p), "*") }
 	for i, p := range m.Resource {
 		var err error
-		if m.Resource[i], err = c.asFullName(ctx, a, string(p)); err != nil {
+		m.Resource[i], err = c.asFullName(ctx, a, string(p))
+		if err != nil {
 			return err
 		}
 	}
@@ -57,7 +58,8 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 	stacks, err := a.Query.ListStacks(ctx)
 	for _, p := range m.Stack {
 		exists := slices.ContainsFunc(stacks, func(st estate.Stack) bool { return st.Name == active.Alias(string(p)) })
-		if unknown := literal(p) && !exists; err == nil && unknown {
+		unknown := literal(p) && !exists
+		if err == nil && unknown {
 			c.warnf(`no stack is named %q yet; "stacks" lists them`, p)
 		}
 	}
@@ -83,7 +85,7 @@ func (c *cli) asFullName(ctx context.Context, a *app.App, given string) (label.P
 }
 
 // selectFindings returns the open, muted and pending findings that the matcher flags select.
-func (c *cli) selectFindings(ctx context.Context, a *app.App, m *policy.Matcher) ([]query.Finding, error) {
+func (c *cli) selectFindings(ctx context.Context, a *app.App, m *policy.Matcher) ([]query.ShownFinding, error) {
 	if err := c.resolveNames(ctx, a, m); err != nil {
 		return nil, err
 	}

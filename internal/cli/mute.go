@@ -31,13 +31,16 @@ outlive the mute are announced then. What was already announced still gets its r
 	until := cmd.Flags().String("until", "", "when it ends, as an RFC 3339 `TIME`")
 	reason, format := addReason(cmd), addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if m.Match = *match; m.Match.String() == "" {
+		m.Match = *match
+		if m.Match.String() == "" {
 			return usage(cmd, `give at least one matcher; to mute everything, use --resource '*'`)
 		}
-		if m.Reason, err = reason(); err != nil {
+		m.Reason, err = reason()
+		if err != nil {
 			return err
 		}
-		if m.Until, err = expiry(*length, *until); err != nil {
+		m.Until, err = expiry(*length, *until)
+		if err != nil {
 			return usage(cmd, err.Error())
 		}
 		m.By = c.who()
@@ -45,7 +48,8 @@ outlive the mute are announced then. What was already announced still gets its r
 			if err := c.resolveNames(ctx, a, &m.Match); err != nil {
 				return err
 			}
-			if m, err = a.Admin.Mute(ctx, m); err != nil {
+			m, err = a.Admin.Mute(ctx, m)
+			if err != nil {
 				return err
 			}
 			return c.printMutes(*format, []policy.Mute{m})

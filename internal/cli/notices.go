@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
 )
 
 // Describe gives a notice in a few lines, for a terminal.
@@ -58,6 +58,6 @@ func (c *cli) printDryRun(notices []wire.Notice) {
 	for _, n := range notices {
 		findings = append(findings, n.Findings...)
 	}
-	_ = c.printFindings(estate.EachOf(findings...)) // visiting a slice cannot fail
+	_ = c.printFindings(stream.Of(findings...)) // visiting a slice cannot fail
 	c.printf("This was a dry run: nothing was changed or sent.\n")
 }

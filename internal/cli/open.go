@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/store/sqlite"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // OpenSQLite is app.Config's SQLite.
@@ -105,7 +105,8 @@ func (c *cli) offerPolicy(ctx context.Context, a *app.App, path string, readOnly
 		return err
 	}
 	_, active, err := a.Admin.Policy(ctx)
-	switch isActive := active != nil && *active == text; {
+	isActive := active != nil && *active == text
+	switch {
 	case err != nil || isActive:
 		return err
 	case active != nil || readOnly:

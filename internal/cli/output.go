@@ -14,8 +14,8 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // printf writes a result. A failure to write is reported when the output is flushed.
@@ -108,13 +108,6 @@ func keyName(f wire.View) string {
 		return f.Key
 	}
 	return string(f.Field) + ": " + f.Key
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
 }
 
 // terminal measures text in columns. It ignores the locale, so that output is the same everywhere.

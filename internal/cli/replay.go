@@ -9,12 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/ingest"
 )
 
 // replayRun is one replay command.
@@ -61,7 +62,7 @@ func (r *replayRun) run(cmd *cobra.Command, paths []string) error {
 		return usage(cmd, "write the subscription as projects/PROJECT/subscriptions/NAME")
 	}
 	return r.with(cmd, setup{onNotice: r.print}, func(ctx context.Context, a *app.App) (err error) {
-		replay := a.Sentinel.Replay()
+		replay := a.Ingest.Replay()
 		for _, path := range paths {
 			err = errors.Join(err, r.reading(path, func(file io.Reader) error { return r.file(ctx, replay, path, file) }))
 		}
@@ -72,10 +73,10 @@ func (r *replayRun) run(cmd *cobra.Command, paths []string) error {
 			err = errors.Join(err, replay.Settle(ctx))
 		}
 		if r.skipped > 0 {
-			r.warnf("skipped %s of unsupported types", plural(r.skipped, "asset"))
+			r.warnf("skipped %s of unsupported types", plural.Of(r.skipped, "asset"))
 		}
 		if *r.format == asTable {
-			r.printf("%s replayed, %s.\n", plural(r.processed, "message"), plural(r.notices, "notice"))
+			r.printf("%s replayed, %s.\n", plural.Of(r.processed, "message"), plural.Of(r.notices, "notice"))
 		}
 		if err == nil && r.refused > 0 {
 			return failed
@@ -84,15 +85,16 @@ func (r *replayRun) run(cmd *cobra.Command, paths []string) error {
 	})
 }
 
-func (r *replayRun) file(ctx context.Context, replay *sentinel.Replay, path string, file io.Reader) error {
+func (r *replayRun) file(ctx context.Context, replay *ingest.Replay, path string, file io.Reader) error {
 	n := 0
 	for m, err := range feed.Messages(file) {
-		if n++; err != nil {
+		n++
+		if err != nil {
 			r.refuse(fmt.Errorf("%s: %w", displayName(path), err))
 			continue
 		}
 		err = replay.Process(ctx, m)
-		switch _, rejected := errors.AsType[*sentinel.Rejection](err); {
+		switch _, rejected := errors.AsType[*ingest.Rejection](err); {
 		case errors.Is(err, feed.ErrUnsupported):
 			r.skipped++
 		case rejected:
@@ -111,12 +113,13 @@ func (r *replayRun) file(ctx context.Context, replay *sentinel.Replay, path stri
 }
 
 func (r *replayRun) refuse(err error) {
-	if r.refused++; r.refused <= 2*examples {
+	r.refused++
+	if r.refused <= 2*examples {
 		r.printError(err)
 	}
 }
 
-func (r *replayRun) drain(ctx context.Context, a *app.App, replay *sentinel.Replay) error {
+func (r *replayRun) drain(ctx context.Context, a *app.App, replay *ingest.Replay) error {
 	client, err := a.Clients.PubSub(r.subscription)
 	if err != nil {
 		return err

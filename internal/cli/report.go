@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/report"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/report"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
 
 // What a CSV report can be of.
@@ -62,7 +62,8 @@ func timeFlag(to *time.Time, timeOfDay time.Duration) func(string) error {
 			*to = date.Add(timeOfDay)
 			return nil
 		}
-		if *to, err = time.Parse(time.RFC3339, text); err != nil {
+		*to, err = time.Parse(time.RFC3339, text)
+		if err != nil {
 			return errors.New("write a date like 2026-03-01, or a time like 2026-03-01T09:00:00Z")
 		}
 		return nil

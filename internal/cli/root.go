@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftsentinel/drift-sentinel/internal/version"
+	"github.com/driftsentinel/drift-sentinel/internal/support/version"
 )
 
 // Process is what a command may use of its surroundings.
@@ -20,8 +20,6 @@ type Process struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
-	// BeforeCheck, if set, is called before "check" reads its files, all of which it keeps in memory.
-	BeforeCheck func()
 }
 
 // exit ends a command with a status, after its output has been printed.

@@ -8,8 +8,9 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/scan"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/scan"
 )
 
 func (c *cli) scan() *cobra.Command {
@@ -36,11 +37,8 @@ Asset refuses a type, the scan warns and goes on without it.`,
 			}
 		}
 		for _, name := range *types {
-			if !feed.IsScanType(name) {
-				return fmt.Errorf("%q is not an asset type of the catalog; write one such as storage.googleapis.com/Bucket", name)
-			}
-			if catalog.IsRetired(name) {
-				c.warnf("%s is not scanned, since its service has shut down", name)
+			if err := catalog.CheckType(name); err != nil {
+				return err
 			}
 		}
 		return c.with(cmd, setup{cloud: true}, func(ctx context.Context, a *app.App) error {
@@ -51,8 +49,9 @@ Asset refuses a type, the scan warns and goes on without it.`,
 					return fmt.Errorf("scanning %s: %w", scope, err)
 				}
 				c.warnRefused(scope, done.RefusedTypes)
-				if scans = append(scans, done); *format == asTable {
-					c.printf("%s: %s, %s changed, %s\n", scope, plural(done.Assets, "asset"), plural(done.Written, "record"), plural(done.Notices, "notice"))
+				scans = append(scans, done)
+				if *format == asTable {
+					c.printf("%s: %s, %s changed, %s\n", scope, plural.Of(done.Assets, "asset"), plural.Of(done.Written, "record"), plural.Of(done.Notices, "notice"))
 				}
 			}
 			if *format == asJSON {

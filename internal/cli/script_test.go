@@ -39,7 +39,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DRIFT_STORE", "sqlite:drift.db")
 			recorded, err := filepath.Abs("../../testdata/pulumi")
-			if env.Setenv("RECORDED", recorded); err != nil {
+			env.Setenv("RECORDED", recorded)
+			if err != nil {
 				return err
 			}
 			return os.CopyFS(env.WorkDir, os.DirFS("../../testdata/billing"))
@@ -57,7 +58,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(status) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("the exit status is %d, want %s", status, args[0])
 	}
 }

@@ -13,11 +13,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/driftsentinel/drift-sentinel/internal/check"
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/check"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // shared holds recorded plans and other projects' samples, which cannot be kept in this repository.

@@ -15,12 +15,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/cli/report"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
-	"github.com/driftsentinel/drift-sentinel/internal/report"
-	"github.com/driftsentinel/drift-sentinel/internal/sorter"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/support/sorter"
+	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 func (c *cli) status() *cobra.Command {
@@ -63,8 +65,9 @@ func (c *cli) showStatus(ctx context.Context, a *app.App, req statusRequest) err
 	var tally query.Tally
 	collect := func(s *sorter.Sorter[query.Found]) error {
 		return a.Query.VisitFindings(ctx, req.match, func(found []query.Found) error {
-			return estate.EachOf(found...)(func(f query.Found) error {
-				switch shown := tally.Count(f.Finding.Status, f.Finding.Severity, req.all); {
+			return stream.Of(found...)(func(f query.Found) error {
+				shown := tally.Count(f.Finding.Status, f.Finding.Severity, req.all)
+				switch {
 				case !shown:
 					return nil
 				case req.format == asMarkdown:
@@ -74,7 +77,7 @@ func (c *cli) showStatus(ctx context.Context, a *app.App, req statusRequest) err
 			})
 		})
 	}
-	err := sorter.Sort(collect, func(findings estate.Each[query.Found]) error {
+	err := sorter.Sort(collect, func(findings stream.Each[query.Found]) error {
 		s, err := a.Query.StatusWithoutFindings(ctx)
 		if err != nil {
 			return err
@@ -91,7 +94,7 @@ func (c *cli) showStatus(ctx context.Context, a *app.App, req statusRequest) err
 func statusSummary(s *query.Status, tally query.Tally, m policy.Matcher) string {
 	switch {
 	case s.Skipped > 0:
-		return summary(tally, "Nothing is open in what could be read") + " Skipped " + plural(s.Skipped, "document") + `; see "doctor".`
+		return summary(tally, "Nothing is open in what could be read") + " Skipped " + plural.Of(s.Skipped, "document") + `; see "doctor".`
 	case s.Stacks == 0:
 		return summary(tally, "Nothing is watched")
 	case m.String() != "":
@@ -100,16 +103,16 @@ func statusSummary(s *query.Status, tally query.Tally, m policy.Matcher) string 
 	return summary(tally, noDrift)
 }
 
-func (c *cli) printStatus(s *query.Status, findings estate.Each[query.Found], tally query.Tally, req statusRequest) error {
+func (c *cli) printStatus(s *query.Status, findings stream.Each[query.Found], tally query.Tally, req statusRequest) error {
 	var troubles []string
 	for _, b := range s.Undelivered {
-		troubles = append(troubles, fmt.Sprintf("%s unsent to %s since %s: %s", plural(b.Unsent, "notice"), b.Destination, b.Oldest.Format(time.RFC3339), b.Cause))
+		troubles = append(troubles, fmt.Sprintf("%s unsent to %s since %s: %s", plural.Of(b.Unsent, "notice"), b.Destination, b.Oldest.Format(time.RFC3339), b.Cause))
 	}
 	for _, st := range s.Stale {
 		troubles = append(troubles, fmt.Sprintf("Stack %s is stale: %s", st.Name, st.Cause))
 	}
 	for _, resource := range slices.Sorted(maps.Keys(s.LeftOut)) {
-		troubles = append(troubles, fmt.Sprintf(`%s has %s more than there is room for; "explain" shows every key`, resource, plural(s.LeftOut[resource], "finding")))
+		troubles = append(troubles, fmt.Sprintf(`%s has %s more than there is room for; "explain" shows every key`, resource, plural.Of(s.LeftOut[resource], "finding")))
 	}
 	summary := statusSummary(s, tally, req.match)
 	views := func(do func(wire.View) error) error {
@@ -144,7 +147,7 @@ func (c *cli) printStatus(s *query.Status, findings estate.Each[query.Found], ta
 }
 
 // printStatusJSON prints a status that has no findings, with these in its empty list.
-func (c *cli) printStatusJSON(s *query.Status, findings estate.Each[query.Found]) error {
+func (c *cli) printStatusJSON(s *query.Status, findings stream.Each[query.Found]) error {
 	const indent = "    "
 	var frame, item bytes.Buffer
 	if err := jsonEncoder(&frame, "").Encode(s); err != nil {

@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // syncRun is one sync command.
@@ -97,7 +98,8 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 	if err := oneStdin(append(sources, r.baseline)...); err != nil {
 		return err
 	}
-	if r.request.Ignores, err = r.readCode(cmd.Context(), r.code); err != nil {
+	r.request.Ignores, err = r.readCode(cmd.Context(), r.code)
+	if err != nil {
 		return err
 	}
 	s := setup{cloud: slices.ContainsFunc(sources, inBucket), dryRun: r.dryRun}
@@ -160,7 +162,8 @@ func (r *syncRun) source(ctx context.Context, url string) {
 	}
 	for i, at := range found {
 		report, err := r.app.Sync.SyncLocation(ctx, r.request, at)
-		if r.record(at.URL(), report, err); ctx.Err() != nil {
+		r.record(at.URL(), report, err)
+		if ctx.Err() != nil {
 			return
 		}
 		r.progress.show("states in "+url, i+1, len(found))
@@ -198,7 +201,8 @@ func (r *syncRun) directory(ctx context.Context, dir string) {
 			r.warnf("%s is a plan, which a directory's sync leaves out; sync it with --stack", path)
 			continue
 		}
-		if states++; r.request.Stack != "" || r.code != "" {
+		states++
+		if r.request.Stack != "" || r.code != "" {
 			held = append(held, candidate{path, doc, err}) // until it is known to be the only one
 			continue
 		}
@@ -223,7 +227,8 @@ func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document
 		request.Stack = stackName(root, path, doc)
 		namedByPath, namesItself := !doc.Plan && path != "-", doc.Tool == ownership.Pulumi && doc.Lineage != ""
 		other := r.named[request.Stack]
-		switch nameIsTaken := other != "" && other != path; {
+		nameIsTaken := other != "" && other != path
+		switch {
 		case !namedByPath && !namesItself:
 			r.record(request.Source, nil, errors.New("it does not say which stack it is of; name one with --stack"))
 			return
@@ -268,12 +273,12 @@ func (c *cli) warnSync(report *stacksync.Report) {
 	}
 	if imported := report.Imported; len(imported) > 0 {
 		c.warnf("%s: %s imported and owning no keys yet; sync a plan to fill them in: %s",
-			report.Stack, plural(len(imported), "resource"), strings.Join(imported[:min(len(imported), 5*examples)], ", "))
+			report.Stack, plural.Of(len(imported), "resource"), strings.Join(imported[:min(len(imported), 5*examples)], ", "))
 	}
 }
 
 func describeSync(r *stacksync.Report, dryRun bool) string {
-	parts := []string{plural(r.Watched, "resource") + " watched"}
+	parts := []string{plural.Of(r.Watched, "resource") + " watched"}
 	if r.Kind == "code" {
 		parts = []string{"ignore_changes read"}
 	}
@@ -281,7 +286,7 @@ func describeSync(r *stacksync.Report, dryRun bool) string {
 	if dryRun {
 		verb = " would change"
 	}
-	parts = append(parts, plural(r.Written, "record")+verb)
+	parts = append(parts, plural.Of(r.Written, "record")+verb)
 	unsupported := 0
 	for _, n := range r.Unsupported {
 		unsupported += n
@@ -295,7 +300,7 @@ func describeSync(r *stacksync.Report, dryRun bool) string {
 		}
 	}
 	if r.Notices > 0 {
-		parts = append(parts, plural(r.Notices, "notice"))
+		parts = append(parts, plural.Of(r.Notices, "notice"))
 	}
 	return fmt.Sprintf("%s: %s (%s from %s)", r.Stack, strings.Join(parts, ", "), r.Kind, r.Source)
 }

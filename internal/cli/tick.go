@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 )
 
 func (c *cli) tick() *cobra.Command {
@@ -22,7 +22,7 @@ has, and tries a failing one at once unless that has asked for a pause.`,
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.with(cmd, setup{}, func(ctx context.Context, a *app.App) error {
-			done, err := a.Sentinel.Tick(ctx, outbox.FlushOptions{IgnoreBackoff: true})
+			done, err := a.Ingest.Tick(ctx, outbox.FlushOptions{IgnoreBackoff: true})
 			switch {
 			case done == nil:
 			case *format == asJSON:

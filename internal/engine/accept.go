@@ -15,7 +15,7 @@ type Acceptance struct {
 	Actual   label.Slot   `json:"actual,omitzero"`
 	Rivals   []label.Slot `json:"rivals,omitempty"` // what each side of a conflict expects
 	Terms
-	// Finding is what was accepted. Its From is when the accepted time begins.
+	// Finding is what was accepted. Its ValueSetAt is when the accepted time begins.
 	Finding Finding `json:"finding,omitzero"`
 }
 
@@ -56,8 +56,9 @@ func (r *Record) Accept(choose func(Finding) bool, terms Terms) []Finding {
 			continue
 		}
 		accepted = append(accepted, f)
-		if leavesHistory := f.Status != Pending; leavesHistory {
-			f.From = terms.At
+		leavesHistory := f.Status != Pending
+		if leavesHistory {
+			f.ValueSetAt = terms.At
 		}
 		r.Accepted = append(r.Accepted, Acceptance{Ref: f.Ref, Expected: f.Expected, Actual: f.Actual, Rivals: f.rivalValues(), Terms: terms, Finding: f})
 	}
@@ -80,7 +81,7 @@ func (r *Record) DescribeAcceptances(c Conditions) {
 	verdicts := Compare(r, c)
 	for i, a := range accepted {
 		if v := find(verdicts, a.Ref); v != nil && a.covers(*v) {
-			accepted[i].Finding = Finding{Verdict: *v, Since: a.At, From: a.At}
+			accepted[i].Finding = Finding{Verdict: *v, FirstDiffered: a.At, ValueSetAt: a.At}
 		}
 	}
 	r.Accepted = accepted
@@ -91,7 +92,8 @@ func (j judge) endAcceptances(verdicts []Verdict) (ended []Interval) {
 	r := j.record
 	r.Accepted = slices.DeleteFunc(r.Accepted, func(a Acceptance) bool {
 		v := find(verdicts, a.Ref)
-		if stands := v != nil && v.Reason == Accepted && a.covers(*v); stands {
+		stands := v != nil && v.Reason == Accepted && a.covers(*v)
+		if stands {
 			return false
 		}
 		for _, i := range j.interval(a.Finding, j.endOf(a.Finding, j.resolve(a.Finding, v)), false) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -17,28 +16,28 @@ const (
 	callLead = 5 * time.Minute
 )
 
-func expiredAt(now time.Time) func(evidence.Call) bool {
-	return func(c evidence.Call) bool { return !now.Before(c.Heard.Add(callLifetime)) }
+func expiredAt(now time.Time) func(ownership.Call) bool {
+	return func(c ownership.Call) bool { return !now.Before(c.Heard.Add(callLifetime)) }
 }
 
 // Attribute takes in an audit entry, and returns the announced findings whose actor it changed.
 // It opens and closes nothing.
-func (r *Record) Attribute(call evidence.Call, now time.Time) []Finding {
+func (r *Record) Attribute(call ownership.Call, now time.Time) []Finding {
 	call.Resource, call.Heard = "", now
-	sameOperation := func(c evidence.Call) bool { return call.Operation != "" && c.Operation == call.Operation }
-	repeated := func(c evidence.Call) bool {
+	sameOperation := func(c ownership.Call) bool { return call.Operation != "" && c.Operation == call.Operation }
+	repeated := func(c ownership.Call) bool {
 		return c.Time.Equal(call.Time) && c.Actor == call.Actor && c.Failed == call.Failed
 	}
 	if slices.ContainsFunc(r.Calls, repeated) {
 		return nil
 	}
 	r.Calls = append(r.Calls, call)
-	if slices.ContainsFunc(r.Calls, func(c evidence.Call) bool { return c.Failed && sameOperation(c) }) {
+	if slices.ContainsFunc(r.Calls, func(c ownership.Call) bool { return c.Failed && sameOperation(c) }) {
 		for i, c := range r.Calls {
 			r.Calls[i].Failed = c.Failed || sameOperation(c)
 		}
 	}
-	slices.SortStableFunc(r.Calls, func(a, b evidence.Call) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(r.Calls, func(a, b ownership.Call) int { return a.Time.Compare(b.Time) })
 	r.Calls = r.Calls[max(0, len(r.Calls)-maxCalls):]
 
 	var changed []Finding
@@ -48,7 +47,8 @@ func (r *Record) Attribute(call evidence.Call, now time.Time) []Finding {
 			// A failure may withdraw a call of any time; a success concerns only the change it could have made.
 			concerned := r.couldCause(call, *f) || call.Failed && r.withdraws(call, *f)
 			if actors := r.suspects(*f); concerned && !slices.Equal(actors, f.Actors) {
-				if f.Actors = actors; f.Announced {
+				f.Actors = actors
+				if f.EverNotified {
 					changed = append(changed, *f)
 				}
 			}
@@ -58,27 +58,27 @@ func (r *Record) Attribute(call evidence.Call, now time.Time) []Finding {
 }
 
 // withdraws reports whether a failure ends an operation that could have made the finding's change.
-func (r *Record) withdraws(failure evidence.Call, f Finding) bool {
-	return slices.ContainsFunc(r.Calls, func(c evidence.Call) bool { return c.Operation == failure.Operation && r.couldCause(c, f) })
+func (r *Record) withdraws(failure ownership.Call, f Finding) bool {
+	return slices.ContainsFunc(r.Calls, func(c ownership.Call) bool { return c.Operation == failure.Operation && r.couldCause(c, f) })
 }
 
-func (r *Record) couldCause(c evidence.Call, f Finding) bool {
+func (r *Record) couldCause(c ownership.Call, f Finding) bool {
 	lead := callLead
 	if t, ok := catalog.Asset(r.AssetType); ok {
 		lead = max(lead, t.SyncDelay)
 	}
 	// A read does not say when the change was made, so any call since the observation before may have made it.
-	if source, previous, _ := r.SourceOf(f.From); source == ownership.FromRead {
-		lead = max(lead, min(callLifetime, f.From.Sub(previous)))
+	if source, previous, _ := r.SourceOf(f.ValueSetAt); source == ownership.FromRead {
+		lead = max(lead, min(callLifetime, f.ValueSetAt.Sub(previous)))
 	}
-	nearTheChange := !c.Time.Before(f.From.Add(-lead)) && !c.Time.After(f.From.Add(evidence.CallLag))
-	beganWithAChange := f.From.After(f.NotBefore)
-	return beganWithAChange && nearTheChange && c.Time.After(f.After)
+	nearTheChange := !c.Time.Before(f.ValueSetAt.Add(-lead)) && !c.Time.After(f.ValueSetAt.Add(ownership.CallLag))
+	beganWithAChange := f.ValueSetAt.After(f.NotBefore)
+	return beganWithAChange && nearTheChange && c.Time.After(f.PreviousChange)
 }
 
 // suspects returns, once each, the actors whose calls could have made a finding's change.
-func (r *Record) suspects(f Finding) []evidence.Actor {
-	var actors []evidence.Actor
+func (r *Record) suspects(f Finding) []ownership.Actor {
+	var actors []ownership.Actor
 	for _, c := range r.Calls {
 		if !c.Failed && c.Actor.Principal != "" && r.couldCause(c, f) && !slices.Contains(actors, c.Actor) {
 			actors = append(actors, c.Actor)

@@ -140,7 +140,8 @@ func (j judge) live(field label.Field) (labels label.Labels, whyUnknown Reason) 
 	}
 	labels = r.Live.Maps[field]
 	t, inCatalog := catalog.Asset(r.AssetType)
-	if proven := !inCatalog || t.Sampled || slices.Contains(r.Proven, field); !proven && len(labels) == 0 {
+	proven := !inCatalog || t.Sampled || slices.Contains(r.Proven, field)
+	if !proven && len(labels) == 0 {
 		return nil, MapUnproven
 	}
 	return labels, ""
@@ -289,7 +290,8 @@ func (j judge) undeclared(v Verdict, claimed []claimedMap) Verdict {
 		if claimed[i].Traits.Unrepaired {
 			next = WillLeave
 		}
-		if v = j.from(v, claimed[i].claim); v.Owner != label.Foreign {
+		v = j.from(v, claimed[i].claim)
+		if v.Owner != label.Foreign {
 			return v.wrong(ServiceFight, Info, next)
 		}
 		return v.wrong(Undeclared, Drift, next)

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 )
 
@@ -35,10 +35,10 @@ type Activity struct {
 	// LockedUntil is when its present lock or hold expires, and UnreadUntil when to stop waiting
 	// for a state that is known to be newer than the records.
 	LockedUntil, UnreadUntil time.Time
-	Runs                     evidence.Runs
+	Runs                     ownership.Runs
 }
 
-func (c Conditions) runsOf(stack string) evidence.Runs { return c.Stacks[stack].Runs }
+func (c Conditions) runsOf(stack string) ownership.Runs { return c.Stacks[stack].Runs }
 
 // Subject describes a verdict to the policy's matchers.
 func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // finding gives a verdict its times and its actors, and decides whether it may open or must wait.
@@ -15,13 +16,13 @@ func (j judge) finding(v Verdict) Finding {
 		pending = nil // an unapplied change is no mismatch, so neither continues the other
 	}
 	f := j.dated(v, cmp.Or(open, pending), sameAs(v, open, pending))
-	f.Waiting = j.conditions.Now
-	isSameChange := v.sameMismatch(pending) && !f.From.After(pending.From)
+	f.PendingSince = j.conditions.Now
+	isSameChange := v.sameMismatch(pending) && !f.ValueSetAt.After(pending.ValueSetAt)
 	stillWaiting := isSameChange && (pending.Reason == AwaitingFeed) == (v.Reason == AwaitingFeed)
 	wasInGrace := pending != nil && pending.Reason == InGrace && pending.Expected == v.Expected
 	changedWithinGrace := wasInGrace && f.Noticed.Before(pending.Noticed.Add(j.conditions.Grace))
 	if stillWaiting || changedWithinGrace {
-		f.Waiting = pending.Waiting
+		f.PendingSince = pending.PendingSince
 	}
 
 	switch {
@@ -38,7 +39,7 @@ func (j judge) finding(v Verdict) Finding {
 		}
 	}
 	if f.Status == Open {
-		f.Waiting, f.Noticed = time.Time{}, time.Time{}
+		f.PendingSince, f.Noticed = time.Time{}, time.Time{}
 	}
 	return f
 }
@@ -60,27 +61,29 @@ func (j judge) dated(v Verdict, earlier, same *Finding) Finding {
 	datedByEvidence := mismatch.Cause != "" && mismatch.Cause != ownership.StateIsNewer && v.Kind != Conflict
 	switch {
 	case same != nil && !datedByEvidence:
-		f.Since, f.From, f.After, f.Noticed = same.Since, same.From, same.After, same.Noticed
+		f.FirstDiffered, f.ValueSetAt, f.PreviousChange, f.Noticed = same.FirstDiffered, same.ValueSetAt, same.PreviousChange, same.Noticed
 	case mismatch.Cause != "":
-		f.Since, f.From, f.After, f.Noticed = mismatch.Since, mismatch.From, mismatch.After, mismatch.Noticed
+		f.FirstDiffered, f.ValueSetAt, f.PreviousChange, f.Noticed = mismatch.FirstDiffered, mismatch.ValueSetAt, mismatch.PreviousChange, mismatch.Noticed
 	case r.Live != nil: // the value is older than the claim
-		f.From, f.After, f.Noticed = r.Live.Changed, r.Live.Earlier, r.Live.Noticed
-		if f.Since = f.From; earlier != nil {
-			f.Since = earlier.Since
+		f.ValueSetAt, f.PreviousChange, f.Noticed = r.Live.Changed, r.Live.PreviousChange, r.Live.Noticed
+		f.FirstDiffered = f.ValueSetAt
+		if earlier != nil {
+			f.FirstDiffered = earlier.FirstDiffered
 		}
 	}
 
-	switch earlier = cmp.Or(same, earlier); {
+	earlier = cmp.Or(same, earlier)
+	switch {
 	case earlier != nil && (earlier.Kind == Conflict) == (v.Kind == Conflict):
 		f.NotBefore = earlier.NotBefore
 	case v.Kind == Conflict, v.Reason == Unapplied, j.wasAlreadySo(v):
 		f.NotBefore = now
 	}
-	f.Since, f.From = cmp.Or(Latest(f.Since, f.NotBefore), now), cmp.Or(Latest(f.From, f.NotBefore), now)
+	f.FirstDiffered, f.ValueSetAt = cmp.Or(times.Latest(f.FirstDiffered, f.NotBefore), now), cmp.Or(times.Latest(f.ValueSetAt, f.NotBefore), now)
 
 	if same != nil {
 		f.Batch = same.Batch
-		if same.From.Equal(f.From) {
+		if same.ValueSetAt.Equal(f.ValueSetAt) {
 			f.Actors = same.Actors
 		}
 	}

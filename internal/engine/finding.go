@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
@@ -139,26 +138,26 @@ type Finding struct {
 	Verdict
 	Status Status `json:"status,omitzero"`
 
-	// Since is when the key first differed, and From when it took its present value.
-	Since time.Time `json:"since,omitzero"`
-	From  time.Time `json:"from,omitzero"`
+	// FirstDiffered is when the key first differed, and ValueSetAt when it took its present value.
+	FirstDiffered time.Time `json:"since,omitzero"`
+	ValueSetAt    time.Time `json:"from,omitzero"`
 	// NotBefore is when a conflict, or a change of policy or code, made a finding of a value that was
 	// there already.
 	NotBefore time.Time `json:"not_before,omitzero"`
-	// After is the change before From. Only a later call can have caused this one.
-	After  time.Time        `json:"after,omitzero"`
-	Actors []evidence.Actor `json:"actors,omitempty"`
+	// PreviousChange is the change before ValueSetAt. Only a later call can have caused this one.
+	PreviousChange time.Time         `json:"after,omitzero"`
+	Actors         []ownership.Actor `json:"actors,omitempty"`
 	// Until is when a wait or a mute ends, if that is known.
 	Until time.Time `json:"until,omitzero"`
-	// Waiting is when a pending key was first found to differ, and Noticed when its present value was.
-	Waiting time.Time `json:"waiting,omitzero"`
-	Noticed time.Time `json:"noticed,omitzero"`
+	// PendingSince is when a pending key was first found to differ, and Noticed when its present value was.
+	PendingSince time.Time `json:"waiting,omitzero"`
+	Noticed      time.Time `json:"noticed,omitzero"`
 	// Batch names the first sync or scan that found it, whose findings are announced together.
 	Batch string `json:"batch,omitzero"`
-	// Announced means that a notice has told of it, so one must tell of its end. Unannounced means that
+	// EverNotified means that a notice has told of it, so one must tell of its end. NeedsNotice means that
 	// its present form has not been told, because it is muted.
-	Announced   bool `json:"announced,omitzero"`
-	Unannounced bool `json:"unsaid,omitzero"`
+	EverNotified bool `json:"announced,omitzero"`
+	NeedsNotice  bool `json:"unsaid,omitzero"`
 }
 
 // Replaces reports whether an apply would repair the key by destroying the resource at Address.
@@ -180,7 +179,7 @@ type Rival struct {
 }
 
 // Redact hides the finding's values if the record has come to know its key as sensitive.
-func (f *Finding) Redact(r *evidence.Record) {
+func (f *Finding) Redact(r *ownership.Ledger) {
 	f.Expected, f.Actual = r.Redact(f.Ref, f.Expected), r.Redact(f.Ref, f.Actual)
 	for i := range f.Rivals {
 		f.Rivals[i].Expected = r.Redact(f.Ref, f.Rivals[i].Expected)

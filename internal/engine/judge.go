@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // Outcome is what a judgement changed.
@@ -62,7 +63,7 @@ func Judge(r *Record, c Conditions) Outcome {
 	r.redact()
 	r.Calls = slices.DeleteFunc(r.Calls, expiredAt(c.Now))
 	if c.Settle {
-		r.Settled = Latest(r.Settled, r.LastNoticed())
+		r.Settled = times.Latest(r.Settled, r.LastNoticed())
 	}
 	verdicts := Compare(r, c)
 	r.LeftOut = j.fitInRoom(verdicts)
@@ -116,21 +117,23 @@ func (j judge) transition(open []Finding, verdicts []Verdict) Outcome {
 		f := &open[i]
 		old := find(r.Findings, f.Ref)
 		same := f.sameMismatch(old)
-		f.Unannounced = !same || old.Unannounced || old.Severity != f.Severity
-		f.Announced = old != nil && old.Announced
-		if tookAnotherValue := old != nil && !same; tookAnotherValue && f.From.After(old.From) {
-			out.Ended = append(out.Ended, j.interval(*old, f.From, false)...)
+		f.NeedsNotice = !same || old.NeedsNotice || old.Severity != f.Severity
+		f.EverNotified = old != nil && old.EverNotified
+		tookAnotherValue := old != nil && !same
+		if tookAnotherValue && f.ValueSetAt.After(old.ValueSetAt) {
+			out.Ended = append(out.Ended, j.interval(*old, f.ValueSetAt, false)...)
 		}
-		if f.Status, f.Until = Open, j.mutedUntil(*f); !f.Until.IsZero() {
+		f.Status, f.Until = Open, j.mutedUntil(*f)
+		if !f.Until.IsZero() {
 			f.Status = Muted
 			continue
 		}
-		if f.Unannounced {
+		if f.NeedsNotice {
 			change := Change{Type: Opened}
-			if f.Announced {
+			if f.EverNotified {
 				change.Type = Updated
 			}
-			f.Announced, f.Unannounced = true, false
+			f.EverNotified, f.NeedsNotice = true, false
 			change.Finding = *f
 			out.Changes = append(out.Changes, change)
 		}
@@ -141,7 +144,7 @@ func (j judge) transition(open []Finding, verdicts []Verdict) Outcome {
 		}
 		resolved := j.resolve(old, find(verdicts, old.Ref))
 		out.Ended = append(out.Ended, j.interval(old, j.endOf(old, resolved), true)...)
-		if old.Announced {
+		if old.EverNotified {
 			out.Changes = append(out.Changes, Change{Type: Closed, Finding: resolved})
 		}
 	}
@@ -151,10 +154,11 @@ func (j judge) transition(open []Finding, verdicts []Verdict) Outcome {
 // endOf returns when a finding ended: at the change in the cloud that ended it, or else now.
 func (j judge) endOf(old, resolved Finding) time.Time {
 	live := j.record.Live
-	if live == nil || !live.Changed.After(old.From) {
+	if live == nil || !live.Changed.After(old.ValueSetAt) {
 		return j.conditions.Now
 	}
-	if cloudChanged := resolved.Actual != old.Actual || live.Deleted != (old.Kind == Deleted); cloudChanged {
+	cloudChanged := resolved.Actual != old.Actual || live.Deleted != (old.Kind == Deleted)
+	if cloudChanged {
 		return live.Changed
 	}
 	return j.conditions.Now
@@ -209,5 +213,5 @@ func (j judge) interval(f Finding, to time.Time, resolved bool) []Interval {
 		return nil
 	}
 	r := j.record
-	return []Interval{{Resource: r.Name, AssetType: r.AssetType, Project: r.Project(j.conditions.ProjectID), Finding: f, To: Latest(to, f.From), Resolved: resolved}}
+	return []Interval{{Resource: r.Name, AssetType: r.AssetType, Project: r.Project(j.conditions.ProjectID), Finding: f, To: times.Latest(to, f.ValueSetAt), Resolved: resolved}}
 }

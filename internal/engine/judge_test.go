@@ -25,7 +25,7 @@ func TestOneNoticeForEachTransition(t *testing.T) {
 
 	var spells []string
 	for _, ended := range s.history {
-		spells = append(spells, ended.Finding.Key+" for "+ended.To.Sub(ended.Finding.From).String())
+		spells = append(spells, ended.Finding.Key+" for "+ended.To.Sub(ended.Finding.ValueSetAt).String())
 	}
 	s.same("history", spells, []string{"env for 6s", "team for 4s"})
 }

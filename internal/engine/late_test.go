@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
@@ -27,7 +26,7 @@ func watched(t reporter, traits ownership.Traits) (*story, *stack) {
 }
 
 // appliesUnheard is an apply whose event has yet to be delivered.
-func (k *stack) appliesUnheard(text string) evidence.Observation {
+func (k *stack) appliesUnheard(text string) ownership.Observation {
 	after := k.outcome(entries(text))
 	event := k.story.cloud.changes(after)
 	k.syncs(k.state(entries(text), after))
@@ -36,7 +35,7 @@ func (k *stack) appliesUnheard(text string) evidence.Observation {
 
 func (s *story) expectSince(want time.Time) {
 	s.t.Helper()
-	if got := s.record.Findings[0].Since; !got.Equal(want) {
+	if got := s.record.Findings[0].FirstDiffered; !got.Equal(want) {
 		s.t.Fatalf("since is %v, want %v", got, want)
 	}
 }
@@ -86,7 +85,7 @@ func TestALateEventIsPlacedWhereItBelongs(t *testing.T) {
 	})
 	t.Run("one from an earlier apply contradicts nothing", func(t *testing.T) {
 		s, billing := watched(t, additive)
-		var first evidence.Observation
+		var first ownership.Observation
 		billing.runs(ownership.State, func() { first = billing.appliesUnheard("env=test team=core") })
 		billing.runs(ownership.State, func() { billing.appliesUnheard("env=dev team=core") })
 		s.cloud.delivers(first)
@@ -122,7 +121,7 @@ func TestAnEditThatAnotherReplacesDuringARefreshIsNotAdopted(t *testing.T) {
 	s.cloud.shows("env=test team=core")
 	s.Now = s.Now.Add(time.Second)
 	activity := s.Stacks["billing"]
-	activity.Runs.List = append(activity.Runs.List, evidence.Run{Start: s.Now, End: s.Now.Add(time.Minute), Kind: evidence.RefreshRun})
+	activity.Runs.List = append(activity.Runs.List, ownership.Run{Start: s.Now, End: s.Now.Add(time.Minute), Kind: ownership.RefreshRun})
 	s.Stacks["billing"] = activity
 	state := billing.file(ownership.State, billing.state(entries("env=test team=core"), s.cloud.labels))
 	s.cloud.shows("env=dev team=core")
@@ -273,11 +272,11 @@ func TestARecordStaysSmall(t *testing.T) {
 func TestAnyOrderOfTheSameDatedEvidenceGivesTheSameFindings(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		var states []ownership.File
-		var events []evidence.Observation
+		var events []ownership.Observation
 		truth := newStory(t)
 		billing := truth.stack("billing", anyTraits.Draw(t, "traits"))
 		billing.outbox = &states
-		happens := func(o evidence.Observation) {
+		happens := func(o ownership.Observation) {
 			if o.Deleted || !maps.Equal(o.Maps[labels], o.Prior[labels]) || o.Prior == nil {
 				events = append(events, o) // one that changes nothing is not kept, so its place would matter
 			}
@@ -309,7 +308,8 @@ func TestAnyOrderOfTheSameDatedEvidenceGivesTheSameFindings(t *testing.T) {
 					continue
 				}
 				s.act(func() { s.record.Learn(unread[0], s.Now) })
-				if unread = unread[1:]; len(unread) == 0 {
+				unread = unread[1:]
+				if len(unread) == 0 {
 					s.Stacks = truth.Stacks
 				}
 			}

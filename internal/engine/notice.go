@@ -51,7 +51,7 @@ const (
 func (j judge) notice(changes []Change) *Notice {
 	r := j.record
 	n := &Notice{Sequence: r.Sequence, Time: j.conditions.Now, Resource: r.Name, AssetType: r.AssetType, Project: r.Project(j.conditions.ProjectID)}
-	n.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.Announced })
+	n.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.EverNotified })
 	return new(n.About(changes))
 }
 

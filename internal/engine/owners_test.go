@@ -19,13 +19,13 @@ func TestIdentityIsTheCloudResource(t *testing.T) {
 	}
 	t.Run("a rename changes no finding", func(t *testing.T) {
 		s, billing := drifted(t)
-		since := s.record.Findings[0].Since
+		since := s.record.Findings[0].FirstDiffered
 		billing.address = "module.storage.google_storage_bucket.this"
 		billing.writes("env=prod")
 		s.expect("env: prod → dev (user, drift, set)")
 		s.announced()
-		if f := s.record.Findings[0]; f.Address != billing.address || !f.Since.Equal(since) {
-			t.Errorf("the finding is of %s since %v, want %s since %v", f.Address, f.Since, billing.address, since)
+		if f := s.record.Findings[0]; f.Address != billing.address || !f.FirstDiffered.Equal(since) {
+			t.Errorf("the finding is of %s since %v, want %s since %v", f.Address, f.FirstDiffered, billing.address, since)
 		}
 	})
 	t.Run("nor does a move to another stack", func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // concerned returns the claims that a key's verdict is about: those that own or propose the key, or else all.
@@ -20,7 +21,8 @@ func concerned(key string, claimed []claimedMap) (claims []*ownership.Claim) {
 		if m.Ignore.Covers(key, k.Owner) {
 			continue
 		}
-		if all = append(all, m.claim); k.Expected.Present || k.Proposal != nil {
+		all = append(all, m.claim)
+		if k.Expected.Present || k.Proposal != nil {
 			claims = append(claims, m.claim)
 		}
 	}
@@ -82,7 +84,7 @@ func (j judge) effect(v Verdict) policy.Effect {
 func (c Conditions) MutedUntil(r *Record, v Verdict) (until time.Time) {
 	for _, m := range c.Mutes {
 		if m.Until.After(c.Now) && m.Match.Matches(c.Subject(r, v)) {
-			until = Latest(until, m.Until)
+			until = times.Latest(until, m.Until)
 		}
 	}
 	return until
@@ -122,7 +124,7 @@ func (j judge) mutedUntil(f Finding) (until time.Time) {
 		if end.IsZero() {
 			return end
 		}
-		until = Earliest(until, end)
+		until = times.Earliest(until, end)
 	}
 	return until
 }

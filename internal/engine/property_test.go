@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
@@ -113,7 +112,7 @@ func TestOrderAndRepeatsOfEventsDoNotMatter(t *testing.T) {
 		inOrder, _ := deployed(t, traits, keys)
 		shuffled, _ := deployed(t, traits, keys)
 
-		var events []evidence.Observation
+		var events []ownership.Observation
 		for _, text := range rapid.SliceOfN(rapid.Ptr(anyMap, true), 1, 6).Draw(t, "history") {
 			var to label.Labels
 			if text != nil {

@@ -4,7 +4,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 const (
@@ -57,7 +58,7 @@ func (s *ReadSchedule) request(notBefore, now time.Time) {
 	if s.Due.IsZero() && now.Sub(s.Started) > s.gap()+streakEnd {
 		s.Streak = 0
 	}
-	s.Serial, s.Due = s.Serial+1, Latest(Latest(now, notBefore), s.Started.Add(s.gap()))
+	s.Serial, s.Due = s.Serial+1, times.Latest(times.Latest(now, notBefore), s.Started.Add(s.gap()))
 }
 
 // HasFollowed reports whether a read is wanted, or has been tried since a time.
@@ -75,15 +76,16 @@ func (s *ReadSchedule) Begin(now time.Time) ReadRequest {
 // RequestRead asks for a read of what a call has done, unless a later observation shows that already.
 func (r *Record) RequestRead(called time.Time, isDelete bool, now time.Time) {
 	_, isReadable := catalog.ReadOf(r.AssetType, r.Name)
-	if isShown := r.Live != nil && r.Live.Time.After(called.Add(callLength)); isShown || !isReadable {
+	isShown := r.Live != nil && r.Live.Time.After(called.Add(callLength))
+	if isShown || !isReadable {
 		return
 	}
 	r.Reads.request(now, now)
-	r.Reads.Called, r.Reads.AfterDelete = Latest(r.Reads.Called, called), r.Reads.AfterDelete || isDelete
+	r.Reads.Called, r.Reads.AfterDelete = times.Latest(r.Reads.Called, called), r.Reads.AfterDelete || isDelete
 }
 
 // EndRead takes in the answer to a request. It is nil if the read has failed, which leaves the job to the feed.
-func (r *Record) EndRead(request ReadRequest, answer *evidence.LiveRead, now time.Time) {
+func (r *Record) EndRead(request ReadRequest, answer *ownership.LiveRead, now time.Time) {
 	if request.Serial == r.Reads.Serial {
 		r.Reads.Due, r.Reads.ReadRequest = time.Time{}, ReadRequest{Serial: request.Serial}
 	}
@@ -120,7 +122,7 @@ func (j judge) scheduleRead() {
 	}
 	for _, claim := range r.Claims {
 		if r.Reads.IsDue(now) && j.conditions.Stacks[claim.Stack].LockedUntil.After(now) {
-			waited := now.Sub(Latest(r.Reads.Called, r.Reads.Started))
+			waited := now.Sub(times.Latest(r.Reads.Called, r.Reads.Started))
 			r.Reads.Due = now.Add(min(max(minRecheck, waited), maxReadRecheck))
 		}
 	}

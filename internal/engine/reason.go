@@ -40,7 +40,7 @@ const (
 	NotAllowed       Reason = "not-allowed"
 )
 
-// Why a finding is pending or muted.
+// Why a finding is pending.
 const (
 	Unapplied     Reason = "unapplied"
 	AwaitingFeed  Reason = "awaiting-feed"
@@ -50,5 +50,4 @@ const (
 	MayBeReplaced Reason = "may-be-replaced"
 	DuringApply   Reason = "during-apply"
 	JustReplaced  Reason = "just-replaced"
-	MutedByUser   Reason = "muted"
 )

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // Record is a resource's ownership and what has been concluded from it.
 type Record struct {
-	evidence.Record
+	ownership.Ledger
 	// Findings are open or muted. Pending ones are apart, since a key can have one of each: what
 	// was announced stands until the change that follows it has been waited out.
 	Findings []Finding    `json:"findings,omitempty"`
@@ -24,16 +24,16 @@ type Record struct {
 	// Former is drift that has lately ended, which a state that is read late may still show.
 	Former []FormerDrift `json:"former,omitempty"`
 	// Calls are recent audit entries, kept so that they can meet their change in either order.
-	Calls    []evidence.Call `json:"calls,omitempty"`
-	Reads    ReadSchedule    `json:"reads,omitzero"`
-	Sequence int64           `json:"sequence,omitzero"` // of the last notice
+	Calls    []ownership.Call `json:"calls,omitempty"`
+	Reads    ReadSchedule     `json:"reads,omitzero"`
+	Sequence int64            `json:"sequence,omitzero"` // of the last notice
 }
 
 // Learn takes in what one state, plan or reading of code says of the resource, which may be nothing.
 func (r *Record) Learn(file ownership.File, now time.Time) {
 	for _, f := range r.Findings {
 		if !f.Kind.IsBreach() {
-			file.Open = append(file.Open, ownership.Drift{Ref: f.Ref, Actual: f.Actual, From: f.From})
+			file.Open = append(file.Open, ownership.Drift{Ref: f.Ref, Actual: f.Actual, ValueSetAt: f.ValueSetAt})
 		}
 	}
 	for _, a := range r.Accepted {
@@ -42,11 +42,12 @@ func (r *Record) Learn(file ownership.File, now time.Time) {
 		}
 	}
 	for _, f := range r.Former {
-		if openWhenWritten := !file.Written.IsZero() && file.Written.Before(f.To); openWhenWritten {
+		openWhenWritten := !file.Written.IsZero() && file.Written.Before(f.To)
+		if openWhenWritten {
 			file.Open = append(file.Open, ownership.Drift{Ref: f.Ref, Actual: f.Actual})
 		}
 	}
-	r.Record.Learn(file, now)
+	r.Ledger.Learn(file, now)
 }
 
 // FormerDrift is a wrong value, and when the cloud stopped showing it.
@@ -61,7 +62,8 @@ func (r *Record) remember(ended []Interval, now time.Time) {
 	const most, longest = 16, 24 * time.Hour
 	for _, e := range ended {
 		live, known := r.Live.Slot(e.Finding.Ref)
-		if cloudChanged := known && live != e.Finding.Actual; cloudChanged && !e.Finding.Kind.IsBreach() {
+		cloudChanged := known && live != e.Finding.Actual
+		if cloudChanged && !e.Finding.Kind.IsBreach() {
 			r.Former = append(r.Former, FormerDrift{e.Finding.Ref, e.Finding.Actual, r.Live.Changed})
 		}
 	}
@@ -70,7 +72,7 @@ func (r *Record) remember(ended []Interval, now time.Time) {
 
 // Merge takes in a record that has turned out to describe the same resource.
 func (r *Record) Merge(other *Record) {
-	r.Record.Merge(&other.Record)
+	r.Ledger.Merge(&other.Ledger)
 	for _, f := range other.Findings {
 		if find(r.Findings, f.Ref) == nil {
 			r.Findings = append(r.Findings, f)
@@ -83,7 +85,7 @@ func (r *Record) Merge(other *Record) {
 	if r.Reads.Due.IsZero() {
 		r.Reads = other.Reads
 	}
-	r.Sequence, r.Settled = max(r.Sequence, other.Sequence), Latest(r.Settled, other.Settled)
+	r.Sequence, r.Settled = max(r.Sequence, other.Sequence), times.Latest(r.Settled, other.Settled)
 }
 
 func (r *Record) redact() {
@@ -92,7 +94,7 @@ func (r *Record) redact() {
 	}
 	for _, findings := range [][]Finding{r.Findings, r.Pending} {
 		for i := range findings {
-			findings[i].Redact(&r.Record)
+			findings[i].Redact(&r.Ledger)
 		}
 	}
 	for i, f := range r.Former {
@@ -100,7 +102,7 @@ func (r *Record) redact() {
 	}
 	for i := range r.Accepted {
 		a := &r.Accepted[i]
-		a.Finding.Redact(&r.Record)
+		a.Finding.Redact(&r.Ledger)
 		a.Expected, a.Actual = r.Redact(a.Ref, a.Expected), r.Redact(a.Ref, a.Actual)
 		for j, rival := range a.Rivals {
 			a.Rivals[j] = r.Redact(a.Ref, rival)
@@ -110,37 +112,18 @@ func (r *Record) redact() {
 
 // Due returns when the passing of time alone could next change the record, or zero for never.
 func (r *Record) Due() time.Time {
-	times := []time.Time{r.Reads.Due}
+	due := []time.Time{r.Reads.Due}
 	for _, f := range slices.Concat(r.Findings, r.Pending) {
-		times = append(times, f.Until)
+		due = append(due, f.Until)
 	}
 	for _, c := range r.Claims {
-		times = append(times, c.PlanExpires)
+		due = append(due, c.PlanExpires)
 	}
 	for _, a := range r.Accepted {
-		times = append(times, a.Until)
+		due = append(due, a.Until)
 	}
 	for _, c := range r.Calls {
-		times = append(times, c.Heard.Add(callLifetime))
+		due = append(due, c.Heard.Add(callLifetime))
 	}
-	return Earliest(times...)
-}
-
-// Earliest returns the earliest time that is not zero, or zero.
-func Earliest(times ...time.Time) time.Time {
-	var first time.Time
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
-}
-
-// Latest returns the later of two times.
-func Latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
+	return times.Earliest(due...)
 }

@@ -130,7 +130,8 @@ func (j judge) requiredLabels(live label.Labels, known bool) (labels []requiredL
 		subject := j.conditions.Subject(r, Verdict{Ref: label.Ref{Field: label.FieldLabels}, Stack: p.Alias(claim.Stack)})
 		for i := range p.Require {
 			requirement := &p.Require[i]
-			if exempt := serviceMade && !requirement.ServiceMade; exempt || !requirement.Match.Matches(subject) {
+			exempt := serviceMade && !requirement.ServiceMade
+			if exempt || !requirement.Match.Matches(subject) {
 				continue
 			}
 			for key, allowed := range requirement.Labels {
@@ -156,7 +157,8 @@ func complianceOf(value label.Slot, known bool, allowed policy.Allowed) Complian
 }
 
 func (l *requiredLabel) add(c Compliance, allowed policy.Allowed, claim *ownership.Claim) {
-	if l.compliance = max(l.compliance, c); c != Breached {
+	l.compliance = max(l.compliance, c)
+	if c != Breached {
 		return
 	}
 	l.allowed = narrower(l.allowed, allowed)
@@ -200,7 +202,8 @@ func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 	if !v.Actual.Present {
 		v.Kind, v.Reason = MissingLabel, RequiredByPolicy
 	}
-	if plannedToComply := about.Reason == Unapplied && complianceOf(about.Expected, true, wanted.allowed) != Breached; plannedToComply {
+	plannedToComply := about.Reason == Unapplied && complianceOf(about.Expected, true, wanted.allowed) != Breached
+	if plannedToComply {
 		v.NextApply = WillSet
 	}
 	if j.awaitsFeed(v.Ref) {

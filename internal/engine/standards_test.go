@@ -32,7 +32,7 @@ func (s *story) intervals(want ...string) {
 	s.t.Helper()
 	var got []string
 	for _, i := range s.history {
-		text := fmt.Sprint(i.Finding.Kind, " ", i.To.Sub(i.Finding.From).Round(time.Hour))
+		text := fmt.Sprint(i.Finding.Kind, " ", i.To.Sub(i.Finding.ValueSetAt).Round(time.Hour))
 		if i.Accepted {
 			text += " accepted"
 		}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -207,20 +206,21 @@ type cloud struct {
 }
 
 // changes changes the resource, and returns the event without delivering it.
-func (c *cloud) changes(to label.Labels) evidence.Observation {
+func (c *cloud) changes(to label.Labels) ownership.Observation {
 	c.story.Now = c.story.Now.Add(time.Second)
-	o := evidence.Observation{Name: c.name, AssetType: c.assetType, Time: c.story.Now, Deleted: to == nil}
+	o := ownership.Observation{Name: c.name, AssetType: c.assetType, Time: c.story.Now, Deleted: to == nil}
 	if c.labels != nil {
 		o.PriorTime = c.changed
 		o.Prior = map[label.Field]label.Labels{labels: c.labels}
 	}
-	if c.labels, c.changed = to, o.Time; to != nil {
+	c.labels, c.changed = to, o.Time
+	if to != nil {
 		o.Maps = map[label.Field]label.Labels{labels: to}
 	}
 	return o
 }
 
-func (c *cloud) delivers(o evidence.Observation) {
+func (c *cloud) delivers(o ownership.Observation) {
 	c.story.t.Helper()
 	c.story.act(func() { c.story.record.Observe(o, c.story.Now) })
 }
@@ -231,7 +231,7 @@ func (c *cloud) deletes()          { c.delivers(c.changes(nil)) }
 // isScanned reads the inventory, which repeats what the last event said.
 func (c *cloud) isScanned() {
 	s := c.story
-	o := evidence.Observation{Name: c.name, AssetType: c.assetType, Time: c.changed}
+	o := ownership.Observation{Name: c.name, AssetType: c.assetType, Time: c.changed}
 	if c.labels == nil {
 		s.act(func() { s.record.Missed(s.Now, s.Now) })
 		return
@@ -284,9 +284,9 @@ func (k *stack) runs(kind ownership.FileKind, do func()) {
 	s := k.story
 	s.Now = s.Now.Add(time.Minute)
 	a := s.Stacks[k.name]
-	run := evidence.Run{Start: s.Now, End: s.Now.Add(time.Hour)}
+	run := ownership.Run{Start: s.Now, End: s.Now.Add(time.Hour)}
 	if kind == ownership.RefreshedState {
-		run.Kind = evidence.RefreshRun
+		run.Kind = ownership.RefreshRun
 	}
 	a.SeesLocks, a.LockedUntil, a.Runs.List = true, run.End, append(a.Runs.List, run)
 	s.Stacks[k.name], k.running = a, kind

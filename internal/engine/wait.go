@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 const (
@@ -36,7 +37,7 @@ func (j judge) wait(f Finding) (why Reason, until time.Time) {
 		w.add(StackLocked, c.Stacks[claim.Stack].LockedUntil)
 	}
 	if w.why != "" {
-		return w.why, Earliest(w.until, c.Now.Add(max(minRecheck, c.Now.Sub(f.Waiting))))
+		return w.why, times.Earliest(w.until, c.Now.Add(max(minRecheck, c.Now.Sub(f.PendingSince))))
 	}
 
 	mismatch := r.Mismatches.Of(f.Ref)
@@ -51,11 +52,12 @@ func (j judge) wait(f Finding) (why Reason, until time.Time) {
 	case ownership.DuringRun:
 		w.add(DuringApply, f.Noticed.Add(ownership.InventoryLag))
 	case ownership.StillUnchanged:
-		w.add(JustReplaced, mismatch.From.Add(ownership.InventoryLag))
+		w.add(JustReplaced, mismatch.ValueSetAt.Add(ownership.InventoryLag))
 	}
 	hidesRuns := func(claim *ownership.Claim) bool { return !c.Stacks[claim.Stack].SeesLocks }
-	if mayBeNew := len(r.Claims) == 0; mayBeNew || slices.ContainsFunc(r.Claims, hidesRuns) {
-		w.add(InGrace, Earliest(f.Noticed.Add(c.Grace), f.Waiting.Add(maxExtensions*c.Grace)))
+	mayBeNew := len(r.Claims) == 0
+	if mayBeNew || slices.ContainsFunc(r.Claims, hidesRuns) {
+		w.add(InGrace, times.Earliest(f.Noticed.Add(c.Grace), f.PendingSince.Add(maxExtensions*c.Grace)))
 	}
 	for _, claim := range r.Claims {
 		if replaced := replacedAfter(claim, f); !replaced.IsZero() {
@@ -70,8 +72,8 @@ func (j judge) wait(f Finding) (why Reason, until time.Time) {
 func replacedAfter(claim *ownership.Claim, f Finding) (at time.Time) {
 	if m := claim.Map(f.Field); m != nil {
 		for _, old := range m.Key(f.Key).Replaced {
-			if old.Slot == f.Actual && !f.From.After(old.At) {
-				at = Latest(at, old.At)
+			if old.Slot == f.Actual && !f.ValueSetAt.After(old.At) {
+				at = times.Latest(at, old.At)
 			}
 		}
 	}

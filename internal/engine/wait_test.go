@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -80,7 +79,7 @@ func TestAnApplyIsNotDrift(t *testing.T) {
 		s.expect("env: pending (grace)")
 		s.passes(s.record.Due().Sub(s.Now))
 		s.expect(envDrift)
-		if since := s.record.Findings[0].Since; !since.Equal(changed) {
+		if since := s.record.Findings[0].FirstDiffered; !since.Equal(changed) {
 			t.Errorf("since is %v, want the time of the change, %v", since, changed)
 		}
 	})
@@ -113,7 +112,7 @@ func TestAnApplyIsNotDrift(t *testing.T) {
 	})
 	t.Run("a late event from within a lock waits for later ones, for at most 7 hours", func(t *testing.T) {
 		s, billing := start(t, bucketType, unlocked)
-		var late evidence.Observation
+		var late ownership.Observation
 		billing.runs(ownership.State, func() { late = s.cloud.changes(values("env=dev")) })
 		s.cloud.delivers(late)
 		s.passes(ownership.InventoryLag - time.Second)

@@ -11,7 +11,8 @@ type Pattern string
 
 // Match reports whether s matches the pattern.
 func (p Pattern) Match(s string) bool {
-	if differAtOnce := p != "" && s != "" && p[0] != '*' && p[0] != s[0]; differAtOnce {
+	differAtOnce := p != "" && s != "" && p[0] != '*' && p[0] != s[0]
+	if differAtOnce {
 		return false // as most do, and this is much the quickest way to tell
 	}
 	literal, rest, wild := strings.Cut(string(p), "*")
@@ -20,7 +21,8 @@ func (p Pattern) Match(s string) bool {
 	}
 	s, ok := strings.CutPrefix(s, literal)
 	for ok {
-		if literal, rest, wild = strings.Cut(rest, "*"); !wild {
+		literal, rest, wild = strings.Cut(rest, "*")
+		if !wild {
 			return strings.HasSuffix(s, literal)
 		}
 		_, s, ok = strings.Cut(s, literal)

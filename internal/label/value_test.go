@@ -42,7 +42,8 @@ func TestSealingKeepsOnlyEquality(t *testing.T) {
 		if strings.Contains(string(redacted), a) || redacted.String() != label.SensitiveText || redacted.Redacted() != redacted {
 			t.Fatalf("%q is redacted as %q", a, string(redacted))
 		}
-		if equal := redacted == label.ValueOf(b).Redacted(); equal != (a == b) {
+		equal := redacted == label.ValueOf(b).Redacted()
+		if equal != (a == b) {
 			t.Fatalf("redacted, %q and %q are equal: %t", a, b, equal)
 		}
 	})
@@ -62,7 +63,8 @@ func TestOnlyAStarIsSpecialInAPattern(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		pattern, text := rapid.StringMatching(`[a./[*]{0,5}`).Draw(t, "pattern"), rapid.StringMatching(`[a./[]{0,5}`).Draw(t, "text")
 		want := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(text)
-		if got := label.Pattern(pattern).Match(text); got != want {
+		got := label.Pattern(pattern).Match(text)
+		if got != want {
 			t.Fatalf("%q matches %q: %t, want %t", pattern, text, got, want)
 		}
 	})

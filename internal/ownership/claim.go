@@ -25,7 +25,8 @@ func (b Basis) isIntent() bool { return b == OnPlan || b == OnApply }
 
 // confirmedBy returns the basis of an expectation that later evidence agrees with.
 func (b Basis) confirmedBy(later Basis) Basis {
-	if strengthens := later.isIntent() && !b.isIntent(); strengthens || b == "" {
+	strengthens := later.isIntent() && !b.isIntent()
+	if strengthens || b == "" {
 		return later
 	}
 	return b
@@ -136,17 +137,17 @@ func (c *Claim) Map(field label.Field) *Map {
 	return nil
 }
 
-// OwnsAny reports whether the claim expects any key at all.
-func (c *Claim) OwnsAny() bool { return slices.ContainsFunc(c.Maps, (*Map).ownsAny) }
+// ownsAny reports whether the claim expects any key at all.
+func (c *Claim) ownsAny() bool { return slices.ContainsFunc(c.Maps, (*Map).ownsAny) }
 
 // IsBareImport reports whether the resource was imported, and nothing has told yet what its code declares.
-func (c *Claim) IsBareImport() bool { return c.Imported && !c.OwnsAny() }
+func (c *Claim) IsBareImport() bool { return c.Imported && !c.ownsAny() }
 
 // DeletionMayBeAdopted reports whether the code may have dropped the resource, as its state has.
 func (c *Claim) DeletionMayBeAdopted() bool { return c.Dropped && !c.Unadopted }
 
-// PlanHasExpired reports whether the claim has a plan that was not applied in time.
-func (c *Claim) PlanHasExpired(now time.Time) bool {
+// planHasExpired reports whether the claim has a plan that was not applied in time.
+func (c *Claim) planHasExpired(now time.Time) bool {
 	return !c.PlanExpires.IsZero() && !now.Before(c.PlanExpires)
 }
 
@@ -184,7 +185,8 @@ func (m *Map) onlyMirrors() bool { return m.Traits.OnlyIfSet && !m.ownsAny() }
 
 func (m *Map) ownsAny() bool {
 	for _, k := range m.Keys {
-		if declared := k.Expected.Present && !k.Inherited; declared || k.Opaque {
+		declared := k.Expected.Present && !k.Inherited
+		if declared || k.Opaque {
 			return true
 		}
 	}

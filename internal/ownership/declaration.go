@@ -86,7 +86,7 @@ type Declared struct {
 	// Ignore is Pulumi's ignoreChanges, or what a Terraform plan repeats of its provider's settings.
 	Ignore Ignore `json:"ignore,omitzero"`
 	// Sensitive matches the keys that the user marked, "*" for a whole map. Values here are still
-	// in clear; a Record redacts them.
+	// in clear; a Ledger redacts them.
 	Sensitive label.Patterns `json:"-"`
 }
 
@@ -161,8 +161,8 @@ func (i Ignore) Covers(key string, owner label.Owner) bool {
 // its position in a list only where the code picks that position.
 type Ignores map[string]map[label.Field]Ignore
 
-// Of returns what is ignored of one map.
-func (i Ignores) Of(block string, field label.Field) Ignore {
+// of returns what is ignored of one map.
+func (i Ignores) of(block string, field label.Field) Ignore {
 	anyPosition, _, _ := strings.Cut(block, "[")
 	if ignore, ok := i[block][field]; ok {
 		return ignore
@@ -170,8 +170,8 @@ func (i Ignores) Of(block string, field label.Field) Ignore {
 	return i[anyPosition][field.Unindexed()]
 }
 
-// ForBlocks returns the part that concerns some blocks. It is nil only if i is.
-func (i Ignores) ForBlocks(blocks []string) Ignores {
+// forBlocks returns the part that concerns some blocks. It is nil only if i is.
+func (i Ignores) forBlocks(blocks []string) Ignores {
 	if i == nil {
 		return nil
 	}

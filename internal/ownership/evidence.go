@@ -1,17 +1,14 @@
-// Package ownership models who owns each key of a cloud resource's label maps, and what its value
-// should be. It is pure: no I/O and no clock.
-//
-// A Snapshot is what some Evidence adds up to: what the cloud showed, and what states and plans said.
-// Package evidence keeps that in order of time.
 package ownership
 
 import (
 	"slices"
 	"time"
+
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
-// LogLife is how long evidence stays in a log at most. It outlasts a message that is a week late.
-const LogLife = 8 * 24 * time.Hour
+// logLife is how long evidence stays in a log at most. It outlasts a message that is a week late.
+const logLife = 8 * 24 * time.Hour
 
 // Evidence is one entry of a record's log: an observation or a file. With neither, it only marks
 // that time has passed.
@@ -27,34 +24,26 @@ type Evidence struct {
 	IsNew bool `json:"-"`
 }
 
-// Add folds in the next piece of evidence.
-func (s *Snapshot) Add(e Evidence) {
-	s.Through = Latest(s.Through, e.At)
+// add folds in the next piece of evidence.
+func (s *Snapshot) add(e Evidence) {
+	s.Through = times.Latest(s.Through, e.At)
 	if e.Observed != nil {
-		if e.IsBelieved() {
+		if e.isBelieved() {
 			s.observe(e)
 		}
 		return
 	}
-	s.withdrawPlans(func(c *Claim) bool { return c.PlanHasExpired(e.Arrived) })
+	s.withdrawPlans(func(c *Claim) bool { return c.planHasExpired(e.Arrived) })
 	if e.File != nil {
 		s.read(e)
 	}
 }
 
-// IsBelieved reports whether the evidence is an observation that is not in doubt.
-func (e Evidence) IsBelieved() bool { return e.Observed != nil && e.Observed.Doubt == "" }
+// isBelieved reports whether the evidence is an observation that is not in doubt.
+func (e Evidence) isBelieved() bool { return e.Observed != nil && e.Observed.Doubt == "" }
 
-// Latest returns the later of two times.
-func Latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// Union returns, in order and once each, the elements of both.
-func Union[S ~[]E, E ~string](a, b S) S {
+// union returns, in order and once each, the elements of both.
+func union[S ~[]E, E ~string](a, b S) S {
 	both := slices.Concat(a, b)
 	slices.Sort(both)
 	return slices.Compact(both)

@@ -50,8 +50,8 @@ type File struct {
 // IsPlan reports whether the file is a plan or a baseline.
 func (f *File) IsPlan() bool { return f.Kind == Plan || f.Kind == Baseline }
 
-// EachMap visits every map of every declaration.
-func (f *File) EachMap(visit func(*Declared)) {
+// eachMap visits every map of every declaration.
+func (f *File) eachMap(visit func(*Declared)) {
 	for _, d := range f.Declarations {
 		for _, list := range [][]Declared{d.Maps, d.Stored, d.Intended} {
 			for i := range list {

@@ -30,7 +30,8 @@ func (rd reading) keepHandovers(c *Claim) {
 			continue
 		}
 		k := m.Key(edit.Key)
-		if enforced := k.Expected.Present || m.Enforces(); enforced && k.Expected != edit.Actual {
+		enforced := k.Expected.Present || m.Enforces()
+		if enforced && k.Expected != edit.Actual {
 			s.Handovers = slices.DeleteFunc(s.Handovers, func(h Handover) bool { return h.Ref == edit.Ref })
 			s.Handovers = append(s.Handovers, Handover{edit.Ref, Expectation{k.Expected, k.Owner}, edit.Actual, rd.date.Add(handoverLife)})
 		}
@@ -62,7 +63,8 @@ func (rd reading) handOver(h Handover, c *Claim) {
 	k := m.Key(h.Key)
 	stateCovers := k.State.Present || k.Unsent || m.Enforces()
 	broughtAlong := justRead && k.State == h.Actual && stateCovers
-	if imported := c.IsBareImport(); broughtAlong || imported && h.Want.Present {
+	imported := c.IsBareImport()
+	if broughtAlong || imported && h.Want.Present {
 		key := m.edit(h.Key)
 		key.Expected, key.Owner, key.Inherited = h.Want, h.Owner, imported
 		rd.keepEdit(h.Ref)
@@ -100,7 +102,7 @@ func (rd reading) keepEdit(ref label.Ref) {
 	}
 	from := live.Changed
 	if i := slices.IndexFunc(rd.edits, func(d Drift) bool { return d.Ref == ref }); i >= 0 {
-		from = cmp.Or(rd.edits[i].From, from)
+		from = cmp.Or(rd.edits[i].ValueSetAt, from)
 	}
-	rd.snapshot.Mismatches.Set(ref, Mismatch{Cause: Edited, Since: from, From: from, Noticed: live.Noticed})
+	rd.snapshot.Mismatches.Set(ref, Mismatch{Cause: Edited, FirstDiffered: from, ValueSetAt: from, Noticed: live.Noticed})
 }

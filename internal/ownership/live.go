@@ -17,9 +17,9 @@ type Live struct {
 	// when that change was learned of.
 	Changed time.Time `json:"changed,omitzero"`
 	Noticed time.Time `json:"noticed,omitzero"`
-	// Earlier is the Changed before this one. A call older than that did not cause this change.
-	Earlier time.Time `json:"earlier,omitzero"`
-	Deleted bool      `json:"deleted,omitzero"`
+	// PreviousChange is the Changed before this one. A call older than that did not cause this change.
+	PreviousChange time.Time `json:"earlier,omitzero"`
+	Deleted        bool      `json:"deleted,omitzero"`
 	// Inferred means that a scan, a read or a state lacked the resource; no event said that it was deleted.
 	Inferred bool `json:"inferred,omitzero"`
 	// Maps lacks an entry for a map that is unknown.
@@ -40,16 +40,16 @@ func (l *Live) Slot(ref label.Ref) (_ label.Slot, known bool) {
 
 func (l *Live) isDeleted() bool { return l != nil && l.Deleted }
 
-// IsNewerThan compares the times of two observations, either of which may be nil.
-func (l *Live) IsNewerThan(other *Live) bool {
+// isNewerThan compares the times of two observations, either of which may be nil.
+func (l *Live) isNewerThan(other *Live) bool {
 	if l == nil || other == nil {
 		return l != nil
 	}
 	return l.Time.After(other.Time)
 }
 
-// Has reports whether each of the given maps equals the live one.
-func (l *Live) Has(given map[label.Field]label.Labels) bool {
+// has reports whether each of the given maps equals the live one.
+func (l *Live) has(given map[label.Field]label.Labels) bool {
 	for field, labels := range given {
 		if own, known := l.Maps[field]; !known || !maps.Equal(own, labels) {
 			return false
@@ -58,26 +58,26 @@ func (l *Live) Has(given map[label.Field]label.Labels) bool {
 	return true
 }
 
-// DiffersFrom reports whether an observation shows a change. A second deletion does, since the
+// differsFrom reports whether an observation shows a change. A second deletion does, since the
 // resource was back in between.
-func (l *Live) DiffersFrom(o *Observed) bool {
+func (l *Live) differsFrom(o *Observed) bool {
 	switch {
 	case l == nil, l.Deleted != o.Deleted:
 		return true
 	case o.Deleted:
 		return o.Source == FromFeed && !l.Inferred
 	}
-	return !l.Has(o.mapsAfter(l))
+	return !l.has(o.mapsAfter(l))
 }
 
-// With returns what the cloud shows after an observation that was made at a time.
-func (l *Live) With(o *Observed, at, noticed time.Time) *Live {
+// with returns what the cloud shows after an observation that was made at a time.
+func (l *Live) with(o *Observed, at, noticed time.Time) *Live {
 	var next Live
 	if l != nil {
 		next = *l
 	}
-	if l.DiffersFrom(o) {
-		next.Earlier, next.Changed, next.Noticed = next.Changed, at, noticed
+	if l.differsFrom(o) {
+		next.PreviousChange, next.Changed, next.Noticed = next.Changed, at, noticed
 	}
 	next.Deleted, next.Inferred = o.Deleted, o.Deleted && o.Source != FromFeed
 	switch {
@@ -98,7 +98,7 @@ func (s *Snapshot) observe(e Evidence) {
 	if before != nil && e.At.Before(before.Time) {
 		return // it came with a merged record, and is older than the base
 	}
-	s.Live = before.With(o, e.Date(), e.Arrived)
+	s.Live = before.with(o, e.date(), e.Arrived)
 	s.Live.Time = e.At
 	if o.Deleted {
 		s.Handovers = nil // a resource that is made again has not been moved
@@ -110,7 +110,7 @@ func (s *Snapshot) observe(e Evidence) {
 
 	s.observeKey(Existence, before, e)
 	if o.Deleted {
-		for ref := range s.Mismatches.All() {
+		for ref := range s.Mismatches.all() {
 			if ref != Existence {
 				s.endMismatch(ref, before, e)
 			}
@@ -149,23 +149,24 @@ func (s *Snapshot) observeKey(ref label.Ref, before *Live, e Evidence) {
 	old := s.Mismatches.Of(ref)
 	was, wasKnown := before.Slot(ref)
 	now, _ := s.Live.Slot(ref)
-	deletedAgain := ref == Existence && e.Observed.Deleted && before.DiffersFrom(e.Observed)
+	deletedAgain := ref == Existence && e.Observed.Deleted && before.differsFrom(e.Observed)
 	changed := !wasKnown || was != now || deletedAgain
 
-	switch expected := s.isExpected(ref, now); {
+	expected := s.isExpected(ref, now)
+	switch {
 	case !changed && old.Cause == "":
-	case expected && (changed || old.AwaitsFeed()):
+	case expected && (changed || old.awaitsFeed()):
 		s.endMismatch(ref, before, e)
-	case old.Cause == StateIsNewer && e.Predates(old):
+	case old.Cause == StateIsNewer && e.predates(old):
 		// An observation cannot contradict an expectation that is newer than it.
 	case changed:
 		s.endMismatch(ref, before, e)
-		m := Mismatch{Cause: Edited, Since: e.Date(), From: e.Date(), After: s.Live.Earlier, Noticed: e.Arrived}
+		m := Mismatch{Cause: Edited, FirstDiffered: e.date(), ValueSetAt: e.date(), PreviousChange: s.Live.PreviousChange, Noticed: e.Arrived}
 		if e.Observed.InRun {
 			m.Cause = DuringRun
 		}
 		if old.Cause != "" && old.Cause != StateIsNewer {
-			m.Since = old.Since
+			m.FirstDiffered = old.FirstDiffered
 		}
 		s.Mismatches.Set(ref, m)
 	case old.Cause == StateIsNewer:
@@ -184,7 +185,7 @@ func (s *Snapshot) endMismatch(ref label.Ref, before *Live, e Evidence) {
 	if old := s.Mismatches.Of(ref); old.isEdit() {
 		actual, _ := before.Slot(ref)
 		isSame := func(undone UndoneEdit) bool { return undone.Ref == ref && undone.Actual == actual }
-		s.Undone = append(slices.DeleteFunc(s.Undone, isSame), UndoneEdit{Drift{ref, actual, old.From}, e.Date()})
+		s.Undone = append(slices.DeleteFunc(s.Undone, isSame), UndoneEdit{Drift{ref, actual, old.ValueSetAt}, e.date()})
 	}
 	s.Mismatches.remove(ref)
 }

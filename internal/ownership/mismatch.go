@@ -32,11 +32,11 @@ const (
 // Mismatch is how and when one key came to differ from what is expected.
 type Mismatch struct {
 	Cause Cause `json:"cause"`
-	// Since is when the key first differed, and From when it took its present value.
-	Since time.Time `json:"since,omitzero"`
-	From  time.Time `json:"from,omitzero"`
-	// After is the resource's change before From. Only a later call can have caused this one.
-	After time.Time `json:"after,omitzero"`
+	// FirstDiffered is when the key first differed, and ValueSetAt when it took its present value.
+	FirstDiffered time.Time `json:"since,omitzero"`
+	ValueSetAt    time.Time `json:"from,omitzero"`
+	// PreviousChange is the resource's change before ValueSetAt. Only a later call can have caused this one.
+	PreviousChange time.Time `json:"after,omitzero"`
 	// Noticed is when the evidence for it arrived.
 	Noticed time.Time `json:"noticed,omitzero"`
 	// Written is, for StateIsNewer, when that state was written, if that is known.
@@ -47,8 +47,8 @@ type Mismatch struct {
 
 func (m Mismatch) isEdit() bool { return m.Cause == Edited || m.Cause == Refreshed }
 
-// AwaitsFeed reports whether a state has told of the key since the cloud last did.
-func (m Mismatch) AwaitsFeed() bool { return m.Cause == StateIsNewer || m.OnlyInState }
+// awaitsFeed reports whether a state has told of the key since the cloud last did.
+func (m Mismatch) awaitsFeed() bool { return m.Cause == StateIsNewer || m.OnlyInState }
 
 // Mismatches holds them by field and key.
 type Mismatches map[label.Field]map[string]Mismatch
@@ -68,7 +68,8 @@ func (ms *Mismatches) Set(ref label.Ref, m Mismatch) {
 }
 
 func (ms *Mismatches) remove(ref label.Ref) {
-	if delete((*ms)[ref.Field], ref.Key); len((*ms)[ref.Field]) == 0 {
+	delete((*ms)[ref.Field], ref.Key)
+	if len((*ms)[ref.Field]) == 0 {
 		delete(*ms, ref.Field)
 	}
 	if len(*ms) == 0 {
@@ -76,8 +77,8 @@ func (ms *Mismatches) remove(ref label.Ref) {
 	}
 }
 
-// All yields them in order of field and key. They may be removed meanwhile.
-func (ms Mismatches) All() iter.Seq2[label.Ref, Mismatch] {
+// all yields them in order of field and key. They may be removed meanwhile.
+func (ms Mismatches) all() iter.Seq2[label.Ref, Mismatch] {
 	return func(yield func(label.Ref, Mismatch) bool) {
 		for _, field := range slices.Sorted(maps.Keys(ms)) {
 			for _, key := range slices.Sorted(maps.Keys(ms[field])) {
@@ -89,9 +90,9 @@ func (ms Mismatches) All() iter.Seq2[label.Ref, Mismatch] {
 	}
 }
 
-// Any reports whether one of them passes a test.
-func (ms Mismatches) Any(is func(Mismatch) bool) bool {
-	for _, m := range ms.All() {
+// has reports whether one of them passes a test.
+func (ms Mismatches) has(is func(Mismatch) bool) bool {
+	for _, m := range ms.all() {
 		if is(m) {
 			return true
 		}
@@ -102,8 +103,8 @@ func (ms Mismatches) Any(is func(Mismatch) bool) bool {
 // Drift is a live value that the code did not ask for.
 type Drift struct {
 	label.Ref
-	Actual label.Slot `json:"actual,omitzero"`
-	From   time.Time  `json:"from,omitzero"`
+	Actual     label.Slot `json:"actual,omitzero"`
+	ValueSetAt time.Time  `json:"from,omitzero"`
 }
 
 // UndoneEdit is an edit, and when the cloud stopped showing it.
@@ -116,10 +117,10 @@ const maxUndone = 128
 
 // editsAt returns the edits that stood when a run began, or that were made since.
 func (s *Snapshot) editsAt(start time.Time) (edits []Drift) {
-	for ref, m := range s.Mismatches.All() {
+	for ref, m := range s.Mismatches.all() {
 		// A feed that reports only the latest value shows no change when an edit undoes an apply.
 		if actual, _ := s.Live.Slot(ref); m.isEdit() || m.Cause == StillUnchanged {
-			edits = append(edits, Drift{ref, actual, m.From})
+			edits = append(edits, Drift{ref, actual, m.ValueSetAt})
 		}
 	}
 	for _, e := range s.Undone {

@@ -37,8 +37,8 @@ type Observed struct {
 	Hidden  label.Patterns `json:"hidden,omitempty"`
 }
 
-// Date returns the time to show for an observation.
-func (e Evidence) Date() time.Time {
+// date returns the time to show for an observation.
+func (e Evidence) date() time.Time {
 	switch o := e.Observed; {
 	case o.Undated:
 		return e.Arrived
@@ -50,11 +50,11 @@ func (e Evidence) Date() time.Time {
 	return e.At
 }
 
-// Predates reports whether an observation is older than the state that a key is waiting on. The feed
+// predates reports whether an observation is older than the state that a key is waiting on. The feed
 // follows an undated state by arriving after it, and a scan only by its own time.
-func (e Evidence) Predates(m Mismatch) bool {
+func (e Evidence) predates(m Mismatch) bool {
 	if e.Observed.Source == FromScan {
-		return e.At.Before(m.From)
+		return e.At.Before(m.ValueSetAt)
 	}
 	return !e.Observed.Undated && e.At.Before(m.Written)
 }
@@ -70,8 +70,8 @@ const (
 	Refuted Doubt = "refuted"
 )
 
-// AgreesWith reports whether another observation shows nothing that differs from this one.
-func (o *Observed) AgreesWith(other *Observed) bool {
+// agreesWith reports whether another observation shows nothing that differs from this one.
+func (o *Observed) agreesWith(other *Observed) bool {
 	for field, labels := range other.Maps {
 		if own, known := o.Maps[field]; known && !maps.Equal(o.withoutHidden(own), o.withoutHidden(labels)) {
 			return false

@@ -15,12 +15,14 @@ func (d Declaration) Outcome(field label.Field) (_ label.Labels, known bool) {
 	for key, value := range planned.Seen {
 		_, wasOwned := stored.Keys[key]
 		released := wasOwned && !planned.Traits.Authoritative
-		if removed := released || enforces && !planned.Traits.Hides(key); !removed || planned.Keys[key].Unsent {
+		removed := released || enforces && !planned.Traits.Hides(key)
+		if !removed || planned.Keys[key].Unsent {
 			labels[key] = value
 		}
 	}
 	for key, e := range planned.Keys {
-		switch isNew := planned.Seen == nil && e.Value != ""; {
+		isNew := planned.Seen == nil && e.Value != ""
+		switch {
 		case e.Unknown:
 			labels[key] = label.Unknown
 		case !e.Unsent, isNew:

@@ -168,7 +168,8 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 	}
 	m.edit(name).ruleOutAdoption()
 
-	if wouldChange := sawMap && !leavesAlone && !neverOwned; wouldChange && rd.file.Kind == Baseline {
+	wouldChange := sawMap && !leavesAlone && !neverOwned
+	if wouldChange && rd.file.Kind == Baseline {
 		rd.observe(rd.ref(name), saw, d.Seen)
 	}
 }
@@ -178,7 +179,8 @@ func (rd mapReading) adopt(name string, want label.Slot, owner label.Owner) {
 	was := rd.m.Key(name)
 	before := was.BeforePlan
 	// A key that is new to an additive map, as after an import, had no expectation before.
-	if hadOne := was.Expected.Present || rd.m.Enforces(); before == nil && hadOne {
+	hadOne := was.Expected.Present || rd.m.Enforces()
+	if before == nil && hadOne {
 		before = &Expectation{was.Expected, was.Owner}
 	}
 	rd.expect(name, want, owner)
@@ -191,7 +193,7 @@ func (k *Key) undoAdoption() {
 
 // dropMootAdoptions expects the old value again where both the cloud and the state have it.
 func (s *Snapshot) dropMootAdoptions() {
-	s.EachKey(func(m *Map, name string, k *Key) {
+	s.eachKey(func(m *Map, name string, k *Key) {
 		if k.BeforePlan == nil {
 			return
 		}

@@ -25,7 +25,7 @@ func (s *Snapshot) read(e Evidence) {
 	rd := reading{snapshot: s, file: f, date: cmp.Or(f.Written, e.Arrived), arrived: e.Arrived, edits: f.Open}
 	// Against a state whose run was not seen, only a finding that was open counts as an edit.
 	if !f.RunStart.IsZero() {
-		madeByTheRun := func(d Drift) bool { return !d.From.Before(f.RunStart) }
+		madeByTheRun := func(d Drift) bool { return !d.ValueSetAt.Before(f.RunStart) }
 		rd.edits = append(slices.DeleteFunc(slices.Clone(f.Open), madeByTheRun), s.editsAt(f.RunStart)...)
 	}
 	switch {
@@ -103,7 +103,7 @@ func (rd reading) code() {
 	for _, c := range rd.snapshot.Claims {
 		if c.Stack == rd.file.Stack && c.Tool != Pulumi {
 			for _, m := range c.Maps {
-				m.Ignore = rd.file.Ignores.Of(c.Block, m.Field)
+				m.Ignore = rd.file.Ignores.of(c.Block, m.Field)
 			}
 			c.FormerBlock = ""
 		}
@@ -139,7 +139,7 @@ func (rd reading) open(c *Claim, decl Declaration, d Declared) mapReading {
 	}
 	switch ignores := rd.file.Ignores; {
 	case c.Tool != Pulumi && ignores != nil:
-		m.Ignore = ignores.Of(c.blockIn(ignores), d.Field)
+		m.Ignore = ignores.of(c.blockIn(ignores), d.Field)
 	case c.Tool == Pulumi, rd.file.IsPlan(): // a Terraform state tells nothing of what is ignored
 		m.Ignore = d.Ignore
 	}
@@ -193,7 +193,7 @@ func (rd reading) awaitFeed(ref label.Ref, value label.Slot) {
 	case known && live == value:
 		s.Mismatches.remove(ref)
 	case !describesThePast:
-		s.Mismatches.Set(ref, Mismatch{Cause: StateIsNewer, Since: rd.date, From: rd.date, Written: f.Written})
+		s.Mismatches.Set(ref, Mismatch{Cause: StateIsNewer, FirstDiffered: rd.date, ValueSetAt: rd.date, Written: f.Written})
 	}
 }
 
@@ -207,22 +207,23 @@ func (rd reading) observe(ref label.Ref, value label.Slot, whole label.Labels) {
 	feedIsAsNew := (known || s.Live.isDeleted()) && !s.Live.Time.Before(read) && !m.OnlyInState
 	switch {
 	case known && live == value && m.Cause == "":
-		m = Mismatch{Since: s.Live.Changed, From: s.Live.Changed, After: s.Live.Earlier, Noticed: rd.arrived}
+		m = Mismatch{FirstDiffered: s.Live.Changed, ValueSetAt: s.Live.Changed, PreviousChange: s.Live.PreviousChange, Noticed: rd.arrived}
 	case known && live == value:
 	case feedIsAsNew:
 		return
 	default:
-		s.Live = s.Live.With(s.Live.showing(ref, value, whole), rd.date, rd.arrived)
+		s.Live = s.Live.with(s.Live.showing(ref, value, whole), rd.date, rd.arrived)
 		since := rd.date
 		if m.isEdit() {
-			since = m.Since
+			since = m.FirstDiffered
 		}
-		m = Mismatch{Since: since, From: rd.date, After: s.Live.Earlier, Noticed: rd.arrived, OnlyInState: true}
+		m = Mismatch{FirstDiffered: since, ValueSetAt: rd.date, PreviousChange: s.Live.PreviousChange, Noticed: rd.arrived, OnlyInState: true}
 		if ref != Existence {
 			s.Mismatches.remove(Existence)
 		}
 	}
-	if m.Cause, m.Written = Refreshed, (time.Time{}); s.isExpected(ref, value) {
+	m.Cause, m.Written = Refreshed, (time.Time{})
+	if s.isExpected(ref, value) {
 		s.Mismatches.remove(ref)
 	} else {
 		s.Mismatches.Set(ref, m)
@@ -237,7 +238,8 @@ func (l *Live) showing(ref label.Ref, value label.Slot, whole label.Labels) *Obs
 	}
 	if _, known := l.Slot(ref); known {
 		whole = maps.Clone(l.Maps[ref.Field])
-		if delete(whole, ref.Key); value.Present {
+		delete(whole, ref.Key)
+		if value.Present {
 			if whole == nil {
 				whole = label.Labels{}
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 // Snapshot is what a resource's evidence adds up to: what the cloud shows, and what each stack expects.
@@ -90,30 +91,30 @@ func (s *Snapshot) isExpected(ref label.Ref, value label.Slot) bool {
 	return !value.Present
 }
 
-// Clone returns a copy that can be added to. Label maps are shared, since they are never changed in place.
-func (s *Snapshot) Clone() Snapshot {
+// clone returns a copy that can be added to. Label maps are shared, since they are never changed in place.
+func (s *Snapshot) clone() Snapshot {
 	c := Snapshot{Through: s.Through, Live: s.Live, Undone: slices.Clone(s.Undone), Handovers: slices.Clone(s.Handovers)}
 	for _, claim := range s.Claims {
 		c.Claims = append(c.Claims, claim.clone())
 	}
-	for ref, m := range s.Mismatches.All() {
+	for ref, m := range s.Mismatches.all() {
 		c.Mismatches.Set(ref, m)
 	}
 	return c
 }
 
-// SameAs compares everything but Through.
-func (s *Snapshot) SameAs(other Snapshot) bool {
+// sameAs compares everything but Through.
+func (s *Snapshot) sameAs(other Snapshot) bool {
 	other.Through = s.Through
 	return reflect.DeepEqual(*s, other)
 }
 
-// DropTransient keeps a base from growing with time.
-func (s *Snapshot) DropTransient(now time.Time) {
+// dropTransient keeps a base from growing with time.
+func (s *Snapshot) dropTransient(now time.Time) {
 	s.Released, s.Unsure = nil, nil
 	s.Handovers = slices.DeleteFunc(s.Handovers, func(h Handover) bool { return !now.Before(h.Until) })
-	s.Undone = slices.DeleteFunc(s.Undone, func(e UndoneEdit) bool { return now.Sub(e.To) > LogLife })
-	s.EachKey(func(_ *Map, _ string, k *Key) { k.forgetReplaced(now) })
+	s.Undone = slices.DeleteFunc(s.Undone, func(e UndoneEdit) bool { return now.Sub(e.To) > logLife })
+	s.eachKey(func(_ *Map, _ string, k *Key) { k.forgetReplaced(now) })
 	s.dropSurplusMismatches()
 }
 
@@ -122,7 +123,7 @@ func (s *Snapshot) DropTransient(now time.Time) {
 func (s *Snapshot) dropSurplusMismatches() {
 	const maxUndeclared = 500
 	undeclared := 0
-	for ref := range s.Mismatches.All() {
+	for ref := range s.Mismatches.all() {
 		if ref == Existence || s.Expected(ref).Present {
 			continue
 		}
@@ -133,13 +134,13 @@ func (s *Snapshot) dropSurplusMismatches() {
 	}
 }
 
-// Merge takes in another snapshot of the same resource.
-func (s *Snapshot) Merge(other Snapshot) {
-	if other.Live.IsNewerThan(s.Live) {
+// merge takes in another snapshot of the same resource.
+func (s *Snapshot) merge(other Snapshot) {
+	if other.Live.isNewerThan(s.Live) {
 		s.Live, s.Mismatches = other.Live, other.Mismatches
 	}
 	s.Undone = append(s.Undone, other.Undone...)
-	s.Through, s.Handovers = Latest(s.Through, other.Through), append(s.Handovers, other.Handovers...)
+	s.Through, s.Handovers = times.Latest(s.Through, other.Through), append(s.Handovers, other.Handovers...)
 	for _, c := range other.Claims {
 		if !slices.ContainsFunc(s.Claims, func(own *Claim) bool { return compareClaims(own, c) == 0 }) {
 			s.Claims = append(s.Claims, c)
@@ -148,8 +149,8 @@ func (s *Snapshot) Merge(other Snapshot) {
 	slices.SortStableFunc(s.Claims, compareClaims)
 }
 
-// EachKey visits every key of every claim, and then drops the keys that no longer say anything.
-func (s *Snapshot) EachKey(visit func(m *Map, name string, k *Key)) {
+// eachKey visits every key of every claim, and then drops the keys that no longer say anything.
+func (s *Snapshot) eachKey(visit func(m *Map, name string, k *Key)) {
 	for _, c := range s.Claims {
 		for _, m := range c.Maps {
 			for name, k := range m.Keys {

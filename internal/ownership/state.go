@@ -29,7 +29,8 @@ func (rd reading) state() {
 }
 
 func without(stacks []string, stack string) []string {
-	if stacks = slices.DeleteFunc(slices.Clone(stacks), func(s string) bool { return s == stack }); len(stacks) == 0 {
+	stacks = slices.DeleteFunc(slices.Clone(stacks), func(s string) bool { return s == stack })
+	if len(stacks) == 0 {
 		return nil
 	}
 	return stacks
@@ -52,7 +53,7 @@ func (rd reading) stateLacks(c *Claim) {
 		c.Dropped = true
 	default:
 		rd.noteIfUnsure(Existence, label.Slot{})
-		s.Released = Union(s.Released, []string{c.Stack})
+		s.Released = union(s.Released, []string{c.Stack})
 		rd.release(c)
 	}
 }
@@ -68,7 +69,8 @@ func (rd reading) stateHas(c *Claim, d Declaration) {
 	if isNew {
 		c = rd.newClaim(d)
 	}
-	if created := isNew || c.Planned || c.Dropped; created && s.Live.isDeleted() {
+	created := isNew || c.Planned || c.Dropped
+	if created && s.Live.isDeleted() {
 		if exists := (label.Slot{Present: true}); s.Mismatches.Of(Existence).OnlyInState {
 			rd.observe(Existence, exists, nil)
 		} else {
@@ -100,7 +102,8 @@ func (rd mapReading) stateMap() {
 	if !d.Unknown {
 		mirrored := !m.Unknown && m.onlyMirrors()
 		for _, name := range names(m.Keys, d.Keys) {
-			switch entry, owned := d.Keys[name], m.Key(name).Expected.Present; {
+			entry, owned := d.Keys[name], m.Key(name).Expected.Present
+			switch {
 			case entry.Unknown && !owned:
 				k := m.edit(name)
 				k.Opaque, k.Owner = true, entry.Owner
@@ -152,7 +155,8 @@ func (rd mapReading) stateKey(name string, mirrored bool) {
 		isIntent = true
 	case entry.Unsent: // removed outside, or declared empty and never sent: neither is a release
 	case isNews:
-		if isIntent = confirmsPlan || newlyOwned || !rd.repeatsEdit(ref, says); isIntent {
+		isIntent = confirmsPlan || newlyOwned || !rd.repeatsEdit(ref, says)
+		if isIntent {
 			rd.noteIfUnsure(ref, says)
 		}
 	}
@@ -203,7 +207,7 @@ func (rd mapReading) intended(name string, inState Expectation) Expectation {
 func (rd mapReading) copiesEditSincePlan(ref label.Ref, says label.Slot) bool {
 	onlyTimeIsKnown := !rd.file.Planned.IsZero() && len(rd.decl.Intended) == 0
 	return onlyTimeIsKnown && slices.ContainsFunc(rd.edits, func(d Drift) bool {
-		return d.Ref == ref && d.Actual == says && d.From.After(rd.file.Planned)
+		return d.Ref == ref && d.Actual == says && d.ValueSetAt.After(rd.file.Planned)
 	})
 }
 
@@ -214,9 +218,9 @@ func (rd reading) noteIfUnsure(ref label.Ref, says label.Slot) {
 	m := s.Mismatches.Of(ref)
 	live, _ := s.Live.Slot(ref)
 	repeatsChange := live == says && (m.isEdit() || m.Cause == DuringRun)
-	notThisRuns := f.RunStart.IsZero() || m.From.Before(f.RunStart)
+	notThisRuns := f.RunStart.IsZero() || m.ValueSetAt.Before(f.RunStart)
 	if repeatsChange && notThisRuns && !f.Written.IsZero() {
-		s.Unsure = Union(s.Unsure, []string{f.Stack})
+		s.Unsure = union(s.Unsure, []string{f.Stack})
 	}
 }
 
@@ -227,7 +231,8 @@ func (rd mapReading) stateSaw() {
 	m.SeenMark = d.SeenMark
 	if d.Seen == nil {
 		// The map is encrypted. If its ciphertext changed, the tool has read it again and saw what is live.
-		if readAgain := earlierMark != "" && d.SeenMark != earlierMark; readAgain && live != nil {
+		readAgain := earlierMark != "" && d.SeenMark != earlierMark
+		if readAgain && live != nil {
 			m.Seen = live.Maps[m.Field]
 		}
 		return
@@ -237,7 +242,8 @@ func (rd mapReading) stateSaw() {
 		earlier = live.Maps[m.Field] // so that a key which the first state lacks counts too
 	}
 	for _, name := range names(earlier, d.Seen) {
-		if cannotSeeIt := rd.isNew && m.Traits.Hides(name); !cannotSeeIt && earlier.Slot(name) != d.Seen.Slot(name) {
+		cannotSeeIt := rd.isNew && m.Traits.Hides(name)
+		if !cannotSeeIt && earlier.Slot(name) != d.Seen.Slot(name) {
 			rd.newlyShows(name)
 		}
 	}

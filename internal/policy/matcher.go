@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
@@ -68,7 +67,8 @@ func (m Matcher) Matches(s Subject) bool {
 	}
 	for key, want := range m.Labels {
 		slot := s.Label(key)
-		if known := slot.Present && slot.Value.Whole(); !known || !want.Match(string(slot.Value)) {
+		known := slot.Present && slot.Value.Whole()
+		if !known || !want.Match(string(slot.Value)) {
 			return false
 		}
 	}
@@ -91,24 +91,8 @@ func (m Matcher) matchesResource(name string) bool {
 	})
 }
 
-// formerTypeNames lists them by the current name.
-var formerTypeNames = sync.OnceValue(func() map[string][]string {
-	names := map[string][]string{}
-	for former, current := range catalog.FormerNames() {
-		names[current] = append(names[current], former)
-	}
-	return names
-})
-
-// matchesType tries a type's current name and its former ones, so that an old pattern keeps working.
 func (m Matcher) matchesType(assetType string) bool {
-	switch {
-	case len(m.AssetType) == 0:
-		return true
-	case assetType == "":
-		return false
-	}
-	return m.AssetType.Match(assetType) || slices.ContainsFunc(formerTypeNames()[assetType], m.AssetType.Match)
+	return len(m.AssetType) == 0 || assetType != "" && m.AssetType.Match(assetType)
 }
 
 // String describes the matcher on one line. It is empty for the empty Matcher.

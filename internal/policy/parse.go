@@ -18,7 +18,13 @@ import (
 const MaxBytes = 256 << 10
 
 // Parse reads a policy file strictly. Its errors give the line, and the nearest valid key or value.
-func Parse(text []byte) (*Policy, error) {
+func Parse(text []byte) (*Policy, error) { return parse(text, checker{}) }
+
+// ParseStored is Parse for a policy that was valid when it was applied. A pattern that has come to match
+// nothing, as when a service shuts down, is no reason to stop judging.
+func ParseStored(text []byte) (*Policy, error) { return parse(text, checker{isStored: true}) }
+
+func parse(text []byte, c checker) (*Policy, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("the policy is larger than %d KiB; use patterns in place of long lists", MaxBytes>>10)
 	}
@@ -33,9 +39,10 @@ func Parse(text []byte) (*Policy, error) {
 		return nil, errors.New(`the file goes on after "---"; a policy is one YAML document`)
 	}
 
-	c := checker{lines: map[string]int{}, visited: map[visit]bool{}}
+	c.lines, c.visited = map[string]int{}, map[visit]bool{}
 	p := Default()
-	if c.shape(doc.Content[0], reflect.TypeFor[Policy](), ""); len(c.faults) == 0 {
+	c.shape(doc.Content[0], reflect.TypeFor[Policy](), "")
+	if len(c.faults) == 0 {
 		if err := doc.Decode(p); err != nil {
 			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:\n  "))
 		}
@@ -65,9 +72,10 @@ func (d *Duration) UnmarshalYAML(n *yaml.Node) (err error) {
 
 // checker collects every fault of a file, each with its line.
 type checker struct {
-	lines   map[string]int // by path, such as "routes[1].to"
-	visited map[visit]bool // anchors may be used many times over, or within themselves
-	faults  []error
+	lines    map[string]int // by path, such as "routes[1].to"
+	visited  map[visit]bool // anchors may be used many times over, or within themselves
+	faults   []error
+	isStored bool // as in ParseStored
 }
 
 type visit struct {

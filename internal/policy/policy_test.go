@@ -46,7 +46,8 @@ func TestMatchers(t *testing.T) {
 		"labels: {token: '*'}":            false,
 	} {
 		m := parse(t, "routes: [{to: slack, match: {"+matcher+"}}]").Routes[0].Match
-		if got := m.Matches(envOfInvoices()); got != want {
+		got := m.Matches(envOfInvoices())
+		if got != want {
 			t.Errorf("{%s} matches: %t, want %t", matcher, got, want)
 		}
 	}
@@ -103,7 +104,8 @@ func TestRoutes(t *testing.T) {
 func TestOnlySlackIsAChat(t *testing.T) {
 	p := parse(t, string(read(t, examplePath)))
 	for name, want := range map[string]bool{"slack": true, "billing": true, "platform": true, "tickets": false, "audit": false, "notices": false} {
-		if got := p.IsChat(name); got != want {
+		got := p.IsChat(name)
+		if got != want {
 			t.Errorf("%s is a chat: %t, want %t", name, got, want)
 		}
 	}
@@ -127,24 +129,6 @@ stacks:
 	}
 }
 
-func TestAFormerTypeNameStillMatches(t *testing.T) {
-	const current, retired = "networking.k8s.io/NetworkPolicy", "blockchainnodeengine.googleapis.com/BlockchainNode"
-	for pattern, want := range map[string]string{
-		current:                           current,
-		"networking.k8s.io/Networkpolicy": current,
-		"*/Networkpol*":                   current,
-		retired:                           retired,
-		"blockchainnodeengine.*":          retired,
-	} {
-		m := parse(t, "routes: [{to: slack, match: {asset_type: '"+pattern+"'}}]").Routes[0].Match
-		for _, assetType := range []string{current, retired, "networkservices.googleapis.com/AuthzExtension", ""} {
-			if got := m.Matches(policy.Subject{AssetType: assetType}); got != (assetType == want) {
-				t.Errorf("%s matches %q: %t", pattern, assetType, got)
-			}
-		}
-	}
-}
-
 func TestARequiredValueMatchesAsAWhole(t *testing.T) {
 	labels := parse(t, "require:\n  - labels: {any: {}, listed: {values: [prod, 7]}, pattern: {pattern: 'cc-[0-9]+|none'}, équipe: {}}").Require[0].Labels
 	for _, tc := range []struct {
@@ -154,7 +138,8 @@ func TestARequiredValueMatchesAsAWhole(t *testing.T) {
 		{"any", "", true}, {"listed", "7", true}, {"listed", "production", false}, {"listed", "", false},
 		{"pattern", "cc-1", true}, {"pattern", "none", true}, {"pattern", "cc-1x", false}, {"pattern", "xnone", false},
 	} {
-		if got := labels[tc.key].Has(tc.value); got != tc.want {
+		got := labels[tc.key].Has(tc.value)
+		if got != tc.want {
 			t.Errorf("%s has %q: %t, want %t", tc.key, tc.value, got, tc.want)
 		}
 	}

@@ -47,7 +47,8 @@ type Regexp struct {
 
 func compile(text string) (r Regexp, err error) {
 	// As written first, so that "a)|(b" cannot escape the anchors.
-	if r.written, err = regexp.Compile(text); err == nil {
+	r.written, err = regexp.Compile(text)
+	if err == nil {
 		r.whole, err = regexp.Compile(`^(?:` + text + `)$`)
 	}
 	return r, err
@@ -135,7 +136,8 @@ func (c *checker) requirement(path string, r Requirement) {
 		c.fail(path+".labels", "a resource can have at most %d labels", maxLabels)
 	}
 	accepted := googleLabels
-	if onlyObjects := !slices.ContainsFunc(types, func(t *catalog.AssetType) bool { return !t.Kubernetes }); onlyObjects && len(types) > 0 {
+	onlyObjects := !slices.ContainsFunc(types, func(t *catalog.AssetType) bool { return !t.Kubernetes })
+	if onlyObjects && len(types) > 0 {
 		accepted = kubernetesLabels
 	}
 	c.labels(path+".labels", r.Labels, accepted)

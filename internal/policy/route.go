@@ -39,7 +39,8 @@ func (p *Policy) Route(s Subject) []string {
 		takesSeverity := len(r.Match.Severity) > 0 || needsAction
 		if takesSeverity && r.Match.Matches(s) {
 			to = append(to, r.To...)
-			if kept = !r.Continue; kept {
+			kept = !r.Continue
+			if kept {
 				break
 			}
 		}

@@ -32,8 +32,6 @@ func (m Matcher) Check() error {
 	for _, t := range catalog.AssetTypes() {
 		closed["asset_type"] = append(closed["asset_type"], t.Name)
 	}
-	// These are still valid, but never suggested.
-	former := map[string][]string{"asset_type": slices.Collect(maps.Keys(catalog.FormerNames()))}
 	for _, part := range m.Parts() {
 		valid := closed[part.Name]
 		for _, p := range *part.Patterns {
@@ -41,7 +39,7 @@ func (m Matcher) Check() error {
 			if part.Name == "field" {
 				general = label.Pattern(label.Field(p).Unindexed())
 			}
-			if valid != nil && !slices.ContainsFunc(slices.Concat(valid, former[part.Name]), general.Match) {
+			if valid != nil && !slices.ContainsFunc(valid, general.Match) {
 				return fmt.Errorf("no %s matches %q; %s", part.Name, p, suggest(string(p), valid))
 			}
 		}
@@ -83,7 +81,7 @@ func (c *checker) validate(p *Policy) {
 }
 
 func (c *checker) matcher(path string, m Matcher) {
-	if err := m.Check(); err != nil {
+	if err := m.Check(); err != nil && !c.isStored {
 		c.fail(path+".match", "%v", err)
 	}
 }
@@ -147,7 +145,8 @@ func (c *checker) stacks(p *Policy) {
 		s, path := p.Stacks[name], "stacks."+name
 		_, isStack := p.Stacks[s.Alias]
 		namesOtherStack := isStack && s.Alias != name
-		if taken := aliases[s.Alias] || namesOtherStack; s.Alias != "" && taken {
+		taken := aliases[s.Alias] || namesOtherStack
+		if s.Alias != "" && taken {
 			c.fail(path+".alias", "%q already names another stack", s.Alias)
 		}
 		aliases[s.Alias] = true

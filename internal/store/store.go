@@ -130,7 +130,8 @@ type Cursor struct {
 // CheckSizes is for implementations, so that all refuse the same writes.
 func CheckSizes(writes []Write) error {
 	for _, w := range writes {
-		if storesBody := w.Op == Put || w.Op == Set; storesBody && len(w.Body) > MaxBody {
+		storesBody := w.Op == Put || w.Op == Set
+		if storesBody && len(w.Body) > MaxBody {
 			return ErrTooLarge
 		}
 	}

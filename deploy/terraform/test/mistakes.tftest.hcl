@@ -75,18 +75,10 @@ run "no_asset_type_left" {
   expect_failures = [var.asset_types]
 }
 
-run "only_a_retired_type" {
+run "a_former_name" {
   command = plan
   variables {
-    asset_types = { only = ["blockchainnodeengine.googleapis.com/BlockchainNode"] }
-  }
-  expect_failures = [var.asset_types]
-}
-
-run "only_type_excluded_by_its_former_name" {
-  command = plan
-  variables {
-    asset_types = { only = ["networking.k8s.io/NetworkPolicy"], exclude = ["networking.k8s.io/Networkpolicy"] }
+    asset_types = { include = ["networking.k8s.io/Networkpolicy"] }
   }
   expect_failures = [var.asset_types]
 }

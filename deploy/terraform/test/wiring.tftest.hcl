@@ -190,20 +190,3 @@ run "every_option" {
     error_message = "The function must use the database that is named."
   }
 }
-
-run "former_type_names" {
-  command = plan
-
-  variables {
-    asset_types = {
-      only    = ["networking.k8s.io/Networkpolicy", "networkservices.googleapis.com/AuthzExtension", "blockchainnodeengine.googleapis.com/BlockchainNode"]
-      include = ["networkconnectivity.googleapis.com/PolicyBasedRoutes", "blockchainnodeengine.googleapis.com/BlockchainNode"]
-      exclude = ["networkservices.googleapis.com/AuthzExtensions"]
-    }
-  }
-
-  assert {
-    condition     = output.asset_types == tolist(["networkconnectivity.googleapis.com/PolicyBasedRoute", "networking.k8s.io/NetworkPolicy"])
-    error_message = "A former name must stand for the current one in each list, and a retired type must be dropped."
-  }
-}

@@ -11,7 +11,7 @@ import (
 )
 
 // Format is the version of the documents that this release writes. It reads that and any earlier one.
-const Format = 2
+const Format = 3
 
 // ErrNewerFormat means that a later release wrote a document. It is left as it is.
 var ErrNewerFormat = errors.New("it was written by a newer release; upgrade drift-sentinel")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/googleapis/gax-go/v2"
 
-	"github.com/driftsentinel/drift-sentinel/internal/clock"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/support/clock"
 )
 
 // Put writes v in place of doc, provided that nobody else has since doc was read.
@@ -31,7 +31,7 @@ func Remove(ref store.Ref) store.Write {
 
 // CommitAll makes writes that need not be atomic.
 func CommitAll(ctx context.Context, db store.Store, writes []store.Write) error {
-	var batch Batch
+	var batch WriteSet
 	for _, w := range writes {
 		if !batch.HasRoomFor(w) {
 			if err := db.Commit(ctx, batch.Take()...); err != nil {
@@ -46,28 +46,28 @@ func CommitAll(ctx context.Context, db store.Store, writes []store.Write) error 
 	return db.Commit(ctx, batch.Take()...)
 }
 
-// Batch collects the writes of one commit, within bounds of count and size.
-type Batch struct {
+// WriteSet collects the writes of one commit, within bounds of count and size.
+type WriteSet struct {
 	writes []store.Write
 	size   int
 }
 
 // HasRoomFor reports whether the batch can take another write. An empty one can take any.
-func (b *Batch) HasRoomFor(w store.Write) bool {
+func (b *WriteSet) HasRoomFor(w store.Write) bool {
 	fits := len(b.writes) < 2*PageSize && b.size+w.Size() <= store.MaxCommit
 	return fits || len(b.writes) == 0
 }
 
 // Add appends a write.
-func (b *Batch) Add(w store.Write) {
+func (b *WriteSet) Add(w store.Write) {
 	b.writes = append(b.writes, w)
 	b.size += w.Size()
 }
 
 // Take returns the writes, and empties the batch.
-func (b *Batch) Take() []store.Write {
+func (b *WriteSet) Take() []store.Write {
 	writes := b.writes
-	*b = Batch{}
+	*b = WriteSet{}
 	return writes
 }
 

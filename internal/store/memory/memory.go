@@ -32,7 +32,10 @@ func (m *Store) Get(ctx context.Context, refs ...store.Ref) ([]store.Doc, error)
 func (m *Store) get(ctx context.Context, refs []store.Ref) (docs []store.Doc, err error) {
 	if m.Base == nil {
 		docs = make([]store.Doc, len(refs))
-	} else if docs, err = m.Base.Get(ctx, refs...); err != nil {
+	} else {
+		docs, err = m.Base.Get(ctx, refs...)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for i, ref := range refs {

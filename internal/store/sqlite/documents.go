@@ -59,7 +59,8 @@ func (s *Store) Get(ctx context.Context, refs ...store.Ref) ([]store.Doc, error)
 		if err != nil {
 			return nil, err
 		}
-		if docs[i].Ref = ref; len(found) > 0 {
+		docs[i].Ref = ref
+		if len(found) > 0 {
 			docs[i] = found[0]
 		}
 	}

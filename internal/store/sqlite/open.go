@@ -62,10 +62,12 @@ func (s *Store) open(ctx context.Context) (err error) {
 		return err
 	}
 	escaped := strings.NewReplacer("%", "%25", "?", "%3f", "#", "%23").Replace(filepath.ToSlash(filepath.Clean(s.path)))
-	if s.writer, err = sql.Open("sqlite", "file:"+escaped+settings+writerSettings); err != nil {
+	s.writer, err = sql.Open("sqlite", "file:"+escaped+settings+writerSettings)
+	if err != nil {
 		return err
 	}
-	if s.reader, err = sql.Open("sqlite", "file:"+escaped+settings+readerSettings); err != nil {
+	s.reader, err = sql.Open("sqlite", "file:"+escaped+settings+readerSettings)
+	if err != nil {
 		return err
 	}
 	s.writer.SetMaxOpenConns(1)
@@ -74,7 +76,8 @@ func (s *Store) open(ctx context.Context) (err error) {
 
 	// Changing the journal mode does not wait for a lock, so two first opens can collide.
 	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(10 * time.Millisecond) {
-		if err = s.create(ctx); code(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
+		err = s.create(ctx)
+		if code(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
 			break
 		}
 	}

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/parallel"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
+	"github.com/driftsentinel/drift-sentinel/internal/support/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 )
 
@@ -81,7 +81,7 @@ func (d *deployment) addBusyRecords(ctx context.Context) (size int, _ error) {
 // busyRecord returns the record of a Cloud Run service that was deployed many times yesterday.
 func busyRecord(ctx context.Context) (store.Doc, error) {
 	db, yesterday := &memory.Store{}, &metered{now: time.Now().UTC().Add(-24 * time.Hour)}
-	sentinel := app.Wire(app.Options{Store: db, Clock: yesterday}).Sentinel
+	sentinel := app.Wire(app.Options{Store: db, Clock: yesterday}).Ingest
 	for deploy := range busyDeploys {
 		yesterday.now = yesterday.now.Add(time.Minute)
 		annotations := map[string]string{}

@@ -21,7 +21,8 @@ func (l *lab) measure(ctx context.Context, command *exec.Cmd, status int) (u usa
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, l.path("measure"), append([]string{l.path("usage"), command.Path}, command.Args[1:]...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = command.Dir, command.Env, &stderr
-	if stdout, _ = cmd.Output(); cmd.ProcessState.ExitCode() != status {
+	stdout, _ = cmd.Output()
+	if cmd.ProcessState.ExitCode() != status {
 		return u, nil, fmt.Errorf("%s: %s, want %d\n%s", strings.Join(command.Args, " "), cmd.ProcessState, status, &stderr)
 	}
 	text, err := os.ReadFile(l.path("usage"))

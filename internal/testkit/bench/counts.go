@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 )
 
@@ -81,7 +81,7 @@ func countOperations(ctx context.Context, hasSlack bool) (ops operations, err er
 func (m *metered) auditAndRead(ctx context.Context) error {
 	options := m.options
 	options.Resources, options.LiveReads = m, true
-	return app.Wire(options).Sentinel.Process(ctx, feed.Message{Data: synthetic.Applied(0).At(m.now).Audit()})
+	return app.Wire(options).Ingest.Process(ctx, feed.Message{Data: synthetic.Applied(0).At(m.now).Audit()})
 }
 
 // applyMessages is how many notifications an apply causes: a lock, a new state, the end of the old

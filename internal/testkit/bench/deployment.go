@@ -12,9 +12,9 @@ import (
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"google.golang.org/api/storage/v1"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/bucket"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/bucket"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 )
@@ -52,7 +52,8 @@ func (l *lab) deploy(ctx context.Context, project string, buckets int) (*deploym
 	d := &deployment{lab: l, project: project, buckets: buckets}
 	d.state, _ = statefile.Locate(project, stateObject)
 	env := map[string]string{"FIRESTORE_EMULATOR_HOST": c.firestore.Host, "STORAGE_EMULATOR_HOST": c.storage.Host}
-	if d.app, err = app.Open(ctx, app.Config{Store: "firestore://" + project, Getenv: func(name string) string { return env[name] }}); err != nil {
+	d.app, err = app.Open(ctx, app.Config{Store: "firestore://" + project, Getenv: func(name string) string { return env[name] }})
+	if err != nil {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{d.createTopics, d.uploadState, d.fillStore} {
@@ -74,7 +75,8 @@ func (d *deployment) subscription(id string) string {
 }
 
 func (d *deployment) createTopics(ctx context.Context) (err error) {
-	if d.pubsub, err = d.app.Clients.PubSub(d.topic(noticeTopic)); err != nil {
+	d.pubsub, err = d.app.Clients.PubSub(d.topic(noticeTopic))
+	if err != nil {
 		return err
 	}
 	for _, id := range []string{noticeTopic, bareTopic} {

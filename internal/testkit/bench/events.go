@@ -105,7 +105,8 @@ func functionMemory(ctx context.Context, l *lab, r *report) error {
 	}
 	for sample := range samples {
 		err := s.flood(ctx, perSample, func(i int) request {
-			if i += sample * perSample; i%100 != 0 {
+			i += sample * perSample
+			if i%100 != 0 {
 				return unchanged[i%len(unchanged)]
 			}
 			b := &buckets[i/100%drifting]
@@ -116,7 +117,8 @@ func functionMemory(ctx context.Context, l *lab, r *report) error {
 		if err != nil {
 			return err
 		}
-		if resident[sample], err = s.memoryMiB(residentNow); err != nil {
+		resident[sample], err = s.memoryMiB(residentNow)
+		if err != nil {
 			return err
 		}
 	}

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/settings"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
+	"github.com/driftsentinel/drift-sentinel/internal/store/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/hostedtest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 const workspaces, bucketsPerWorkspace = 100, 40
@@ -78,7 +78,7 @@ func (e *hostedEstate) onboard(ctx context.Context) error {
 		Store: &e.meter, Grace: settings.Grace{Period: 5 * time.Minute}, Clock: e, Endpoints: e, IsServer: true,
 		Getenv: func(name string) string { return e.service.Env[name] },
 	})
-	e.metered.Sentinel = e.UseCases.Sentinel
+	e.Service = e.UseCases.Ingest
 	for i := range workspaces {
 		var state strings.Builder
 		if err := synthetic.WriteStateFrom(&state, i*bucketsPerWorkspace, bucketsPerWorkspace, 1); err != nil {

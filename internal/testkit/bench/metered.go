@@ -7,21 +7,21 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/sentinel"
-	"github.com/driftsentinel/drift-sentinel/internal/settings"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
+	"github.com/driftsentinel/drift-sentinel/internal/store/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/meter"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/ingest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // onboard syncs a state of n buckets, and scans them.
@@ -59,7 +59,7 @@ type counts struct{ reads, writes, notices float64 }
 // metered is a sentinel whose store and topic count what they are asked to do. It is its own clock,
 // topic, chat and state bucket.
 type metered struct {
-	*sentinel.Sentinel
+	*ingest.Service
 	options app.Options
 	meter   meter.Store
 	notices atomic.Int64
@@ -76,7 +76,7 @@ type metered struct {
 func newMetered(ctx context.Context, n int, bucket func(int) synthetic.Bucket) (*metered, error) {
 	m := &metered{meter: meter.Store{Store: &memory.Store{}}, now: time.Now().UTC(), buckets: n}
 	m.options = app.Options{Store: &m.meter, Grace: settings.Grace{Period: 5 * time.Minute}, Clock: m, Endpoints: m, Bucket: m, IsServer: true}
-	m.Sentinel = app.Wire(m.options).Sentinel
+	m.Service = app.Wire(m.options).Ingest
 	at, _ := statefile.Locate("states", stateObject)
 	m.state = statefile.Object{Bucket: at.Bucket, Name: at.State, Generation: 1, Created: m.now}
 	m.lock = statefile.Object{Bucket: at.Bucket, Name: at.Lock}

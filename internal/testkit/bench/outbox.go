@@ -8,13 +8,13 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/meter"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
 )
 
 // waiting is how many items a destination has yet to take, during backlogTicks ticks.
@@ -74,7 +74,7 @@ func mostOutboxReads(ctx context.Context, policyText string) (most float64, _ er
 	b, items := &backlogged{metered: m}, &meter.Kind{Store: &m.meter, Kind: docs.Outbox}
 	m.options.Store, m.options.Endpoints = items, b
 	server := app.Wire(m.options)
-	m.Sentinel = server.Sentinel
+	m.Service = server.Ingest
 	_, err = server.Admin.SetPolicy(ctx, policyText)
 	if err := errors.Join(err, server.Admin.Rejudge(ctx)); err != nil {
 		return 0, err

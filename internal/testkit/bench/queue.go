@@ -9,7 +9,7 @@ import (
 	"net/http/httptest"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
@@ -45,7 +45,8 @@ func readsBehindQueue(ctx context.Context) (behind, alone float64, _ error) {
 		return float64(m.meter.Reads.Load() - before), err
 	}
 	for i := range queued + 2 { // The first is posted at once.
-		if behind, err = drift(i); err != nil {
+		behind, err = drift(i)
+		if err != nil {
 			return 0, 0, err
 		}
 	}

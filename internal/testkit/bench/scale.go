@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/scan"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/bench/synthetic"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/scan"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 const small, large = 10_000, 100_000
@@ -114,11 +114,13 @@ func (l *lab) onboard(ctx context.Context, n int) (o onboarding, err error) {
 		app.AssetEndpoint + "=" + inventory.Addr, app.ResourceManagerEndpoint + "=" + inventory.Addr,
 	}
 	var synced struct{ Synced []stacksync.Report }
-	if o.sync, err = l.cli(ctx, invocation{args: []string{"sync", state}, env: env}, &synced); err != nil {
+	o.sync, err = l.cli(ctx, invocation{args: []string{"sync", state}, env: env}, &synced)
+	if err != nil {
 		return o, err
 	}
 	var scanned struct{ Scans []scan.Report }
-	if o.scan, err = l.cli(ctx, invocation{args: []string{"scan", "--scope", synthetic.Scope}, env: env}, &scanned); err != nil {
+	o.scan, err = l.cli(ctx, invocation{args: []string{"scan", "--scope", synthetic.Scope}, env: env}, &scanned)
+	if err != nil {
 		return o, err
 	}
 	if len(synced.Synced) != 1 || len(scanned.Scans) != 1 {

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftsentinel/drift-sentinel/internal/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/emulator"
 )
 
 // inFlight is the concurrency that the Terraform module gives an instance.
@@ -118,7 +118,8 @@ func (s *server) flood(ctx context.Context, n int, nth func(int) request) error 
 // quiet stops the function, and fails if it has logged anything. A function also acknowledges what
 // it rejects or ignores, and only its log tells that from work.
 func (s *server) quiet() error {
-	if s.stop(); s.log.Len() > 0 {
+	s.stop()
+	if s.log.Len() > 0 {
 		return fmt.Errorf("%s logged: %.500s", s.cmd.Path, &s.log)
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/driftsentinel/drift-sentinel/internal/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/emulator"
 )
 
 // Notifications names a topic in a Pub/Sub emulator. Without a Topic, none are sent.

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/inventory"
 )
 
 // AddFeed adds a feed, or replaces the one of that name. It publishes nothing.

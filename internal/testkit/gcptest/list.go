@@ -58,7 +58,8 @@ func (s *assetService) ListAssets(_ context.Context, req *assetpb.ListAssetsRequ
 		return nil, err
 	}
 	resp := &assetpb.ListAssetsResponse{ReadTime: timestamppb.New(time.Unix(0, c.readTime))}
-	if c.stalled = s.emptyPages && !c.stalled; c.stalled {
+	c.stalled = s.emptyPages && !c.stalled
+	if c.stalled {
 		resp.NextPageToken = c.token()
 		return resp, nil
 	}

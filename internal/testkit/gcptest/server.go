@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 

@@ -91,9 +91,11 @@ func (s *Server) serve(t Test, authorization string, routes http.Handler) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		switch s.requests = append(s.requests, r.URL.Path); {
+		s.requests = append(s.requests, r.URL.Path)
+		switch {
 		case s.failures != 0 && strings.Contains(r.URL.Path, s.failingPath):
-			if s.failures--; s.failure == http.StatusTooManyRequests {
+			s.failures--
+			if s.failure == http.StatusTooManyRequests {
 				w.Header().Set("X-RateLimit-Reset", "7.5")
 			}
 			w.WriteHeader(s.failure)

@@ -13,10 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/iac"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 )
 
 // AnyOrder compares declarations whatever their order.
@@ -116,7 +116,8 @@ func Fuzz(f *testing.F, seeds ...string) {
 			_, listed := catalog.Asset(d.AssetType)
 			identifiedOneWay := (d.Name == "") != (d.Object == nil && d.UID == "")
 			actionOnlyInPlan := doc.Plan == (d.Action != "")
-			if valid := listed && identifiedOneWay && actionOnlyInPlan; !valid {
+			valid := listed && identifiedOneWay && actionOnlyInPlan
+			if !valid {
 				t.Errorf("unusable declaration %+v", d)
 			}
 			for _, m := range slices.Concat(d.Maps, d.Stored) {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 )
 
 // The objects of stack "states/app/default".
@@ -43,7 +43,7 @@ func (r *Rig) AddBucket() *Bucket {
 func WithBucket(t *testing.T) (*Rig, *Bucket) {
 	t.Helper()
 	b := New(t).AddBucket()
-	b.rig.Must(b.rig.Sentinel.Process(t.Context(), b.Write(StateObject, b.rig.State(Declared(), "b0"))))
+	b.rig.Must(b.rig.Ingest.Process(t.Context(), b.Write(StateObject, b.rig.State(Declared(), "b0"))))
 	b.rig.Edit("b0", "team", "billing")
 	return b.rig, b
 }

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/hostedtest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // UseHosted points the rig at hosted services, with a grace period of five minutes.

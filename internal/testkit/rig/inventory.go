@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/inventory"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/inventory"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 )
 

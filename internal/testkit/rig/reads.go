@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/gcp/resource"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/gcp/resource"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/gcptest"
 )

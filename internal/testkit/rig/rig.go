@@ -14,21 +14,21 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/notify/slack"
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/estate"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/notify/slack"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/meter"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // Start is the time at which a rig's clock begins.
@@ -128,7 +128,7 @@ func (r *Rig) Wait(d, step time.Duration) {
 	r.Helper()
 	for end := r.Now().Add(d).Truncate(step); r.Now().Before(end); {
 		r.elapsed.Store(int64(r.Now().Add(step).Truncate(step).Sub(Start)))
-		_, err := r.Sentinel.Tick(r.Context(), outbox.FlushOptions{})
+		_, err := r.Ingest.Tick(r.Context(), outbox.FlushOptions{})
 		r.Must(err)
 	}
 }
@@ -190,7 +190,8 @@ func (r *Rig) Change(name, key, value string) feed.Message {
 			"updateTime": %q, "resource": {"data": {"labels": %s}}}`, name, r.Now().Format(time.RFC3339Nano), docs.Encode(r.Cloud[name]))
 	}
 	prior := asset()
-	if r.Cloud[name][key] = value; value == Gone {
+	r.Cloud[name][key] = value
+	if value == Gone {
 		delete(r.Cloud[name], key)
 	}
 	return feed.Message{Data: fmt.Appendf(nil, `{"asset": %s, "priorAsset": %s}`, asset(), prior)}
@@ -199,7 +200,7 @@ func (r *Rig) Change(name, key, value string) feed.Message {
 // Edit changes a label in the cloud, and delivers the feed's message.
 func (r *Rig) Edit(name, key, value string) {
 	r.Helper()
-	r.Must(r.Sentinel.Process(r.Context(), r.Change(name, key, value)))
+	r.Must(r.Ingest.Process(r.Context(), r.Change(name, key, value)))
 }
 
 // Expect takes each post since it was last called as "TIME CHANNEL: WORDS", with the time since

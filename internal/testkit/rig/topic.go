@@ -15,7 +15,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 )
 
 var noticeSchema = sync.OnceValue(func() *jsonschema.Schema {
@@ -39,7 +39,8 @@ type Topic struct {
 func (p *Topic) Publish(_ context.Context, n wire.Notice) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.Tries++; p.Failure != nil && strings.Contains(n.Resource, p.FailsOnly) {
+	p.Tries++
+	if p.Failure != nil && strings.Contains(n.Resource, p.FailsOnly) {
 		return p.Failure
 	}
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(n.JSON()))

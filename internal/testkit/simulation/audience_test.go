@@ -8,9 +8,9 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 )
 
 // subject is one key of one resource. The empty key is the resource's existence.
@@ -59,7 +59,8 @@ func (a *audience) hear(n wire.Notice) {
 		}
 		return
 	}
-	if a.contents[n.ID] = content; n.Sequence != a.sequence[n.Resource]+1 {
+	a.contents[n.ID] = content
+	if n.Sequence != a.sequence[n.Resource]+1 {
 		w.fail("notice %d of %s is out of order: the last was %d", n.Sequence, n.Resource, a.sequence[n.Resource])
 	}
 	a.sequence[n.Resource] = n.Sequence

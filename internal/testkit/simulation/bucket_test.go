@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/statefile"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 )
 
 const (
@@ -49,7 +49,8 @@ func (b *bucket) notify(event string, o statefile.Object, overwrittenBy int64) {
 	data := fmt.Appendf(nil, `{"kind": "storage#object", "bucket": %q, "name": %q, "generation": "%d", "timeCreated": %q}`,
 		o.Bucket, o.Name, o.Generation, o.Created.Format(time.RFC3339Nano))
 	b.world.publish(event+" "+o.Name, feed.Message{Data: data, Attributes: attributes}, func() {
-		if beforeItsState := b.state.Created.Before(o.Created); o == b.lock && beforeItsState {
+		beforeItsState := b.state.Created.Before(o.Created)
+		if o == b.lock && beforeItsState {
 			b.world.run.lockWasSeen = true
 		}
 	})

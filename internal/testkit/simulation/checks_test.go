@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/query"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
-	"github.com/driftsentinel/drift-sentinel/internal/wire"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 // checkAnnounced runs after a quiet time, when what is announced must be what is wrong.
@@ -45,7 +45,8 @@ func (w *world) checkPlanned(baseline bool) {
 			shown := slices.ContainsFunc(status.Views(), func(f wire.View) bool { return catalog.ShortName(f.Resource) == r.name && f.Key == key })
 			// To a plan, a resource that the state lacks looks like a new one.
 			createdByFailedRun := r.owned == nil && r.cloud != nil
-			if looksNew := key == "" && !baseline || createdByFailedRun; !shown && !looksNew {
+			looksNew := key == "" && !baseline || createdByFailedRun
+			if !shown && !looksNew {
 				w.fail("a plan does not show the drift of %s %q", r.name, key)
 			}
 		}

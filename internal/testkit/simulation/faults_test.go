@@ -37,7 +37,8 @@ func (w *world) call(conditional bool, do func() error) error {
 	}
 	w.overlap()
 	kind := none
-	if mayFail := !current.spared && !w.calm && !w.now.Before(w.calmUntil); mayFail {
+	mayFail := !current.spared && !w.calm && !w.now.Before(w.calmUntil)
+	if mayFail {
 		w.counts.Calls++
 		kind = w.faults(w)
 	}
@@ -46,7 +47,8 @@ func (w *world) call(conditional bool, do func() error) error {
 	}
 	w.counts.Failures++
 	w.log("fault %d", kind)
-	if current.crashed = kind == crashed; kind == refused {
+	current.crashed = kind == crashed
+	if kind == refused {
 		return errInjected
 	}
 	if err := do(); err != nil || kind == repeated {
@@ -57,7 +59,8 @@ func (w *world) call(conditional bool, do func() error) error {
 
 func answer[T any](w *world, do func() (T, error)) (result T, err error) {
 	var got T
-	if err = w.call(false, func() (err error) { got, err = do(); return err }); err == nil {
+	err = w.call(false, func() (err error) { got, err = do(); return err })
+	if err == nil {
 		result = got
 	}
 	return result, err

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
@@ -53,7 +53,8 @@ func (w *world) poll(r *resource) {
 		date = w.now
 	}
 	for _, e := range w.edits {
-		if isUnreported := e.resource == r.name && e.at.After(r.publishedAt); isUnreported && !e.at.Equal(date) {
+		isUnreported := e.resource == r.name && e.at.After(r.publishedAt)
+		if isUnreported && !e.at.Equal(date) {
 			e.misdated = true
 		}
 	}
@@ -62,7 +63,8 @@ func (w *world) poll(r *resource) {
 		c.misdated = c.misdated || isUnreported && !c.at.Equal(date)
 	}
 	for s, at := range w.unwritten {
-		if isUnreported := s.resource == r.name && at.After(r.publishedAt); isUnreported && date.After(w.lastFailure) {
+		isUnreported := s.resource == r.name && at.After(r.publishedAt)
+		if isUnreported && date.After(w.lastFailure) {
 			w.markLimit(s, stateNotWritten) // it now looks like an edit after the run
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // script lays a history out in advance. Its steps decide what to do only when their time comes.
@@ -128,7 +128,8 @@ func (w *world) note(s subject, value string) {
 	if w.run.underWay && !w.run.saysRefresh {
 		w.markLimit(s, editDuringRun)
 	}
-	if unlockIsUnheard := !w.run.underWay && w.bucket.silent && len(w.storedStack().Locks) > 0; unlockIsUnheard {
+	unlockIsUnheard := !w.run.underWay && w.bucket.silent && len(w.storedStack().Locks) > 0
+	if unlockIsUnheard {
 		w.markLimit(s, runNotSeen)
 	}
 	for unwritten := range w.unwritten {

@@ -90,7 +90,8 @@ func (w *world) noteCopy(s subject, actual string, runWasSeen bool) {
 	if heard := w.audience.open[s]; heard.actual == actual && heard.at.After(last.at) && len(w.resource(s).unheard) == 0 {
 		return
 	}
-	if last.copied = true; !runWasSeen {
+	last.copied = true
+	if !runWasSeen {
 		w.markLimit(s, runNotSeen)
 	}
 }
@@ -102,7 +103,8 @@ func (w *world) noteWritten(r *resource) {
 		if s.resource != r.name {
 			continue
 		}
-		if delete(w.unwritten, s); w.now.Sub(since) >= ownership.InventoryLag {
+		delete(w.unwritten, s)
+		if w.now.Sub(since) >= ownership.InventoryLag {
 			w.markLimit(s, stateNotWritten)
 		}
 	}
@@ -127,7 +129,8 @@ func (w *world) checkAlarm(s subject, actual string, raised time.Time) {
 	if feedIsLate || feedWasLate {
 		w.markLimit(s, feedTooLate)
 	}
-	if couldNotAsk := raised.Sub(w.bucket.unanswered).Abs() < time.Second; couldNotAsk && w.bucket.silent {
+	couldNotAsk := raised.Sub(w.bucket.unanswered).Abs() < time.Second
+	if couldNotAsk && w.bucket.silent {
 		w.markLimit(s, runNotSeen)
 	}
 	w.falseAlarm(s, "an alarm says that %v is %s, and nobody did that by hand", s, actual)

@@ -15,7 +15,8 @@ type labels map[string]string
 func (l labels) at(key string) string { return cmp.Or(l[key], absent) }
 
 func (l labels) set(key, value string) {
-	if l[key] = value; value == absent {
+	l[key] = value
+	if value == absent {
 		delete(l, key)
 	}
 }
@@ -140,7 +141,8 @@ func (m *model) plan() string {
 		if owned == nil {
 			onRefresh, onApply = "delete", "create"
 		}
-		if changes = append(changes, change(onApply, found, wanted)); stored != found {
+		changes = append(changes, change(onApply, found, wanted))
+		if stored != found {
 			drift = append(drift, change(onRefresh, stored, found))
 		}
 	}

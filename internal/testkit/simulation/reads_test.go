@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 )
 
 // audit sends the entry for a change. The sink passes on no creates, and here it loses some of the rest.
 func (w *world) audit(r *resource, after labels) {
-	if isCreate := r.cloud == nil; !w.liveReads || isCreate || w.chance(8) {
+	isCreate := r.cloud == nil
+	if !w.liveReads || isCreate || w.chance(8) {
 		return
 	}
 	method := "UpdateTopic"
@@ -37,7 +38,8 @@ func (w *world) Read(_ context.Context, get catalog.Request) (map[label.Field]la
 	return answer(w, func() (map[label.Field]label.Labels, error) {
 		r, shown := w.resource(subject{resource: name}), label.Labels{}
 		w.log("read: %s is %v", name, r.cloud)
-		if w.counts.Reads++; r.cloud == nil {
+		w.counts.Reads++
+		if r.cloud == nil {
 			return nil, feed.ErrNotFound
 		}
 		for key, value := range r.cloud {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/evidence"
-	"github.com/driftsentinel/drift-sentinel/internal/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/stacks"
-	"github.com/driftsentinel/drift-sentinel/internal/stacksync"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+	"github.com/driftsentinel/drift-sentinel/internal/store/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // backend is how the sentinel learns of a stack's runs.
@@ -120,14 +120,16 @@ func (w *world) lock(k runKind, silent bool) {
 
 // takeHold does what exec does.
 func (w *world) takeHold() {
-	if w.run.saysRefresh = w.run.kind.isRefresh(); w.run.saysRefresh {
+	w.run.saysRefresh = w.run.kind.isRefresh()
+	if w.run.saysRefresh {
 		w.sync(stacksync.Request{}, w.lastState)
-		w.run.hold = w.cli.Sync.Hold(stackName, evidence.RefreshRun)
+		w.run.hold = w.cli.Sync.Hold(stackName, ownership.RefreshRun)
 		w.run.hold.StartsFromSyncedState()
 	} else {
-		w.run.hold = w.cli.Sync.Hold(stackName, evidence.UnknownRun)
+		w.run.hold = w.cli.Sync.Hold(stackName, ownership.UnknownRun)
 		for _, e := range w.edits {
-			if withinClockSkew := w.now.Sub(e.at) < 31*time.Second; withinClockSkew {
+			withinClockSkew := w.now.Sub(e.at) < 31*time.Second
+			if withinClockSkew {
 				w.markLimit(e.subject, editDuringRun)
 			}
 		}
@@ -155,7 +157,8 @@ func (w *world) unlock() {
 
 func (w *world) sync(req stacksync.Request, file string) {
 	var err error
-	if req.Document, err = reader.Read(strings.NewReader(file)); err != nil {
+	req.Document, err = reader.Read(strings.NewReader(file))
+	if err != nil {
 		w.fail("%v", err)
 		return
 	}
@@ -205,7 +208,8 @@ func (w *world) writeState() {
 			w.markLimit(s, runNotSeen)
 		}
 	}
-	if w.lastState = w.state(); w.backend == inBucket {
+	w.lastState = w.state()
+	if w.backend == inBucket {
 		w.bucket.write(w.lastState)
 	}
 }
@@ -222,7 +226,8 @@ func (w *world) storedStack() (st stacks.Stack) {
 func (w *world) noteCopies(overwritesUnread bool) {
 	lockSaysRefresh := w.run.kind == refreshCommand && w.run.lockWasSeen && !overwritesUnread
 	w.unreadCopies = slices.AppendSeq(w.unreadCopies, maps.Keys(w.run.copied))
-	if knownRefresh := (w.run.saysRefresh || lockSaysRefresh) && !w.lastRunFailed; knownRefresh {
+	knownRefresh := (w.run.saysRefresh || lockSaysRefresh) && !w.lastRunFailed
+	if knownRefresh {
 		return
 	}
 	runWasSeen := w.backend == underExec || w.backend == inBucket && !w.bucket.silent
@@ -238,7 +243,8 @@ func (w *world) loseState() {
 	for i, r := range w.resources {
 		r.owned, r.seen = w.run.before[i].owned, w.run.before[i].seen
 		runWasSeen := w.backend == underExec || w.run.lockWasSeen
-		if changedIt := r.changed.After(w.run.before[i].changed); changedIt && !runWasSeen {
+		changedIt := r.changed.After(w.run.before[i].changed)
+		if changedIt && !runWasSeen {
 			w.markLimit(subject{resource: r.name}, stateNotWritten)
 		}
 	}
@@ -254,7 +260,8 @@ func (w *world) applyTo(r *resource) {
 	adoptsEdit := slices.ContainsFunc(w.edits, func(e *edit) bool { return e.subject == s && e.value == value })
 	if w.run.kind != repair && !adoptsEdit && r.code.at(key) != value {
 		w.changes = append(w.changes, &appliedChange{subject: s, at: w.now})
-		if r.code.set(key, value); w.run.kind == lostApply {
+		r.code.set(key, value)
+		if w.run.kind == lostApply {
 			w.unwritten[s] = cmp.Or(w.unwritten[s], w.now)
 		}
 	}

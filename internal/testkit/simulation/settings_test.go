@@ -8,7 +8,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
-	"github.com/driftsentinel/drift-sentinel/internal/records"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
 )
 
 // settleTime is how long a change of the settings may take to reach every record, if no call fails.
@@ -74,7 +74,7 @@ func (w *world) applyPolicy(effect restriction, text string) {
 // checkSettingsHold fails on a record that was last judged by other settings.
 func (w *world) checkSettingsHold() {
 	w.command("check the settings", func(ctx context.Context) error {
-		return w.cli.Sentinel.Records.Visit(ctx, "", func(r *records.Record) error {
+		return w.cli.Ingest.Records.Visit(ctx, "", func(r *records.Stored) error {
 			isWrong := func(v engine.Verdict) bool { return v.Kind != "" }
 			differs := slices.ContainsFunc(engine.Compare(&r.Record, engine.Conditions{Now: w.now, Policy: policy.Default()}), isWrong)
 			wantsFinding, hasFinding := differs && w.restriction != ignoredByRule, len(r.Findings)+len(r.Pending) > 0

@@ -61,7 +61,8 @@ func TestHistories(t *testing.T) {
 		missed += total.Missed[l]
 	}
 	// Histories in which nothing happens, or everything is beyond a limit, would prove nothing.
-	if tame := min(total.Runs, total.Reads, total.Failures, total.Overlaps, total.SettingsChanges, missed) == 0 || total.Announced <= 5*missed; tame && !t.Failed() {
+	tame := min(total.Runs, total.Reads, total.Failures, total.Overlaps, total.SettingsChanges, missed) == 0 || total.Announced <= 5*missed
+	if tame && !t.Failed() {
 		t.Errorf("the histories are too tame: %+v", total)
 	}
 }
@@ -99,8 +100,8 @@ func TestCatchesBrokenRules(t *testing.T) {
 		{"state is not intent", "../../ownership/state.go", "newlyOwned || !rd.repeatsEdit(ref, says)", "newlyOwned || true", "drift is not announced"},
 		{"event time decides", "../../ownership/reading.go", "s.editsAt(f.RunStart)...", "[]Drift{}...", "drift is not announced"},
 		{"an apply is not drift", "../../engine/wait.go", "w.add(DuringApply, f.Noticed.Add(ownership.InventoryLag))", "", "nobody did that by hand"},
-		{"new settings reach every record", "../../admin/rejudge.go", "now.Add(settings.InFlight)", "now.Add(settings.InFlight).Add(time.Hour)", "judged by old settings"},
-		{"commit, then send in order", "../../outbox/publish.go", "p.blocked[previous[i].Stream] = true", "_ = i", "out of order"},
+		{"new settings reach every record", "../../usecase/admin/rejudge.go", "now.Add(settings.InFlight)", "now.Add(settings.InFlight).Add(time.Hour)", "judged by old settings"},
+		{"commit, then send in order", "../../service/outbox/publish.go", "p.blocked[previous[i].Stream] = true", "_ = i", "out of order"},
 	} {
 		t.Run(tc.rule, func(t *testing.T) {
 			source, err := os.ReadFile(tc.file)

@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/feed"
-	"github.com/driftsentinel/drift-sentinel/internal/outbox"
-	"github.com/driftsentinel/drift-sentinel/internal/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/memory"
+	"github.com/driftsentinel/drift-sentinel/internal/store/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
 const (
@@ -157,7 +157,7 @@ func (w *world) step() {
 	next := w.agenda[0]
 	w.agenda = w.agenda[1:]
 	// No two things happen at the same instant, as in the cloud.
-	w.now = engine.Latest(w.now.Add(time.Millisecond), next.at)
+	w.now = times.Latest(w.now.Add(time.Millisecond), next.at)
 	w.running = append(w.running, &attempt{role: next.role})
 	next.do()
 	w.running = w.running[:len(w.running)-1]
@@ -181,7 +181,7 @@ func (w *world) publish(name string, m feed.Message, taken func()) {
 	deliver = func() {
 		w.running[len(w.running)-1].spared = w.now.Sub(sent) > maxAge
 		w.log("deliver %s", name)
-		if err := pick(w, w.instances[:]...).Sentinel.Process(context.Background(), m); errors.Is(err, errInjected) {
+		if err := pick(w, w.instances[:]...).Ingest.Process(context.Background(), m); errors.Is(err, errInjected) {
 			w.schedule(w.now.Add(time.Second+w.upTo(10*time.Second)), function, deliver)
 		} else if err != nil {
 			w.fail("%s: %v", name, err)
@@ -204,7 +204,7 @@ func (w *world) tickAt(times []time.Time) {
 	for _, at := range times {
 		for _, instance := range w.instances[:1+w.rand.IntN(8)/7] {
 			w.schedule(at, function, func() {
-				if _, err := instance.Sentinel.Tick(context.Background(), outbox.FlushOptions{}); err != nil && !errors.Is(err, errInjected) {
+				if _, err := instance.Ingest.Tick(context.Background(), outbox.FlushOptions{}); err != nil && !errors.Is(err, errInjected) {
 					w.fail("tick: %v", err)
 				}
 			})

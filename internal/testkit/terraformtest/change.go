@@ -39,7 +39,8 @@ func (c Change) asset(labels map[string]string, when string) object {
 	resource := object{"parent": "//cloudresourcemanager.googleapis.com/projects/" + ProjectNumber}
 	if labels != nil {
 		data := object{"name": c.Bucket, "location": "US"}
-		if resource["data"] = data; len(labels) > 0 {
+		resource["data"] = data
+		if len(labels) > 0 {
 			data["labels"] = labels
 		}
 	}

@@ -113,12 +113,13 @@ func (c *Cloud) insert(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	bucket = merge(bucket, object{"id": name, "projectNumber": ProjectNumber})
-	if existed := c.update(name, func(old object) object {
+	existed := c.update(name, func(old object) object {
 		if old != nil {
 			return old
 		}
 		return bucket
-	}); existed {
+	})
+	if existed {
 		failure(http.StatusConflict)(w, r)
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/driftsentinel/drift-sentinel/internal/emulator"
+	"github.com/driftsentinel/drift-sentinel/internal/adapter/emulator"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/fakegcs"
 )
 

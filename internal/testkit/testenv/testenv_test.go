@@ -23,7 +23,8 @@ func TestAMissingToolFailsOnlyInCI(t *testing.T) {
 	for ci, fails := range map[string]bool{"": false, "true": true} {
 		t.Setenv("CI", ci)
 		r := &recorder{TB: t}
-		if testenv.Tool(r, "no-such-program"); r.failed != fails || !fails && !r.skipped {
+		testenv.Tool(r, "no-such-program")
+		if r.failed != fails || !fails && !r.skipped {
 			t.Errorf("with CI=%q the test failed: %t, and was skipped: %t", ci, r.failed, r.skipped)
 		}
 	}

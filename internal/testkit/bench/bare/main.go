@@ -94,7 +94,8 @@ func drift(ctx context.Context, id string) error {
 	for _, name := range []string{need("LOCK"), need("STATE")} {
 		_, err := buckets().Objects.Get(need("BUCKET"), name).Fields("generation").Context(ctx).Do()
 		answer, ok := errors.AsType[*googleapi.Error](err)
-		if notFound := ok && answer.Code == http.StatusNotFound; err != nil && !notFound {
+		notFound := ok && answer.Code == http.StatusNotFound
+		if err != nil && !notFound {
 			return err
 		}
 	}

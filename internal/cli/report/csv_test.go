@@ -1,0 +1,81 @@
+package report_test
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftsentinel/drift-sentinel/internal/cli/report"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
+)
+
+type format func(io.Writer, *estate.Estate) error
+
+func render(t *testing.T, write format, e *snapshot) string {
+	t.Helper()
+	var out strings.Builder
+	if err := write(&out, e.estate()); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestCSVListsEachIntervalOfDrift(t *testing.T) {
+	first := drift("env", holding("prod"), holding("dev"), 3*day)
+	first.Actors = []ownership.Actor{{Principal: "a@example.com"}, {Principal: "b@example.com"}}
+	second := drift("env", holding("prod"), holding(""), 2*day)
+	second.FirstDiffered = first.FirstDiffered
+	r := bucket("invoices",
+		second,
+		with(drift("team", holding("pay").Redacted(), absent, day), engine.Muted, engine.Drift),
+		with(drift("waits", holding("a"), absent, day), engine.Pending, engine.Drift),
+		with(drift("harmless", absent, holding("a"), day), engine.Open, engine.Info),
+	)
+	e := estateOf(r)
+	e.History = []engine.Interval{resolved(r, first, day), resolved(r, drift("debug", absent, holding("1"), 9*day), time.Hour)}
+	e.History[0].Resolved = false
+
+	const head, tail = "//storage.googleapis.com/invoices,shop,", ",billing,google_storage_bucket.main,storage.googleapis.com/Bucket\n"
+	want := "resource,project,key,expected,actual,from,to,actor,field,kind,expected_state,actual_state,status,owner,stack,address,asset_type\n" +
+		head + "debug,,1,2026-03-03T09:30:00Z,2026-03-03T10:30:00Z,,labels,added,absent,present,resolved,foreign" + tail +
+		head + "env,prod,dev,2026-03-09T09:30:00Z,2026-03-10T09:30:00Z,a@example.com or b@example.com,labels,changed,present,present,superseded,user" + tail +
+		head + "env,prod,,2026-03-10T09:30:00Z,,,labels,changed,present,present,open,user" + tail +
+		head + "team,(sensitive),,2026-03-11T09:30:00Z,,,labels,removed,sensitive,absent,muted,user" + tail
+	if diff := cmp.Diff(want, render(t, report.CSV, e)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestCSVHoldsNoFormula(t *testing.T) {
+	for text, want := range map[string]string{
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "＝1": "'＝1",
+		"\t=1": "'\t=1", "\n=1": "'\n=1", "\ufeff=1": "'\ufeff=1", "'a": "''a",
+		"a=1": "a=1", "a\",=1\n=2": "a\",=1\n=2", "": "",
+	} {
+		out := render(t, report.CSV, estateOf(bucket("b", drift(text, holding(text), holding(text), day))))
+		rows, err := csv.NewReader(strings.NewReader(out)).ReadAll()
+		if err != nil || len(rows) != 2 {
+			t.Fatalf("%q: %d rows, %v", text, len(rows), err)
+		}
+		if diff := cmp.Diff([]string{want, want, want}, rows[1][2:5]); diff != "" {
+			t.Errorf("%q (-want +got):\n%s", text, diff)
+		}
+	}
+}
+
+func TestAFailedWriteIsAnError(t *testing.T) {
+	r, w := io.Pipe()
+	_ = r.Close()
+	for name, write := range map[string]format{"CSV": report.CSV, "HTML": report.HTML} {
+		if err := write(w, estateOf().estate()); !errors.Is(err, io.ErrClosedPipe) {
+			t.Errorf("%s: got %v, want the writer's error", name, err)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package ownership
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/label"
+)
+
+// Ledger is all that is known of one cloud resource. It holds identity and label maps, and nothing
+// else of a state or an asset.
+//
+// Every value of a key that Sensitive matches is redacted, wherever in the record it stands.
+type Ledger struct {
+	// Name is spelled as the feed spells it, or as the state does until the feed has shown the resource.
+	Name      string   `json:"name"`
+	AssetType string   `json:"asset_type"`
+	Ancestors []string `json:"ancestors,omitempty"`
+	UID       string   `json:"uid,omitzero"`
+	// Proven lists the maps whose path in the catalog is known to be right: they were confirmed, or seen non-empty.
+	Proven []label.Field `json:"proven,omitempty"`
+	// Sensitive only grows: a redacted value cannot be compared with a clear one again.
+	Sensitive map[label.Field]label.Patterns `json:"sensitive,omitempty"`
+
+	// Base is what the evidence that has left the log adds up to.
+	Base Snapshot   `json:"base,omitzero"`
+	Log  []Evidence `json:"log,omitempty"` // in order of At
+
+	// Snapshot is Base with all of Log. It is not stored, so call Fold on a record that has been decoded.
+	Snapshot `json:"-"`
+}
+
+// ProjectNumber returns the number of the resource's project, or "" if the cloud has not shown it.
+func (r *Ledger) ProjectNumber() string {
+	if len(r.Ancestors) > 0 {
+		if number, ok := strings.CutPrefix(r.Ancestors[0], "projects/"); ok {
+			return number
+		}
+	}
+	return ""
+}
+
+// Forget drops a stack's claims, and all that it has said.
+func (r *Ledger) Forget(stack string) {
+	r.Base.Claims = slices.DeleteFunc(r.Base.Claims, func(c *Claim) bool { return c.Stack == stack })
+	r.Log = slices.DeleteFunc(r.Log, func(e Evidence) bool { return e.File != nil && e.File.Stack == stack })
+	r.Fold()
+}
+
+// Merge takes in a record that has turned out to describe the same resource.
+func (r *Ledger) Merge(other *Ledger) {
+	for field, keys := range other.Sensitive {
+		r.markSensitive(field, keys)
+	}
+	if other.Live.isNewerThan(r.Live) {
+		r.Name, r.Ancestors, r.UID = other.Name, other.Ancestors, other.UID
+	}
+	r.Name, r.AssetType, r.Proven = cmp.Or(r.Name, other.Name), cmp.Or(r.AssetType, other.AssetType), union(r.Proven, other.Proven)
+	r.Base.merge(other.Base)
+	for _, e := range other.Log {
+		e.IsNew = true
+		r.Log = append(r.Log, e)
+	}
+	slices.SortStableFunc(r.Log, func(a, b Evidence) int { return cmp.Or(a.At.Compare(b.At), a.Arrived.Compare(b.Arrived)) })
+	r.redactAll()
+}

@@ -1,0 +1,118 @@
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+)
+
+// logEntry is a Cloud Logging entry.
+type logEntry struct {
+	LogName   string    `json:"logName"`
+	Timestamp string    `json:"timestamp"`
+	Audit     *auditLog `json:"protoPayload"`
+	Operation struct {
+		ID   string `json:"id"`
+		Last bool   `json:"last"`
+	} `json:"operation"`
+	Resource struct {
+		Labels struct {
+			Project  string `json:"project_id"`
+			Location string `json:"location"`
+			Database string `json:"database_id"`
+		} `json:"labels"`
+	} `json:"resource"`
+}
+
+type auditLog struct {
+	Service  string `json:"serviceName"`
+	Method   string `json:"methodName"`
+	Resource string `json:"resourceName"`
+	Status   struct {
+		Code int `json:"code"`
+	} `json:"status"`
+	Location struct {
+		Current []string `json:"currentLocations"`
+	} `json:"resourceLocation"`
+	Authentication struct {
+		principal
+		// Delegation starts with whoever began a chain of impersonations.
+		Delegation []struct {
+			principal
+			FirstParty principal `json:"firstPartyPrincipal"`
+		} `json:"serviceAccountDelegationInfo"`
+	} `json:"authenticationInfo"`
+	Request struct {
+		UserAgent string `json:"callerSuppliedUserAgent"`
+	} `json:"requestMetadata"`
+}
+
+type principal struct {
+	Email   string `json:"principalEmail"`
+	Subject string `json:"principalSubject"` // all that a federated caller has
+}
+
+func (p principal) name() string { return cmp.Or(p.Email, p.Subject) }
+
+// harmlessMethod matches methods that name a resource but cannot change its maps.
+var harmlessMethod = regexp.MustCompile(`(^|\.)(([gG]et|[lL]ist)([A-Z]\w*)?|[sS]etIam\w+)$`)
+
+var deleteMethod = regexp.MustCompile(`(^|\.)(delete|Delete[A-Z]\w*)$`)
+
+func (e *logEntry) call() (Call, error) {
+	failed := e.Audit.Status.Code != 0
+	endsOperation := e.Operation.Last && e.Operation.ID != ""
+	switch {
+	case strings.HasSuffix(e.LogName, "data_access"):
+		return Call{}, fmt.Errorf("it is from the Data Access log: %w", ErrIrrelevant)
+	case failed && !endsOperation:
+		return Call{}, fmt.Errorf("the call failed: %w", ErrIrrelevant)
+	case harmlessMethod.MatchString(e.Audit.Method):
+		return Call{}, fmt.Errorf("the call cannot change labels: %w", ErrIrrelevant)
+	}
+	c := Call{Call: ownership.Call{Operation: e.Operation.ID, Failed: failed, Actor: e.Audit.actor()}}
+	c.IsUnderWay, c.IsDelete = e.Operation.ID != "" && !endsOperation, deleteMethod.MatchString(e.Audit.Method)
+	c.Resource, c.Handle = e.target()
+	if c.Resource == "" && c.Handle == "" {
+		return Call{}, fmt.Errorf("it names no resource that could be watched: %w", ErrIrrelevant)
+	}
+	var err error
+	c.Time, err = parseTime("timestamp", e.Timestamp)
+	if err != nil {
+		return Call{}, err
+	}
+	if c.Time.IsZero() {
+		return Call{}, errors.New("it has no timestamp")
+	}
+	return c, nil
+}
+
+// tools is in order of precedence: Pulumi's user agent can name Terraform, and Terraform's the
+// Cloud SDK.
+var tools = []struct{ mark, tool string }{
+	{"pulumi", "pulumi"},
+	{"terraform", "terraform"},
+	{"google-cloud-sdk", "gcloud"},
+	{"gcloud/", "gcloud"},
+	{"gsutil/", "gcloud"},
+	{"mozilla/", "console"},
+}
+
+func (a *auditLog) actor() ownership.Actor {
+	actor := ownership.Actor{Principal: a.Authentication.name()}
+	if chain := a.Authentication.Delegation; len(chain) > 0 {
+		actor.Impersonator = cmp.Or(chain[0].FirstParty.name(), chain[0].name())
+	}
+	agent := strings.ToLower(a.Request.UserAgent)
+	for _, t := range tools {
+		if strings.Contains(agent, t.mark) {
+			actor.Tool = t.tool
+			break
+		}
+	}
+	return actor
+}

@@ -1,0 +1,135 @@
+package pulumi
+
+import (
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/internal/declare"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/jsonwalk"
+)
+
+const providerPrefix = "pulumi:providers:"
+
+// resource is one resource of a state, or one side of a preview's step. It implements declare.Config.
+type resource struct {
+	file *File
+
+	urn, token, id string
+	provider       string // its provider's URN
+
+	custom, external, delete, pendingReplacement bool
+
+	inputs, outputs jsonwalk.Node
+	ignoreChanges   [][]string
+	secretOutputs   []string // additionalSecretOutputs
+}
+
+func (f *File) readResource(s *jsonwalk.Stream) *resource {
+	r := &resource{file: f}
+	for member := range s.Members() {
+		switch string(member) {
+		case "urn":
+			r.urn = s.Text()
+		case "type":
+			r.token = s.Text()
+		case "id":
+			r.id = s.Text()
+		case "provider":
+			reference := s.Text() // URN::ID
+			r.provider = reference[:max(0, strings.LastIndex(reference, "::"))]
+		case "custom":
+			r.custom = s.Bool()
+		case "external":
+			r.external = s.Bool()
+		case "delete":
+			r.delete = s.Bool()
+		case "pendingReplacement":
+			r.pendingReplacement = s.Bool()
+		case "inputs":
+			r.inputs = f.properties.read(s)
+		case "outputs":
+			r.outputs = f.properties.read(s)
+		case "additionalSecretOutputs":
+			for range s.Elements() {
+				r.secretOutputs = append(r.secretOutputs, s.Text())
+			}
+		case "ignoreChanges":
+			for range s.Elements() {
+				r.ignoreChanges = append(r.ignoreChanges, declare.ParsePath(s.Text()))
+			}
+		}
+	}
+	if f.lineage == "" && r.urn != "" {
+		u := parseURN(r.urn)
+		f.lineage = u.project + "/" + u.stack
+	}
+	if strings.HasPrefix(r.token, providerPrefix) && !r.delete {
+		f.providers[r.urn] = f.properties.providerInputs(r.inputs)
+	}
+	return r
+}
+
+// instance returns nil for a component, a provider, and another cloud's resource.
+func (f *File) instance(r *resource) *declare.Instance {
+	isCustom := r != nil && r.custom
+	if !isCustom || !declare.Relevant(r.token) {
+		return nil
+	}
+	in := &declare.Instance{Type: r.token, Address: r.urn, Inputs: r.inputs, Outputs: r.outputs, Config: r}
+	// Only the inputs tell what the user marked: providers mark whole outputs by themselves.
+	unmark(&in.Outputs, jsonwalk.Sensitive)
+	// An output that is also an input is the user's map, so naming it is the user's mark.
+	for _, name := range r.secretOutputs {
+		if n := in.Inputs.Member(loadVocabulary().terraform[name]); n != nil {
+			n.Marks |= jsonwalk.Sensitive
+		}
+	}
+	if r.id != "" && r.id != unknownValue {
+		in.Inputs.Kind = jsonwalk.Object // the id goes here because a preview may have no outputs
+		in.Inputs.Children = append(in.Inputs.Children, jsonwalk.Node{Name: "id", Kind: jsonwalk.String, Text: r.id})
+	}
+	if name := parseURN(r.provider).name; !isDefaultProvider(name) {
+		in.Provider = name
+	}
+	return in
+}
+
+// isDefaultProvider recognises "default" and "default_9_35_0".
+func isDefaultProvider(name string) bool {
+	version, versioned := strings.CutPrefix(name, "default_")
+	if versioned {
+		return strings.IndexAny(version, "0123456789") == 0
+	}
+	return name == "default"
+}
+
+func (r *resource) Default(attribute string) (value string, ok bool) {
+	if r.inputs.Get(attribute).Is(jsonwalk.Unknown) {
+		return "", false
+	}
+	if inputs, listed := r.file.providers[r.provider]; listed {
+		if n := inputs.Get(attribute); !n.Is(jsonwalk.Unknown) {
+			value = n.Text
+		}
+	} else if n := r.file.config.Get("gcp:" + attribute); isDefaultProvider(parseURN(r.provider).name) && n.Text != hiddenSecret {
+		value = n.Text // a preview leaves out the providers that do not change
+	}
+	return value, true
+}
+
+// DefaultLabels makes up for pulumiLabels, which is always a secret.
+func (r *resource) DefaultLabels() (jsonwalk.Node, bool) {
+	return r.file.providers[r.provider].Get("default_labels"), true
+}
+
+// Computes is false because Pulumi marks every unknown value as such.
+func (r *resource) Computes([]string) bool { return false }
+
+// urn is "urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME".
+type urn struct{ stack, project, name string }
+
+func parseURN(text string) (u urn) {
+	u.stack, text, _ = strings.Cut(strings.TrimPrefix(text, "urn:pulumi:"), "::")
+	u.project, text, _ = strings.Cut(text, "::")
+	_, u.name, _ = strings.Cut(text, "::")
+	return u
+}

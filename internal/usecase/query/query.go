@@ -1,0 +1,84 @@
+// Package query answers questions about a store. It changes no record.
+package query
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
+	"github.com/driftsentinel/drift-sentinel/internal/service/records"
+	"github.com/driftsentinel/drift-sentinel/internal/store/health"
+	"github.com/driftsentinel/drift-sentinel/internal/store/projectids"
+	"github.com/driftsentinel/drift-sentinel/internal/store/settings"
+	"github.com/driftsentinel/drift-sentinel/internal/store/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/support/clock"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
+)
+
+// Config is what a Service reads.
+type Config struct {
+	Settings *settings.Store
+	Stacks   *stacks.Store
+	Projects *projectids.Store
+	Health   *health.Store
+	Records  *records.Service
+	Outbox   *outbox.Outbox
+	Clock    clock.Clock
+}
+
+// Service answers questions.
+type Service struct{ Config }
+
+// New returns a Service.
+func New(c Config) *Service { return &Service{c} }
+
+// ListStacks returns every stack, in order of name.
+func (s *Service) ListStacks(ctx context.Context) ([]estate.Stack, error) {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.listStacks(ctx, cfg.Policy)
+}
+
+func (s *Service) listStacks(ctx context.Context, p *policy.Policy) (list []estate.Stack, _ error) {
+	all, err := s.Stacks.All(ctx)
+	now := s.Clock.Now()
+	for _, st := range all {
+		c, cause := st.Coverage, st.StaleCause(p, now)
+		list = append(list, estate.Stack{
+			Name: p.Alias(st.Name), Synced: st.Synced, Stale: cause != "", Cause: cause, Locked: st.Activity(p, "", now).LockedUntil.After(now),
+			Resources: c.Resources, Unsupported: c.Unsupported, Unwatched: c.Unwatched, Unmatched: c.Unmatched, UnmatchedCount: c.UnmatchedCount,
+			Skipped: c.Skipped,
+		})
+	}
+	slices.SortFunc(list, func(a, b estate.Stack) int { return strings.Compare(a.Name, b.Name) })
+	return list, err
+}
+
+// Estate returns the whole store, for a report. The store must stay open while it is visited.
+func (s *Service) Estate(ctx context.Context) (*estate.Estate, error) {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := &estate.Estate{Time: s.Clock.Now()}
+	e.Stacks, err = s.listStacks(ctx, cfg.Policy)
+	if err != nil {
+		return nil, err
+	}
+	e.Resources = func(do func(estate.Resource) error) error {
+		return s.Records.Visit(ctx, "", func(r *records.Stored) error {
+			c := engine.Conditions{Now: e.Time, Policy: cfg.Policy, Mutes: cfg.Mutes, ProjectID: s.Records.CachedProjectID(r)}
+			if resource, exists := estate.Describe(&r.Record, c); exists {
+				return do(resource)
+			}
+			return nil
+		})
+	}
+	e.History = func(do func(engine.Interval) error) error { return s.Records.VisitHistory(ctx, do) }
+	return e, s.Projects.CacheAll(ctx)
+}
