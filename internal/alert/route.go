@@ -31,6 +31,8 @@ type KeyLog struct {
 	// Withheld is the newest change of a flapping key, to be announced when it Settles.
 	Withheld *engine.Change `json:"withheld,omitzero"`
 	Settles  time.Time      `json:"settles,omitzero"`
+	// DoubtTold means that the chats know that the code may have adopted the value.
+	DoubtTold bool `json:"doubt_told,omitzero"`
 	// MutedUntil is when a mute ends that keeps the finding from the routes of some of its stacks.
 	MutedUntil time.Time `json:"muted_until,omitzero"`
 }
@@ -131,6 +133,7 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 		if !slices.ContainsFunc(out.Changes, func(ch engine.Change) bool { return ch.Finding.Ref == k.Ref }) {
 			k.reroute(changesFor, r, c)
 			k.settle(changesFor, r, c)
+			k.withdrawFix(changesFor, r, c)
 		}
 	}
 	for _, change := range out.Changes {
@@ -143,7 +146,7 @@ func (m *NotificationLog) Route(r *engine.Record, out engine.Outcome, c engine.C
 		if isFirstNews && change.Type == engine.Updated {
 			change.Type = engine.Opened // only the notice topic knew of the info that it replaces
 		}
-		k.MutedUntil = (time.Time{})
+		k.MutedUntil, k.DoubtTold = time.Time{}, change.Finding.Doubt() != nil
 		if change.Type != engine.Closed {
 			k.addNotified(k.routes(change.Finding, r, c))
 		}
@@ -190,6 +193,18 @@ func (k *KeyLog) reroute(changesFor routed, r *engine.Record, c engine.Condition
 		added := slices.DeleteFunc(k.routes(f, r, c), func(to string) bool { return slices.Contains(kept, to) })
 		k.Notified = slices.Concat(kept, added)
 		changesFor.add(added, c.Policy.Knows, News, engine.Change{Type: engine.Opened, Finding: f})
+	}
+}
+
+// withdrawFix tells the chats, once, that the fix which they were offered may now undo what the code wants.
+// Other destinations were offered none.
+func (k *KeyLog) withdrawFix(changesFor routed, r *engine.Record, c engine.Conditions) {
+	f, exists := k.finding(r)
+	hadDirectFix := exists && f.Status == engine.Open && f.Kind != engine.Deleted
+	isNews := f.Doubt() != nil && !k.DoubtTold
+	if hadDirectFix && isNews && k.Withheld == nil {
+		k.DoubtTold = true
+		changesFor.add(k.Notified, c.Policy.IsChat, News, engine.Change{Type: engine.Updated, Finding: f})
 	}
 }
 

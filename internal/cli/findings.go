@@ -79,6 +79,9 @@ func values(f wire.View) (expected, actual string) {
 
 // nextApply returns the forecast, and names the resource if the apply would replace it.
 func nextApply(f wire.View) string {
+	if f.InDoubt {
+		return `in doubt (see "fix")`
+	}
 	if (engine.Verdict{Kind: f.Kind, NextApply: f.NextApply}).Replaces() {
 		return string(f.NextApply) + " (replaces " + f.Address + ")"
 	}

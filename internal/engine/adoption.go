@@ -26,7 +26,7 @@ func (j judge) withDoubt(v Verdict, adopters []*ownership.Claim) Verdict {
 		return v
 	}
 	c := adopters[0]
-	v.Adopter = &Adopter{j.conditions.Policy.Alias(c.Stack), c.Address, c.Tool, c.Workspace}
+	v.Adopter = &Adopter{j.conditions.Policy.Alias(c.Stack), c.Address, c.Tool, j.workspaceOf(c)}
 	return v
 }
 

@@ -96,3 +96,22 @@ func TestAFindingThatWasStoredOnlyAsAbsorbedIsInDoubt(t *testing.T) {
 		t.Errorf("the doubt is %+v, want stack app", doubt)
 	}
 }
+
+func TestAPlanSettlesTheDoubtOnlyForTheValueThatItWants(t *testing.T) {
+	for plan, want := range map[string]struct{ expected, doubt string }{
+		"env=prod": {"prod", ""}, "env=dev": {"dev", ""}, "env=other": {"prod", "app"},
+	} {
+		s := newStory(t)
+		app := s.stack("app", additive)
+		app.applies("env=prod")
+		s.cloud.shows("env=dev")
+		app.writes("env=dev")
+		s.cloud.shows("env=test")
+		app.plans(plan)
+		s.cloud.isScanned()
+		s.doubts(want.doubt)
+		if got := s.record.Findings[0].Expected.Value.String(); got != want.expected {
+			t.Errorf("after a plan of %s it expects %s, want %s", plan, got, want.expected)
+		}
+	}
+}

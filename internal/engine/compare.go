@@ -71,7 +71,7 @@ func (v Verdict) wrong(why Reason, severity Severity, next NextApply) Verdict {
 
 // from attributes a verdict to a claim.
 func (j judge) from(v Verdict, c *ownership.Claim) Verdict {
-	v.Stack, v.Address, v.Tool, v.Workspace, v.Basis = j.conditions.Policy.Alias(c.Stack), c.Address, c.Tool, c.Workspace, c.Basis
+	v.Stack, v.Address, v.Tool, v.Workspace, v.Basis = j.conditions.Policy.Alias(c.Stack), c.Address, c.Tool, j.workspaceOf(c), c.Basis
 	if m := c.Map(v.Field); m != nil && m.Key(v.Key).Expected.Present {
 		v.Basis = m.Key(v.Key).Basis
 	}

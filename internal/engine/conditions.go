@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
@@ -30,6 +31,8 @@ type Conditions struct {
 
 // Activity is what is known of a stack's runs. The zero Activity is a stack whose runs cannot be seen.
 type Activity struct {
+	// Workspace selects the stack in its tool, if its source tells that.
+	Workspace string
 	// SeesLocks is true when the stack's locks can be seen, so that no lock means no run.
 	SeesLocks bool
 	// LockedUntil is when its present lock or hold expires, and UnreadUntil when to stop waiting
@@ -39,6 +42,10 @@ type Activity struct {
 }
 
 func (c Conditions) runsOf(stack string) ownership.Runs { return c.Stacks[stack].Runs }
+
+func (j judge) workspaceOf(c *ownership.Claim) string {
+	return cmp.Or(j.conditions.Stacks[c.Stack].Workspace, c.Workspace)
+}
 
 // Subject describes a verdict to the policy's matchers.
 func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {

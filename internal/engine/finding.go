@@ -93,7 +93,7 @@ type Verdict struct {
 	Lowered bool `json:"lowered,omitzero"`
 	// Required is set for a breach.
 	Required *Required `json:"required,omitzero"`
-	// Immutable means, for a breach, that an apply which sets the label may replace the resource.
+	// Immutable means that an apply which sets the label may replace the resource, although NextApply does not say so.
 	Immutable  bool       `json:"immutable,omitzero"`
 	Compliance Compliance `json:"-"`
 }

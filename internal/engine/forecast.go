@@ -30,6 +30,10 @@ func forecastReplacement(verdicts []Verdict, claimed []claimedMap) {
 	case slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.MayReplace }):
 		next = Unknowable
 	default:
+		blockReplaces := slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.BlockReplaces })
+		for i, v := range verdicts {
+			verdicts[i].Immutable = blockReplaces && v.willBeRepaired()
+		}
 		return
 	}
 	for i, v := range verdicts {
@@ -43,13 +47,13 @@ func forecastReplacement(verdicts []Verdict, claimed []claimedMap) {
 // map repairs them all.
 func shareReplacement(verdicts []Verdict) {
 	for _, cause := range verdicts {
-		if !cause.Replaces() {
+		if !cause.Replaces() && !cause.MayReplace() {
 			continue
 		}
 		for i, v := range verdicts {
 			sameResourceInCode := v.Stack == cause.Stack && v.Address == cause.Address
 			if sameResourceInCode && v.willBeRepaired() {
-				verdicts[i].NextApply = WillCreate
+				verdicts[i].NextApply = cause.NextApply
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (j judge) forEachStack(claims []*ownership.Claim, compare func(judge) Verdi
 		j.stack = j.conditions.Policy.Alias(c.Stack)
 		if !slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Stack == j.stack }) {
 			v := compare(j)
-			v.Stack, v.Address, v.Tool, v.Workspace = j.stack, c.Address, c.Tool, c.Workspace
+			v.Stack, v.Address, v.Tool, v.Workspace = j.stack, c.Address, c.Tool, j.workspaceOf(c)
 			verdicts = append(verdicts, j.underPolicy(v))
 		}
 	}

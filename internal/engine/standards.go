@@ -197,7 +197,7 @@ func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 		},
 	}, claim)
 	if m := claim.Map(about.Field); m != nil {
-		v.Immutable = m.Traits.Replaces || m.Traits.MayReplace
+		v.Immutable = m.Traits.Replaces || m.Traits.MayReplace || m.Traits.BlockReplaces
 	}
 	if !v.Actual.Present {
 		v.Kind, v.Reason = MissingLabel, RequiredByPolicy

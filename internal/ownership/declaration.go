@@ -120,6 +120,9 @@ type Traits struct {
 	Replaces bool `json:"replaces,omitzero"`
 	// MayReplace means that some releases of the provider do so, and the file does not tell which it is from.
 	MayReplace bool `json:"may_replace,omitzero"`
+	// BlockReplaces means that the resource has a block, such as a boot disk, whose labels are another
+	// record's and whose drift would make an apply replace the resource.
+	BlockReplaces bool `json:"block_replaces,omitzero"`
 	// Partial means that the resource owns some keys of an object that something else created.
 	Partial bool `json:"partial,omitzero"`
 	// Hidden matches undeclared keys that the provider cannot see or leaves alone, except for

@@ -156,6 +156,8 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 		rd.adopt(name, want, entry.Owner) // the code ignores the drifted value, or has adopted it
 	case neverOwned:
 		rd.expect(name, label.Slot{}, "") // so the tool will not remove it either
+	case k.MayBeAdopted() && want == k.State:
+		rd.expect(name, want, entry.Owner) // the code has adopted it, and the cloud has moved on since
 	default:
 		p := &Proposal{Want: want, Owner: entry.Owner}
 		if !k.Expected.Present {
@@ -165,6 +167,7 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 			}
 		}
 		m.edit(name).Proposal = p
+		return // what the code wanted until this change is still not known
 	}
 	m.edit(name).ruleOutAdoption()
 

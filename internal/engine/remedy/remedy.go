@@ -59,6 +59,8 @@ func For(resource, assetType string, f engine.Finding) (c Commands) {
 		c = forBreach(resource, assetType, f)
 	case f.MayReplace():
 		c.Advice = "An apply would fix it, but older providers destroy and recreate the resource in code to do so. Read its plan first."
+	case repairs && f.Immutable:
+		c.Advice = "An apply would fix it, but may destroy and recreate the resource in code if its boot disk's labels have drifted too. Read its plan first."
 	case repairs && f.Address != "":
 		c.Apply, c.Replaces = apply(f.Verdict), f.Replaces()
 	}

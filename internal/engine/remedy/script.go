@@ -80,7 +80,7 @@ func heading(stack string) string {
 	if stack == "" {
 		return "These are in no stack, and need someone to choose a value or to use the console:"
 	}
-	return "Stack " + stack + " needs an apply or a change to its code:"
+	return "Stack " + stack + " needs a plan, an apply or a change to its code:"
 }
 
 // fewestCalls splits edits that cannot share a call: into updates and removals, or else into halves.

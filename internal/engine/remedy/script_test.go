@@ -81,7 +81,7 @@ func TestAScriptHasOneCallForEachResource(t *testing.T) {
 	if diff := cmp.Diff(want, run(t, script)); diff != "" {
 		t.Errorf("calls (-want +got):\n%s", diff)
 	}
-	for _, comment := range []string{"--update-labels=team=VALUE\n", "# Stack app needs an apply", "terraform apply -target=a.b\n"} {
+	for _, comment := range []string{"--update-labels=team=VALUE\n", "# Stack app needs a plan, an apply", "terraform apply -target=a.b\n"} {
 		if !strings.Contains(script, comment) {
 			t.Errorf("no %q in:\n%s", comment, script)
 		}

@@ -52,6 +52,8 @@ type View struct {
 	Claims    []RivalView      `json:"claims,omitempty"`
 	Until     time.Time        `json:"until,omitzero"`
 	Required  *engine.Required `json:"required,omitempty"`
+	// InDoubt means that the code may have adopted the value, in which case NextApply does not hold.
+	InDoubt bool `json:"-"`
 }
 
 // ActorView says who made a change: one actor, several candidates, or nobody known.
@@ -76,7 +78,7 @@ func ViewOf(f engine.Finding, resource, assetType string) View {
 		Resource: resource, AssetType: assetType, Field: f.Field, Key: f.Key, Kind: f.Kind,
 		Expected: f.Expected.Text(), Actual: f.Actual.Text(), Owner: f.Owner, Basis: f.Basis, Severity: f.Severity, Status: f.Status,
 		Absorbed: f.Absorbed, NextApply: f.NextApply, Stack: f.Stack, Address: f.Address, Since: f.FirstDiffered.UTC(),
-		Reason: f.Reason, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(), Required: f.Required,
+		Reason: f.Reason, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(), Required: f.Required, InDoubt: f.Doubt() != nil,
 	}
 	if len(f.Actors) == 1 {
 		a := f.Actors[0]

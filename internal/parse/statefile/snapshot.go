@@ -16,6 +16,9 @@ type PollResult struct {
 	State   Object
 	Partial bool
 
+	// Workspace is what the service calls the stack now, if a stack can be renamed there.
+	Workspace string
+
 	// The rest is for a source that keeps a history.
 
 	// Earlier lists the states between the last one that was read and State, oldest first.

@@ -65,6 +65,9 @@ func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.
 		LockedUntil: times.Latest(lastExpiry(st.Locks, p), lastExpiry(st.Holds, p)),
 		Runs:        ownership.Runs{List: st.impliedRuns(p), KnownSince: st.RunsKnownSince},
 	}
+	if st.Location != nil {
+		a.Workspace = cmp.Or(st.Workspace, st.Location.Workspace())
+	}
 	for _, run := range st.runs(p) {
 		// A stale lock explains nothing, or it would hide drift for longer than lock_ttl.
 		isStale := indexOf(st.Locks, run.ID) >= 0 && !run.End.After(now)

@@ -12,6 +12,7 @@ import (
 
 // ApplyPoll takes in what the stack's source holds now.
 func (st *Stack) ApplyPoll(snapshot statefile.PollResult, p *policy.Policy, now time.Time) {
+	st.Workspace = cmp.Or(snapshot.Workspace, st.Workspace)
 	st.applyLocks(snapshot, now)
 	for _, run := range snapshot.Runs {
 		st.addRunOfHistory(run)

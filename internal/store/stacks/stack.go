@@ -47,6 +47,8 @@ type Stack struct {
 	Newest      statefile.Object    `json:"newest,omitzero"`
 	Refused     bool                `json:"refused,omitzero"`
 	UnreadSince time.Time           `json:"behind,omitzero"`
+	// Workspace is what its source last called it. Name stays when a workspace is renamed.
+	Workspace string `json:"workspace,omitzero"`
 	// Earlier lists the states that are to be read before Newest, oldest first.
 	Earlier []statefile.Object `json:"earlier,omitempty"`
 	// LastPlan is the generation of the last plan that was read from the source.

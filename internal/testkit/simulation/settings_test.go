@@ -26,6 +26,10 @@ const (
 // changeSettings adds a rule or a mute that covers everything, or takes it away again. It can run in the
 // middle of an event.
 func (w *world) changeSettings() {
+	if len(w.running) > 1 && w.running[0].changesSettings {
+		return
+	}
+	w.running[len(w.running)-1].changesSettings = true
 	w.log("change the settings from %d", w.restriction)
 	w.counts.SettingsChanges++
 	change := w.counts.SettingsChanges

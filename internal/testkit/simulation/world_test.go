@@ -94,9 +94,10 @@ type world struct {
 
 // attempt is a job that has begun.
 type attempt struct {
-	role    role
-	spared  bool // no more failures
-	crashed bool
+	role            role
+	spared          bool // no more failures
+	crashed         bool
+	changesSettings bool
 }
 
 func newWorld(seed uint64, faults func(*world) fault, logf func(string, ...any)) *world {

@@ -55,7 +55,8 @@ func (s *Server) update(id, ts string, m message) answer {
 }
 
 func (s *Server) has(c *channel, ts string) bool {
-	return slices.ContainsFunc(s.posts, func(p Post) bool { return p.Channel == c.name && p.TS == ts })
+	isRestored := slices.ContainsFunc(s.restored, func(p Post) bool { return p.TS == ts })
+	return isRestored || slices.ContainsFunc(s.posts, func(p Post) bool { return p.Channel == c.name && p.TS == ts })
 }
 
 func (s *Server) refuse(status int, code string) answer {

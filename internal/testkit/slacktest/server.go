@@ -43,6 +43,7 @@ type Server struct {
 	channels map[string]*channel // by name and by ID
 	posts    []Post
 	edits    []Post
+	restored []Post // posted before the server began
 	refused  int
 }
 
@@ -98,6 +99,16 @@ func (s *Server) Fail(channel string, status int, body string, retryAfter time.D
 
 // Recover ends what Fail began.
 func (s *Server) Recover(channel string) { s.Fail(channel, 0, "", 0, 0) }
+
+// Restore tells the server of a message that was posted before it began, as a stored sample's were.
+func (s *Server) Restore(channelID, ts string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.channels[channelID] == nil {
+		s.channels[channelID] = &channel{name: channelID, id: channelID}
+	}
+	s.restored = append(s.restored, Post{TS: ts})
+}
 
 // Posts returns the messages as they were first posted, oldest first.
 func (s *Server) Posts() []Post {

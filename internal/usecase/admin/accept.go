@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/service/records"
 	"github.com/driftsentinel/drift-sentinel/internal/store"
+	"github.com/driftsentinel/drift-sentinel/internal/support/parallel"
 )
 
 // Accept says that the live values of one resource's chosen keys are right for now, and returns the
@@ -70,17 +72,27 @@ func (s *Service) LiftAcceptances(ctx context.Context, chosen Chosen) ([]wire.Vi
 }
 
 // editChosen edits each record, and returns the findings that the edits touched, in order of resource.
+// A record that cannot be written is an error, and stops no other.
 func (s *Service) editChosen(ctx context.Context, chosen Chosen, edit func(*records.Stored, []engine.Finding) []wire.View) ([]wire.View, error) {
 	var mu sync.Mutex
 	touched := map[store.Ref][]wire.View{} // an edit may run twice, and its last run counts
-	err := s.records.UpdateMany(ctx, records.Change{Edit: func(r *records.Stored) (bool, error) {
-		views := edit(r, chosen[r.Ref()])
-		mu.Lock()
-		defer mu.Unlock()
-		touched[r.Ref()] = views
-		return len(views) > 0, nil
-	}}, slices.Collect(maps.Keys(chosen)), nil)
+	unwritten := map[store.Ref]error{}
+	err := s.records.UpdateMany(ctx, records.Change{
+		Edit: func(r *records.Stored) (bool, error) {
+			views := edit(r, chosen[r.Ref()])
+			mu.Lock()
+			defer mu.Unlock()
+			touched[r.Ref()] = views
+			return len(views) > 0, nil
+		},
+		OnBad: func(bad *records.BadRecord) {
+			mu.Lock()
+			defer mu.Unlock()
+			delete(touched, bad.Doc.Ref)
+			unwritten[bad.Doc.Ref] = bad
+		},
+	}, slices.Collect(maps.Keys(chosen)), nil)
 	all := slices.Concat(slices.Collect(maps.Values(touched))...)
 	slices.SortStableFunc(all, func(a, b wire.View) int { return strings.Compare(a.Resource, b.Resource) })
-	return all, err
+	return all, errors.Join(err, parallel.Join(slices.Collect(maps.Values(unwritten))...))
 }

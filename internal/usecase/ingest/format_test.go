@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -54,12 +55,17 @@ func readSample(t *testing.T, path string) (sample []store.Doc) {
 	return sample
 }
 
+var storedThread = regexp.MustCompile(`"channel":"(\w+)","ts":"([\d.]+)"`)
+
 // openSample loads a sample into a new rig, and sets its clock.
 func openSample(t *testing.T, path string, now time.Time) *rig.Rig {
 	t.Helper()
 	r := rig.New(t)
 	for _, doc := range readSample(t, path) {
 		r.Must(r.Meter.Commit(t.Context(), store.Write{Op: store.Set, Doc: doc}))
+		for _, thread := range storedThread.FindAllStringSubmatch(string(doc.Body), -1) {
+			r.Slack.Restore(thread[1], thread[2])
+		}
 	}
 	r.Pass(now.Sub(rig.Start))
 	return r
@@ -90,7 +96,7 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	r.Must(errors.Join(err, json.Unmarshal(text, &released)))
 	status, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	added := cmp.Options{cmpopts.IgnoreFields(wire.View{}, "Basis"), cmpopts.IgnoreFields(query.ShownFinding{}, "Project", "Fix", "Source", "Record", "Waiting")}
+	added := cmp.Options{cmpopts.IgnoreFields(wire.View{}, "Basis", "InDoubt"), cmpopts.IgnoreFields(query.ShownFinding{}, "Project", "Fix", "Source", "Record", "Waiting")}
 	if diff := cmp.Diff(released, *status, cmpopts.IgnoreFields(query.Status{}, "Stacks", "Hidden"), added); diff != "" {
 		t.Errorf("status (-as released +now):\n%s", diff)
 	}
@@ -116,7 +122,7 @@ func TestTheFullSampleOpensWhole(t *testing.T) {
 	r.Must(err)
 	for _, was := range released.Findings {
 		same := func(f query.ShownFinding) bool {
-			return cmp.Equal(was.View, f.View, cmpopts.IgnoreFields(wire.View{}, "Basis"))
+			return cmp.Equal(was.View, f.View, cmpopts.IgnoreFields(wire.View{}, "Basis", "InDoubt"))
 		}
 		if was.Status == engine.Open && !slices.ContainsFunc(status.Findings, same) {
 			t.Errorf("the finding on %s %s has changed", was.Resource, was.Key)

@@ -228,6 +228,10 @@ func (s *sampler) adoption() {
 		"boot_disk": []object{{"source": "required", "initialize_params": []object{{"labels": rig.Declared()}}}},
 	})
 	s.syncState("old-provider", vm)
+	s.syncState("boot-disk", block("google_compute_instance", "labelled", object{
+		"id": "projects/example-prod/zones/us-east1-b/instances/labelled", "name": "labelled", "labels": rig.Declared(),
+		"boot_disk": []object{{"initialize_params": []object{{"labels": rig.Declared()}}}},
+	}))
 	s.show("//compute.googleapis.com/projects/example-prod/zones/us-east1-b/disks/required", "compute.googleapis.com/Disk", object{"labels": rig.Declared()})
 }
 

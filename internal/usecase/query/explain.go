@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/alert"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/remedy"
 	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
@@ -89,6 +90,9 @@ func (s *Service) addNotes(ctx context.Context, k *KeyExplained, r *records.Stor
 				note("the acceptance ends at %s", formatTime(a.Until))
 			}
 		}
+	}
+	if fix := remedy.For(r.Name, r.AssetType, f); f.Kind != "" && fix.Plan != "" {
+		note("%s To settle that: %s", fix.Advice, fix.Plan)
 	}
 	if f.Status == engine.Pending && !f.Until.IsZero() {
 		note("held as pending; it is judged again at %s", formatTime(f.Until))

@@ -228,3 +228,19 @@ func TestARefusingBucketIsAskedAgain(t *testing.T) {
 	r.Wait(9*time.Minute, time.Minute)
 	r.Expect("0s #drift: is unreadable", "11m0s #drift: can be read again")
 }
+
+func TestAChatHearsOnceThatItsFixIsInDoubt(t *testing.T) {
+	r, bucket := rig.WithBucket(t)
+	r.Pass(time.Hour)
+	r.Edit("b0", "team", "data")
+	r.Expect("1h0m0s #drift: --update-labels=team=billing")
+	for range 2 {
+		r.Pass(time.Hour)
+		r.Must(r.Ingest.Process(t.Context(), bucket.Write(rig.StateObject, r.State(r.Cloud["b0"], "b0"))))
+	}
+	r.Wait(time.Hour, time.Minute)
+	if posts := r.Expect("2h0m0s #drift: may have adopted"); strings.Contains(posts[0].All, "gcloud storage") {
+		t.Errorf("it still offers the fix: %s", posts[0].All)
+	}
+	r.Topic.Want(engine.Opened)
+}

@@ -370,3 +370,19 @@ func TestAppliedDoesNotOverruleAKnownRefresh(t *testing.T) {
 		m.expects("billing")
 	})
 }
+
+func TestCommandsSelectAWorkspaceByItsPresentName(t *testing.T) {
+	m := newHCPTeam(t)
+	m.Edit("b0", "team", "by-hand")
+	m.service.Rename(m.stack, "renamed")
+	m.service.Start(m.stack, hostedtest.Apply).Finish(m.stateOf(rig.Declared(), "b1"))
+	m.waits()
+	m.Edit("b1", "team", "by-hand")
+	status, err := m.Query.Status(t.Context(), false)
+	m.Must(err)
+	for i, want := range []string{"TF_WORKSPACE=renamed terraform", "TF_WORKSPACE=app terraform"} {
+		if got := status.Findings[i].Fix.Apply; !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

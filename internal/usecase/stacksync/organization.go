@@ -171,5 +171,9 @@ func (s *Service) hostedStack(ctx context.Context, at statefile.Location) (*stac
 	if wasReplaced {
 		return st, nil
 	}
+	// Commands under its former name would now select the new workspace.
+	if err := errors.Join(s.pollUnattended(ctx, Request{Stack: st.Name}, *st.Location, nil), s.judgeClaimed(ctx, st.Name)); err != nil {
+		return nil, err
+	}
 	return s.Stacks.Load(ctx, at.Stack+"@"+at.State)
 }

@@ -41,7 +41,7 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 			laterStateWasRead = lock.End.Before(st.LastState.Time)
 		})
 		if laterStateWasRead { // it may have been judged as if this lock's run had written it
-			err = parallel.Join(err, s.Records.UpdateTagged(ctx, records.Change{}, records.TagClaimedBy(at.Stack)))
+			err = parallel.Join(err, s.judgeClaimed(ctx, at.Stack))
 		}
 		return err
 	}
@@ -122,6 +122,7 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 	}
 	var snapshot statefile.PollResult
 	var pollErr error
+	wasRenamed := false
 	p, token := cfg.Policy, docs.NewToken()
 	st, err := s.editStack(ctx, req.Stack, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
 		st.Location, st.PollAt = &at, time.Time{}
@@ -135,7 +136,9 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 		case pollErr != nil:
 			return pollErr
 		}
+		formerName := st.Workspace
 		s.applyPoll(tx, p, st, snapshot)
+		wasRenamed = formerName != "" && st.Workspace != formerName
 		if notified != nil {
 			notified(st)
 		}
@@ -148,6 +151,11 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 		return nil, err
 	}
 
+	if wasRenamed { // its findings' commands name the workspace
+		if err := s.judgeClaimed(ctx, req.Stack); err != nil {
+			return nil, err
+		}
+	}
 	var report *Report
 	maySync := !req.unattended || st.IsSyncingAs(token)
 	switch {
@@ -210,4 +218,9 @@ func (s *Service) syncStates(ctx context.Context, req Request, p *policy.Policy,
 			return nil, cmp.Or(err, records.ErrSuperseded)
 		}
 	}
+}
+
+// judgeClaimed judges every record of a stack again.
+func (s *Service) judgeClaimed(ctx context.Context, stack string) error {
+	return s.Records.UpdateTagged(ctx, records.Change{}, records.TagClaimedBy(stack))
 }

@@ -221,9 +221,6 @@ func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) 
 	y.file = doc.File(req.Stack)
 	y.file.First, y.file.Ignores, y.file.Written, y.file.Planned = before.Synced.IsZero(), req.Ignores, req.Written, req.Planned
 	y.file.Workspace = req.Workspace
-	if before.Location != nil {
-		y.file.Workspace = before.Location.Workspace()
-	}
 	switch {
 	case req.Baseline:
 		y.file.Kind, y.file.Planned = ownership.Baseline, doc.Time

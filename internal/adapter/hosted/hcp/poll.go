@@ -55,6 +55,7 @@ func (s Source) Poll(ctx context.Context, at statefile.Location, read statefile.
 		}
 	}
 	addActiveRun(&snapshot, w, active)
+	snapshot.Workspace = w.Attributes.Name
 	return snapshot, nil
 }
 

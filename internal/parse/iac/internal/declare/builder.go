@@ -24,11 +24,21 @@ func NewBuilder(tool ownership.Tool) *Builder {
 // State adds an instance that a state manages.
 func (b *Builder) State(in *Instance) {
 	if s := b.locate(in); s != nil {
-		b.doc.Resources = append(b.doc.Resources, s.state())
+		resource := s.state()
 		for _, inline := range onePerAsset(s.inline(b.doc.Tool), (*subject).hasKeys) {
-			b.secondary = append(b.secondary, inline.state())
+			block := inline.state()
+			b.secondary = append(b.secondary, block)
+			for i := range resource.Maps {
+				traits := &resource.Maps[i].Traits
+				traits.BlockReplaces = traits.BlockReplaces || slices.ContainsFunc(block.Maps, driftMayReplace)
+			}
 		}
+		b.doc.Resources = append(b.doc.Resources, resource)
 	}
+}
+
+func driftMayReplace(m ownership.Declared) bool {
+	return len(m.Keys) > 0 && (m.Traits.Replaces || m.Traits.MayReplace)
 }
 
 // Superseded adds an instance that a state keeps only until it can be deleted. It claims nothing
