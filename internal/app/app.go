@@ -53,7 +53,9 @@ func Open(ctx context.Context, c Config) (*App, error) {
 		o.Reject = clients.reject
 	}
 	if c.DryRun {
-		o.Store, o.Endpoints, o.Reject = &memory.Store{Base: o.Store}, nil, nil
+		o.Store = &memory.Store{Base: o.Store}
+		o.Endpoints = nil
+		o.Reject = nil
 	}
 	a := &App{UseCases: Wire(o), Options: o, Clients: clients, config: c, db: db}
 	botWithoutDefault := c.Getenv(slackTokenVariable) != "" && c.Getenv(slackChannelVariable)+c.Getenv(slackWebhookVariable) == ""

@@ -98,7 +98,7 @@ func (c *Clients) Topic(name string) (*topic.Topic, error) {
 	return topic.New(client, name), nil
 }
 
-// reject publishes to the reject topic what Pub/Sub will take of a message.
+// reject publishes a message to the reject topic, without the parts that Pub/Sub would refuse.
 func (c *Clients) reject(ctx context.Context, m feed.Message) error {
 	const maxData, maxAttributes, maxKey, maxValue = 9 << 20, 100, 256, 1024
 	t, err := c.Topic(c.config.RejectTopic)

@@ -8,7 +8,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// Has reports whether an instance has an attribute, which dates its provider.
+// Has reports whether an instance has an attribute, which shows how recent its provider is.
 type Has func(attribute string) bool
 
 // Additive returns how a tool treats the map on an instance that has an effective_ map.
@@ -31,7 +31,7 @@ func DatingAttributes() (attributes []string) {
 	return attributes
 }
 
-// departure is a row of traits.tsv.
+// departure is a row of traits.tsv: a way in which a provider treats a map unusually.
 type departure struct {
 	model   label.Pattern
 	traits  []string

@@ -82,7 +82,8 @@ func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
 	if selectsNothing && !r.list {
 		return usage(cmd, `name a resource by its full name, its address or its short name, or give a matcher such as --stack`)
 	}
-	twoResources, twoKeys := len(args) > 0 && len(r.match.Resource) > 0, len(args) > 1 && len(r.match.Key) > 0
+	twoResources := len(args) > 0 && len(r.match.Resource) > 0
+	twoKeys := len(args) > 1 && len(r.match.Key) > 0
 	switch {
 	case twoResources, twoKeys:
 		return usage(cmd, "give a resource or key as an operand or as a matcher, not both")
@@ -156,7 +157,7 @@ func (r *acceptRun) terms(cmd *cobra.Command) (terms engine.Terms, err error) {
 	return terms, nil
 }
 
-// keyChoice reads the operands, beside which --field is the only matcher.
+// keyChoice returns the keys that the operands select. --field is the only matcher allowed with them.
 func (r *acceptRun) keyChoice(args []string) (choice records.KeyChoice, err error) {
 	if len(args) == 0 {
 		return choice, nil

@@ -35,7 +35,8 @@ func (r *checkRun) readSources(ctx context.Context) error {
 		}
 		for _, path := range paths {
 			doc, err := r.readDocument(path)
-			isOtherFile, isPlan := errors.Is(err, reader.ErrUnrecognised) && !mustBeState(path), err == nil && doc.Plan
+			isOtherFile := errors.Is(err, reader.ErrUnrecognised) && !mustBeState(path)
+			isPlan := err == nil && doc.Plan
 			isNoState := isOtherFile || isPlan
 			if isNoState && path != root {
 				continue
@@ -65,7 +66,8 @@ func (r *checkRun) readSources(ctx context.Context) error {
 	for i := range files {
 		f := &files[i]
 		f.stack = stackAmong(files[:i], *f)
-		if r.stack != "" && !f.doc.Plan && f.stack != files[0].stack {
+		isAnotherStacksState := !f.doc.Plan && f.stack != files[0].stack
+		if r.stack != "" && isAnotherStacksState {
 			return errors.New("--stack names one stack, and these are states of several; leave it out, or check them one by one")
 		}
 		add := r.check.AddDocument
@@ -109,8 +111,8 @@ func overlap(a, b *iac.Document) bool {
 	for _, d := range a.Resources {
 		has[cmp.Or(d.Name, d.Address)] = true
 	}
-	return len(a.Resources) == 0 || len(b.Resources) == 0 ||
-		slices.ContainsFunc(b.Resources, func(d ownership.Declaration) bool { return has[cmp.Or(d.Name, d.Address)] })
+	eitherIsEmpty := len(a.Resources) == 0 || len(b.Resources) == 0
+	return eitherIsEmpty || slices.ContainsFunc(b.Resources, func(d ownership.Declaration) bool { return has[cmp.Or(d.Name, d.Address)] })
 }
 
 // shareResource reports whether a plan was made against a state that has one of this one's resources.
@@ -121,6 +123,7 @@ func shareResource(state, plan *iac.Document) bool {
 		has[place{d.Name, d.Address}], has[place{name: d.Name}] = true, d.Name != ""
 	}
 	return slices.ContainsFunc(plan.Resources, func(d ownership.Declaration) bool {
-		return has[place{d.Name, d.Address}] || d.Action == ownership.Keep && has[place{name: d.Name}]
+		keptUnderAnyAddress := d.Action == ownership.Keep && has[place{name: d.Name}]
+		return has[place{d.Name, d.Address}] || keptUnderAnyAddress
 	})
 }

@@ -182,8 +182,9 @@ func (c *cli) finishPart(ctx context.Context, a *app.App, part apply.Part, st *h
 func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *heldStack) (err error) {
 	request := st.request
 	request.Applied = st.kind == apply.FullApply && part.Succeeded && part.KindIsSure
+	wasRemoved := part.RemovesStack && part.Succeeded
 	// After "run --all destroy", Terragrunt cannot pull the state of a unit whose dependency is gone.
-	wasRemoved, wasEmptied := part.RemovesStack && part.Succeeded, part.Unit != "" && part.Destroys && request.Applied
+	wasEmptied := part.Unit != "" && part.Destroys && request.Applied
 	if wasRemoved || wasEmptied {
 		request.Document = &iac.Document{Tool: part.Tool}
 	} else {

@@ -48,8 +48,13 @@ type setup struct {
 func (c *cli) settings(s setup) (app.Config, error) {
 	config, err := app.FromEnv(c.Getenv)
 	config.Store, config.PolicyFile = cmp.Or(c.store, config.Store), cmp.Or(c.config, config.PolicyFile)
-	config.SQLite, config.Cloud, config.OnNotice, config.OnProgress = OpenSQLite, s.cloud, s.onNotice, c.progress.show
-	config.DryRun, config.OnSkip, config.Log = s.dryRun, s.onSkip, slog.New(warnings{c})
+	config.SQLite = OpenSQLite
+	config.Cloud = s.cloud
+	config.OnNotice = s.onNotice
+	config.OnProgress = c.progress.show
+	config.DryRun = s.dryRun
+	config.OnSkip = s.onSkip
+	config.Log = slog.New(warnings{c})
 	if s.readOnly || s.mustExist {
 		config.SQLite = openExistingSQLite
 	}

@@ -146,7 +146,7 @@ func (c *cli) printStatus(s *query.Status, findings stream.Each[query.Found], ta
 	return nil
 }
 
-// printStatusJSON prints a status that has no findings, with these in its empty list.
+// printStatusJSON prints a status, and streams the findings into its empty list.
 func (c *cli) printStatusJSON(s *query.Status, findings stream.Each[query.Found]) error {
 	const indent = "    "
 	var frame, item bytes.Buffer
@@ -155,7 +155,8 @@ func (c *cli) printStatusJSON(s *query.Status, findings stream.Each[query.Found]
 	}
 	head, tail, _ := strings.Cut(frame.String(), "[]") // the findings are its first member
 	c.printf("%s[", head)
-	encoder, separator, end := jsonEncoder(&item, indent), "", ""
+	encoder := jsonEncoder(&item, indent)
+	var separator, end string
 	err := findings(func(f query.Found) error {
 		item.Reset()
 		if err := encoder.Encode(f.Shown()); err != nil {

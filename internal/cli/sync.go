@@ -91,7 +91,8 @@ func isSourceURL(source string) bool {
 }
 
 func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
-	hasFiles, hasCode := len(sources) > 0 || r.baseline != "", r.code != "" && r.request.Stack != ""
+	hasFiles := len(sources) > 0 || r.baseline != ""
+	hasCode := r.code != "" && r.request.Stack != ""
 	if !hasFiles && !hasCode {
 		return usage(cmd, "name a state, a plan, a directory or a URL such as gs://BUCKET/PREFIX, or give both --stack and --code")
 	}
@@ -171,10 +172,11 @@ func (r *syncRun) source(ctx context.Context, url string) {
 }
 
 func (r *syncRun) checkCount(states int) error {
+	needsOneState := r.request.Stack != "" || r.code != ""
 	switch {
 	case states == 0:
 		return errors.New("no state was found there; name a file, or a place that holds .tfstate files or Pulumi stacks")
-	case states > 1 && (r.request.Stack != "" || r.code != ""):
+	case states > 1 && needsOneState:
 		return errors.New("it holds several states, and --stack and --code are for one; sync them one by one, or leave those out")
 	}
 	return nil
@@ -225,14 +227,16 @@ func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document
 	request.Source, request.Document, request.Workspace = displayName(path), doc, localWorkspace(path)
 	if request.Stack == "" {
 		request.Stack = stackName(root, path, doc)
-		namedByPath, namesItself := !doc.Plan && path != "-", doc.Tool == ownership.Pulumi && doc.Lineage != ""
+		namedByPath := !doc.Plan && path != "-"
+		namesItself := doc.Tool == ownership.Pulumi && doc.Lineage != ""
 		other := r.named[request.Stack]
 		nameIsTaken := other != "" && other != path
+		mayShareName := doc.Plan || request.Force
 		switch {
 		case !namedByPath && !namesItself:
 			r.record(request.Source, nil, errors.New("it does not say which stack it is of; name one with --stack"))
 			return
-		case nameIsTaken && !doc.Plan && !request.Force:
+		case nameIsTaken && !mayShareName:
 			r.record(path, nil, fmt.Errorf("it would share the stack name %q with %s; sync it with --stack", request.Stack, other))
 			return
 		}

@@ -110,10 +110,12 @@ func (c *checker) shape(n *yaml.Node, t reflect.Type, path string) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	needsValue := inMatcher(path) || restrictsValue(path)
 	switch kind := t.Kind(); {
 	case n.Tag == "!!null":
 		// An empty matcher part would match everything, and an empty item would vanish from its list.
-		if inMatcher(path) || restrictsValue(path) || strings.HasSuffix(path, "]") {
+		isListItem := strings.HasSuffix(path, "]")
+		if needsValue || isListItem {
 			c.fail(path, "has no value; give one or remove the key")
 		}
 	case t == reflect.TypeFor[Regexp]():
@@ -129,7 +131,7 @@ func (c *checker) shape(n *yaml.Node, t reflect.Type, path string) {
 			c.fail(path, `must be a list, each item starting with "- "`)
 			return
 		}
-		if len(n.Content) == 0 && (inMatcher(path) || restrictsValue(path)) {
+		if len(n.Content) == 0 && needsValue {
 			c.fail(path, "is an empty list; give a value or remove the key")
 		}
 		for i, item := range n.Content {

@@ -54,7 +54,7 @@ type Client struct {
 	clock   clock.Clock
 	http    *http.Client
 	limiter *rate.Limiter
-	// base is nil if unusable says why nothing can be sent.
+	// base is nil if nothing can be sent, and unusable then says why.
 	base     *url.URL
 	unusable error
 
@@ -85,7 +85,8 @@ func New(s Service, getenv func(string) string, c clock.Clock) *Client {
 func isPrivateChannel(u *url.URL) bool {
 	addr, err := netip.ParseAddr(u.Hostname())
 	isLoopback := u.Hostname() == "localhost" || err == nil && addr.IsLoopback()
-	isEncrypted, isLocal := u.Scheme == "https" && u.Host != "", u.Scheme == "http" && isLoopback
+	isEncrypted := u.Scheme == "https" && u.Host != ""
+	isLocal := u.Scheme == "http" && isLoopback
 	return isEncrypted || isLocal
 }
 
@@ -239,7 +240,7 @@ func (c *Client) refused(response *http.Response) error {
 	isOtherHost := !strings.EqualFold(response.Request.URL.Host, c.base.Host)
 	asksForPause := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable && retryAfter > 0
 	switch {
-	case isOtherHost && status != http.StatusNotFound: // which had no token
+	case isOtherHost && status != http.StatusNotFound: // the token was not sent there
 		return c.errorf(statefile.ErrUnavailable, "gave a download address that answered %d", status)
 	case status == http.StatusUnauthorized:
 		return &serviceError{error: c.errorf(statefile.ErrBadToken, "answered 401; put a current token in %s", c.service.TokenVariable)}

@@ -115,7 +115,8 @@ func options(args []string, valued ...string) (all []option) {
 			continue
 		}
 		name, value, joined := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
-		if !joined && slices.Contains(valued, name) && i+1 < len(args) {
+		valueIsNext := !joined && slices.Contains(valued, name)
+		if valueIsNext && i+1 < len(args) {
 			i++
 			value = args[i]
 		}
@@ -127,7 +128,8 @@ func options(args []string, valued ...string) (all []option) {
 // Inspect says what the command will do, and returns the saved plan that it applies, if any. Ask
 // before the run, since a saved plan can no longer be shown once it is applied.
 func (c *Command) Inspect(ctx context.Context) (Kind, *iac.Document) {
-	if c.kind == Other || c.kind == ReadOnly || c.savedPlan == "" {
+	planMayChangeKind := c.kind != Other && c.kind != ReadOnly
+	if !planMayChangeKind || c.savedPlan == "" {
 		return c.kind, nil
 	}
 	switch plan, err := c.read(ctx, slices.Concat(c.context, []string{"show", "-json", c.savedPlan})); {

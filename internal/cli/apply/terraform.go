@@ -21,7 +21,9 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 		return
 	}
 	c.verb = operands[0]
-	narrowed, refreshOnly, destroys := false, c.verb == "refresh", c.verb == "destroy"
+	narrowed := false
+	refreshOnly := c.verb == "refresh"
+	destroys := c.verb == "destroy"
 	for _, o := range options(slices.Concat(impliedArguments(c.verb, getenv), args), valued...) {
 		switch o.name {
 		case "help", "h", "state", "state-out": // the state that can be pulled afterwards is not this run's

@@ -96,7 +96,8 @@ func (c *Command) unit(path string, extra ...string) *Command {
 	u := &Command{Tool: ownership.Terraform, Unit: filepath.ToSlash(path), Dir: t.path(".", path), args: c.args[:1], env: oneUnit, runsHooks: true}
 	u.context = slices.Concat([]string{"run", "--working-dir", u.Dir}, t.passed, []string{"--"})
 	u.parseTerraform(slices.Concat(t.inner, extra), t.getenv)
-	if plans := t.flag("out-dir"); plans != "" && u.verb == "apply" && path != "" {
+	appliesOneOfMany := u.verb == "apply" && path != ""
+	if plans := t.flag("out-dir"); plans != "" && appliesOneOfMany {
 		u.savedPlan = t.path(plans, path, "tfplan.tfplan")
 	}
 	return u

@@ -27,7 +27,7 @@ import (
 // Result is how a check went.
 type Result string
 
-// The verdicts. Only Failed makes the command fail.
+// The results. Only Failed makes the command fail.
 const (
 	OK      Result = "ok"
 	Warning Result = "warning"
@@ -248,7 +248,8 @@ func (d *Doctor) send(ctx context.Context, wait time.Duration) {
 	var probe outbox.Probe
 	for deadline := d.App.Options.Clock.Now().Add(wait); err == nil && d.App.Options.Clock.Now().Before(deadline); err = cmp.Or(err, d.App.Options.Clock.Sleep(ctx, time.Second/2)) {
 		probe, err = d.App.Query.Probe(ctx, id)
-		if err == nil && !probe.Received.IsZero() && len(probe.Waiting) == 0 {
+		deliveredToAll := !probe.Received.IsZero() && len(probe.Waiting) == 0
+		if err == nil && deliveredToAll {
 			break
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 const day = 24 * time.Hour
 
-// These name the group of what has no actor or project, and no stack.
+// The group names for findings without an actor or a project, and without a stack.
 const unknown, unclaimed = "(unknown)", "(unclaimed)"
 
 func orUnclaimed(stacks []string) []string {

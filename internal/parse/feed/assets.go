@@ -40,7 +40,7 @@ type assetReader struct {
 	count int
 }
 
-// document is every kind of object that a file of assets may hold, at once.
+// document has the fields of every kind of object that a file of assets may hold.
 type document struct {
 	asset
 	temporalAsset

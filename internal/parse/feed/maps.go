@@ -24,7 +24,7 @@ func (a *asset) maps(t *catalog.AssetType) (labelMaps, error) {
 	return a.data().maps(t.Maps)
 }
 
-// maps reads some maps.
+// maps returns the wanted maps by field, with one for each element of a list that repeats.
 func (d resourceData) maps(wanted []catalog.AssetMap) (found labelMaps, err error) {
 	found = make(labelMaps, len(wanted))
 	for _, m := range wanted {

@@ -13,7 +13,7 @@ func isWelcome(text []byte) bool {
 	return bytes.HasPrefix(bytes.TrimLeft(text, "\" \t\r\n"), []byte(welcome))
 }
 
-// payload is every kind of JSON message at once, so that one pass both recognises and reads it.
+// payload has the fields of every kind of JSON message, so that one pass both recognises and reads it.
 type payload struct {
 	temporalAsset
 	logEntry

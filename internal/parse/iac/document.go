@@ -40,7 +40,7 @@ type Document struct {
 	Unwatched Unwatched
 	// Unmatched lists resources of a supported type whose cloud name the file does not give.
 	Unmatched []Unmatched
-	// Unnamed holds what a plan says of those.
+	// Unnamed holds a plan's declarations for the Unmatched resources.
 	Unnamed []ownership.Declaration
 	// Renames lists what a plan would delete and create only because its name in code changed.
 	Renames []Rename

@@ -16,7 +16,7 @@ const (
 	Array
 )
 
-// Marks say what JSON cannot. Each tool has its own way to write them, so its reader sets them.
+// Marks flag a value as unknown or sensitive. Each tool has its own way to write them, so its reader sets them.
 type Marks uint8
 
 // The marks. They hold for everything below the marked node too.

@@ -43,7 +43,7 @@ func NewStream(r io.Reader) *Stream {
 // borrowers are Streams without a decoder of their own, kept for their buffers.
 var borrowers = sync.Pool{New: func() any { return new(Stream) }}
 
-// Select reads the next value of another's decoder, and keeps what the shape selects.
+// Select reads the next value from the caller's decoder, and keeps what the shape selects.
 func Select(dec *jsontext.Decoder, shape Shape) (Node, error) {
 	s := borrowers.Get().(*Stream)
 	defer borrowers.Put(s)

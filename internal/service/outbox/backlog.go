@@ -10,7 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
-// Backlog is what one destination has yet to take.
+// Backlog describes the items that are still queued for one destination.
 type Backlog struct {
 	Destination string    `json:"destination"`
 	Unsent      int       `json:"unsent"`
@@ -88,8 +88,10 @@ func (o *Outbox) Delivery(ctx context.Context, it alert.Item) (d Delivery, _ err
 	queued, err := docs.LoadOrReset(ctx, o.Store, itemRef(it), &it)
 	d.Queued = queued.Version != 0
 	d.HeldFor, d.HeldUntil = ch.Pace.Hold(it)
-	if b := ch.Backoff; b != nil && (b.Count > 0 || it.Refusals > 0) {
-		d.Failure = b.Cause
+	destinationIsDown := ch.Backoff != nil && ch.Backoff.Count > 0
+	itemWasRefused := ch.Backoff != nil && it.Refusals > 0
+	if destinationIsDown || itemWasRefused {
+		d.Failure = ch.Backoff.Cause
 	}
 	return d, err
 }

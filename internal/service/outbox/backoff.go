@@ -11,11 +11,11 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
-// The wait after a failure doubles from the first of these to the second.
+// The wait after a failure starts at firstBackoff, and doubles up to longestBackoff.
 const firstBackoff, longestBackoff = time.Second, 5 * time.Minute
 
-// Backoff is a destination's failures, and the wait that follows them. A refused item backs off alone,
-// so a refusal leaves only its cause here.
+// Backoff records a destination's failures, and the wait that follows them. When a destination refuses
+// one item, only that item waits: Cause is set, and Count stays zero.
 type Backoff struct {
 	Cause     string    `json:"cause"`
 	Permanent bool      `json:"permanent,omitzero"`
@@ -26,7 +26,8 @@ type Backoff struct {
 	Retry       time.Time `json:"retry"`
 	RetryAfter  time.Time `json:"asked,omitzero"`
 	Fingerprint string    `json:"fingerprint,omitzero"`
-	// After is where in the queue to go on, so that failing items at its head cannot starve the rest.
+	// After is the ID after which the next tick resumes, so that failing items at the head of the queue
+	// cannot starve the rest.
 	After string `json:"after,omitzero"`
 }
 
@@ -56,14 +57,15 @@ func (s *sender) isBackingOff(ch *Channel) bool {
 	return s.now().Before(b.Retry)
 }
 
-// itemIsBackingOff is also true of an item that this sender has had refused, so that each gets one try.
+// itemIsBackingOff reports whether a refused item must still wait. An item that was refused during
+// this sender's work always must, so that a sender tries each only once.
 func (s *sender) itemIsBackingOff(it alert.Item, ch *Channel) bool {
 	configuredAnew := ch.Backoff != nil && ch.Backoff.Fingerprint != s.endpoint.Fingerprint
 	backoffHolds := s.now().Before(it.Retry) && !s.ignoreBackoff && !configuredAnew
 	return backoffHolds || s.refused[itemRef(it)]
 }
 
-// outcome is what a sender found while it had a destination.
+// outcome is how a sender's deliveries went. release records it in the Channel.
 type outcome struct {
 	failure error
 	posted  *alert.Post
@@ -72,21 +74,24 @@ type outcome struct {
 	resumeAfter    *string // replaces Backoff.After
 }
 
+// nextBackoff returns the destination's Backoff after an outcome, or nil if it is no longer failing.
 func (s *sender) nextBackoff(last *Backoff, result outcome) *Backoff {
 	now := s.now()
 	b := &Backoff{Since: now, Fingerprint: s.endpoint.Fingerprint}
 	if last == nil || last.Fingerprint != b.Fingerprint {
 		last = &Backoff{Since: now}
 	}
-	b.Since, b.RetryAfter, b.Cause, b.Permanent = last.Since, last.RetryAfter, last.Cause, last.Permanent
+	b.Since, b.RetryAfter = last.Since, last.RetryAfter
+	b.Cause, b.Permanent = last.Cause, last.Permanent
 	b.After = *cmp.Or(result.resumeAfter, &last.After)
 	if result.failure != nil {
 		b.Cause, b.Permanent = result.failure.Error(), isPermanent(result.failure)
 	}
 
 	causeIsARefusal := last.Cause != "" && last.Count == 0
+	refusalMayRemain := causeIsARefusal && result.mayHaveRefused
 	switch {
-	case result.failure == nil && causeIsARefusal && result.mayHaveRefused:
+	case result.failure == nil && refusalMayRemain:
 		return b
 	case result.failure == nil:
 		s.outbox.retryAt.Delete(s.name)
@@ -109,7 +114,7 @@ func (s *sender) nextBackoff(last *Backoff, result outcome) *Backoff {
 	return b
 }
 
-// backOff makes a refused item wait by itself.
+// backOff delays the next try of a refused item, without delaying its destination.
 func (s *sender) backOff(it *alert.Item) {
 	it.Refusals++
 	it.Retry = s.now().Add(backoffAfter(it.Refusals))

@@ -10,7 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// batchLimit ends the batch of a sync or scan that has died.
+// batchLimit is how long a batch stays open unless it is extended, in case its sync or scan has died.
 const batchLimit = 30 * time.Minute
 
 // Batch is the document that keeps the findings of a first sync, a first scan or a new policy from
@@ -58,8 +58,8 @@ func (o *Outbox) SendBatch(ctx context.Context, name string, p *policy.Policy) e
 	return nil
 }
 
-// totalsOf counts the batch that a post summarizes. It reads the whole queue only if the post is not all
-// that was found of the batch, and counts nothing for a post that tries whether a failing chat is back.
+// totalsOf counts the items of the batch that a post summarizes. It reads the whole queue only if the
+// batch may have more items than the post. It returns nil for a post that only tests a failing chat.
 func (s *sender) totalsOf(ctx context.Context, post alert.Post, q chatQueue) (*alert.Totals, error) {
 	isTrial := q.partial && len(q.read) < maxQueue
 	if isTrial {

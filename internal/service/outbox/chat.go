@@ -16,8 +16,8 @@ const leasePoll, maxLeaseWait = 200 * time.Millisecond, 2 * time.Second
 // maxRefusedPosts ends a tick's work on a chat that refuses one item after another.
 const maxRefusedPosts = 8
 
-// postCommitted posts what a writer has just committed, unless it is to wait for a digest. What
-// it reads does not grow with the queue, and a storm costs each event one read.
+// postCommitted posts what a writer has just committed, except what must wait for a digest. Its reads
+// do not grow with the queue: while all items are held for a digest, it reads only the Channel.
 func (s *sender) postCommitted(ctx context.Context, items []alert.Item) error {
 	items = slices.DeleteFunc(items, func(it alert.Item) bool { return it.Batch() != "" })
 	if len(items) == 0 || s.outbox.isLeftToTicks(s.name) {
@@ -109,17 +109,18 @@ func (s *sender) postAll(ctx context.Context, ch *Channel, q *chatQueue) (readAg
 	return false, nil
 }
 
+// postResult is what one call of postNext did.
 type postResult int
 
 const (
 	sentNothing postResult = iota // nothing is due, or the chat or the store has failed
 	lostLease                     // another process is posting
-	wasRefused                    // one item was, and now backs off
+	wasRefused                    // the chat refused one item, which now backs off
 	sentOne
 )
 
-// postNext makes one post or a few edits. ch is read before the items, so if its lease can be had,
-// nobody has posted any of them meanwhile.
+// postNext makes one post or a few edits. ch must have been read before the items: then getting the
+// lease proves that nobody has posted any of them meanwhile.
 func (s *sender) postNext(ctx context.Context, ch *Channel, q chatQueue) (postResult, error) {
 	news, attributions := alert.MergeAttributions(q.items)
 	edits := firstInStream(attributions, news)
@@ -198,7 +199,8 @@ func (s *sender) postOrHalve(ctx context.Context, post alert.Post, attributions,
 	}
 }
 
-// firstInStream returns the attributions that have no unposted item before them in their stream.
+// firstInStream returns the attributions (items that only edit a posted message) that have no unposted
+// item before them in their stream.
 func firstInStream(attributions, unposted []alert.Item) []alert.Item {
 	first := map[string]int64{}
 	for _, it := range slices.Backward(unposted) {

@@ -30,8 +30,8 @@ func (o *Outbox) hasEndpoint(name string, p *policy.Policy) bool {
 	return err == nil
 }
 
-// isUnused reports whether the deployment does not use one of the two default destinations. Only a
-// server that has the other one can tell.
+// isUnused reports whether a destination is a default one that the deployment has not configured. Only
+// a server that has the other default destination can be sure of that.
 func (o *Outbox) isUnused(destination string, p *policy.Policy) bool {
 	mayBeUnused := o.IsServer && isDefault(destination)
 	if !mayBeUnused || o.hasEndpoint(destination, p) {
@@ -45,7 +45,7 @@ func (o *Outbox) Unused(p *policy.Policy) []string {
 	return slices.DeleteFunc(Destinations(p), func(name string) bool { return !o.isUnused(name, p) })
 }
 
-// eachDestination works on all destinations at once, so that no number of hanging ones delays another.
+// eachDestination works on all destinations at once, so that one which hangs delays no other.
 func (o *Outbox) eachDestination(names []string, do func(name string) error) error {
 	if o.Workers == 1 {
 		return parallel.Each(1, names, do)

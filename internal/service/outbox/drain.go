@@ -12,17 +12,17 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// readsPerDelivery is what a published item adds to a pass's reads: its own, its predecessor's, and one
-// more, so that pages grow and refused items among good ones stop nothing.
+// readsPerDelivery is how many reads a pass earns for each item that it publishes: one for the item,
+// one for its predecessor, and one to spare. So a pass goes on for as long as it is delivering.
 const readsPerDelivery = 3
 
-// drain is a tick's work on a publisher's queue. It makes two passes, each with its own reads: one over
-// the items that have yet to be tried, and one over the whole queue, which goes on where the last tick's ended.
+// drain is a tick's work on a publisher's queue. It makes two passes, each with a budget of reads: one
+// over the items that were never tried, and one over the whole queue, from where the last tick stopped.
 type drain struct {
 	*sender
-	untriedReads, queueReads int // that are left
+	untriedReads, queueReads int // what is left of each budget
 
-	// The rest is for one lease.
+	// These are reset for each lease.
 	ch         *Channel
 	publishing *publishing
 	leased     bool
@@ -45,15 +45,18 @@ func (s *sender) publishQueue(ctx context.Context) error {
 	return nil
 }
 
-// underOneLease reports whether there may be more that can be sent now.
+// underOneLease publishes what it can within one lease, and reports whether more may be ready to send.
 func (d *drain) underOneLease(ctx context.Context) (more bool, err error) {
 	ch, err := d.availableChannel(ctx)
 	if ch == nil {
 		return false, err
 	}
 	p := d.startPublishing()
-	d.ch, d.publishing, d.leased = ch, p, false
-	isFailing, from := ch.Backoff != nil, ""
+	d.ch = ch
+	d.publishing = p
+	d.leased = false
+	isFailing := ch.Backoff != nil
+	from := ""
 	if isFailing {
 		from = ch.Backoff.After
 		err = d.publishUntried(ctx)
@@ -71,18 +74,23 @@ func (d *drain) underOneLease(ctx context.Context) (more bool, err error) {
 	result.failure = p.failure
 
 	failureIsOver := isFailing && !result.mayHaveRefused
+	resumePointMoved := isFailing && next != from
 	switch {
 	case d.leased, err == nil && failureIsOver:
 		err = errors.Join(err, d.release(ctx, result))
-	case err == nil && isFailing && next != from:
+	case err == nil && resumePointMoved:
 		ch.Backoff.After = next
 		err = ignoreConflict(d.outbox.Store.Commit(ctx, docs.Put(ch.doc, ch, store.Index{})))
 	}
 	headIsLeft := reachedEnd && !sawAll
-	return !p.destinationIsDown() && (p.mustStop() || headIsLeft), err
+	if p.destinationIsDown() {
+		return false, err
+	}
+	return p.mustStop() || headIsLeft, err
 }
 
-// publishUntried goes through the prompt lane. An item leaves that when it fails, or waits for one that has.
+// publishUntried publishes the items of promptLane. An item leaves that lane when it fails, or is behind
+// one that has failed.
 func (d *drain) publishUntried(ctx context.Context) error {
 	p := d.publishing
 	clear(p.blocked)
@@ -110,7 +118,8 @@ func (d *drain) publishUntried(ctx context.Context) error {
 	return nil
 }
 
-// publishFrom goes through the queue from a place between two streams, and returns the next such place.
+// publishFrom publishes the queue's items whose IDs sort after from, and returns where to resume. Both
+// places lie between two streams.
 func (d *drain) publishFrom(ctx context.Context, from string) (next string, reachedEnd bool, _ error) {
 	p := d.publishing
 	clear(p.blocked)
@@ -172,5 +181,6 @@ func (d *drain) publishPage(ctx context.Context, page []alert.Item) (sent int, e
 	return len(p.removals), err
 }
 
-// idAfterStream sorts after the ID of each item in the same stream as the given one. An ID ends in "-POSITION".
+// idAfterStream returns an ID that sorts after every item in the given one's stream. An item's ID ends
+// in "-POSITION".
 func idAfterStream(id string) string { return id[:strings.LastIndex(id, "-")+1] + "z" }

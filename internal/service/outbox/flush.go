@@ -12,10 +12,10 @@ import (
 const (
 	// maxTickReads bounds the items that a tick reads and does not deliver.
 	maxTickReads = 600
-	// pagesPerDestination is four to find what can be sent, one to count the backlog, and one for queries
-	// that find nothing, which Firestore bills as reads.
+	// pagesPerDestination divides a destination's reads: four pages to find what can be sent, one to count
+	// the backlog, and one for queries that find nothing, which Firestore bills as reads.
 	pagesPerDestination = 6
-	// smallestPage lets each of very many destinations get on.
+	// smallestPage lets each destination make progress, however many there are.
 	smallestPage = 2
 )
 

@@ -66,8 +66,8 @@ type revision struct {
 	change func(*alert.Item, *lane)
 }
 
-// rewrite changes items as the store has them now. So it puts back neither a value that has been
-// redacted meanwhile, nor an item that has been delivered.
+// rewrite applies revisions to the items as they are stored now, so that it never restores a value that
+// was redacted meanwhile, or an item that was delivered.
 func (o *Outbox) rewrite(ctx context.Context, revisions ...revision) error {
 	ctx = context.WithoutCancel(ctx)
 	for some := range slices.Chunk(revisions, docs.PageSize) {

@@ -15,14 +15,15 @@ import (
 // them unread. An item joins the lane of the one before it in its stream. Lanes only speed up the search:
 // every item is also in its destination's whole queue, and a sender checks the order itself.
 //
-// A query cannot leave a tag out. So a cause's lane is named by a path, such as "c3f09a1", its items are
-// tagged with each prefix of that, and "all other causes" is the branches that leave the path.
+// A query can select tags but cannot exclude one. So a cause's lane is "c" and a hash, such as "c3f09a1",
+// and its items are tagged with every prefix: "c", "c3", "c3f" and so on. To select all other causes, a
+// query asks for the prefixes that differ in their last digit: "c0", "c1", …, "c30", "c31", ….
 type lane string
 
 const (
-	// noLane has what a publisher has failed to take, and what was stored before there were lanes.
+	// noLane has the items that failed to publish, those behind them, and those stored without a lane.
 	noLane lane = ""
-	// promptLane has what waits for no digest.
+	// promptLane has the items that wait for no digest.
 	promptLane lane = "p"
 	// allCauses is the prefix of every cause's lane.
 	allCauses lane = "c"
@@ -62,7 +63,7 @@ func itemTags(it alert.Item, l lane) []string {
 	return tags
 }
 
-// without returns prefixes that cover the same lanes as the given ones, but for one cause's.
+// without returns prefixes that cover the same lanes as the given ones, except the skipped lane.
 func without(prefixes []lane, skipped lane) (rest []lane) {
 	for _, prefix := range prefixes {
 		if !strings.HasPrefix(string(skipped), string(prefix)) {

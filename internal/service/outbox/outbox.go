@@ -1,5 +1,3 @@
-// Package outbox delivers notices. Each is committed together with the change that it announces,
-// and stays in the store until its destination has taken it.
 package outbox
 
 import (
@@ -57,7 +55,8 @@ type Config struct {
 // Outbox queues and sends notices. Any number may share a store.
 type Outbox struct {
 	Config
-	// These say, by destination, until when writers in this process leave it to ticks.
+	// retryAt and slowUntil map a destination that is failing, or slow, to the time until which this
+	// process's writers do not try it.
 	retryAt, slowUntil sync.Map
 }
 
@@ -73,7 +72,9 @@ type Transaction struct {
 
 // Add takes in another transaction.
 func (tx *Transaction) Add(other Transaction) {
-	tx.Writes, tx.Notices, tx.items = append(tx.Writes, other.Writes...), append(tx.Notices, other.Notices...), append(tx.items, other.items...)
+	tx.Writes = append(tx.Writes, other.Writes...)
+	tx.Notices = append(tx.Notices, other.Notices...)
+	tx.items = append(tx.items, other.items...)
 }
 
 // Queue adds items to a transaction, and leases those that this writer will publish itself.
@@ -85,7 +86,8 @@ func (o *Outbox) Queue(tx *Transaction, p *policy.Policy, items ...alert.Item) {
 		if endpoint, _ := o.endpoint(it.Destination, p); endpoint.Publisher != nil && !o.isLeftToTicks(it.Destination) {
 			it.Claimed = o.Clock.Now().Add(lease)
 		}
-		tx.items, tx.Writes = append(tx.items, it), append(tx.Writes, newItemWrite(it, p))
+		tx.items = append(tx.items, it)
+		tx.Writes = append(tx.Writes, newItemWrite(it, p))
 	}
 }
 
@@ -112,8 +114,8 @@ func (o *Outbox) Commit(ctx context.Context, tx *Transaction, p *policy.Policy) 
 	})
 }
 
-// sendCommitted gives a destination writerWait. It leaves nothing running, since a function has no CPU
-// once it has answered.
+// sendCommitted tries for up to writerWait to send a writer's items to one destination. It leaves
+// nothing running, since a function has no CPU once it has answered.
 func (o *Outbox) sendCommitted(ctx context.Context, name string, items []alert.Item, p *policy.Policy) {
 	endpoint, err := o.endpoint(name, p)
 	if err != nil {

@@ -58,8 +58,8 @@ func (s *sender) deliver(ctx context.Context, call func(context.Context) error) 
 	return err
 }
 
-// noteSpeed sets whether a destination is slow, by the sender's calls to it. A slow one must become
-// clearly quick before writers try it again, since each call that they give up may cause a duplicate.
+// noteSpeed sets ch.Slow from the time that the sender's calls took. Only a tick clears it, and only on
+// clearly quick answers, since each call that a writer gives up on may cause a duplicate.
 func (s *sender) noteSpeed(ch *Channel) {
 	if len(s.answerTimes) == 0 {
 		return
@@ -69,7 +69,8 @@ func (s *sender) noteSpeed(ch *Channel) {
 		limit = writerStartWindow
 	}
 	tookLong := slices.Max(s.answerTimes) >= limit
-	ch.Slow = tookLong || ch.Slow && s.isWriter()
+	staysSlow := ch.Slow && s.isWriter()
+	ch.Slow = tookLong || staysSlow
 	s.outbox.rememberSpeed(ch)
 }
 

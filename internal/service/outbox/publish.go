@@ -31,7 +31,7 @@ type publishing struct {
 	stored   map[string]store.Doc // by ID, the items of the page that was last read
 	// blocked has the streams that must wait, and failed those that wait for an item which has failed.
 	blocked, failed map[string]bool
-	// failure is the destination's own if it has had one, and else the first refusal.
+	// failure is an error of the destination itself if there was one, and else the first refusal of an item.
 	failure        error
 	refusedRetries int    // in a row
 	lastFailed     string // the greatest of the failed items' IDs
@@ -53,7 +53,8 @@ func (p *publishing) mustStop() bool {
 func (p *publishing) decode(ctx context.Context, page []store.Doc) (items []alert.Item) {
 	p.stored = map[string]store.Doc{}
 	for doc, it := range docs.DecodeEach[alert.Item](ctx, p.sender.outbox.Store, page) {
-		p.stored[doc.ID], items = doc, append(items, *it)
+		p.stored[doc.ID] = doc
+		items = append(items, *it)
 	}
 	return items
 }
@@ -81,8 +82,8 @@ func (p *publishing) publishAll(ctx context.Context, items []alert.Item) error {
 func (p *publishing) publish(ctx context.Context, it alert.Item) {
 	isRetry := it.Refusals > 0
 	p.mu.Lock()
-	mustWait := isRetry && p.retriesAreSpent()
-	skip := p.blocked[it.Stream] || p.mustStop() || mustWait
+	outOfRetries := isRetry && p.retriesAreSpent()
+	skip := p.blocked[it.Stream] || p.mustStop() || outOfRetries
 	p.mu.Unlock()
 	var err error
 	if !skip {
@@ -92,7 +93,8 @@ func (p *publishing) publish(ctx context.Context, it alert.Item) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !skip && err == nil {
-		p.removals, p.refusedRetries = append(p.removals, docs.Remove(itemRef(it))), 0
+		p.removals = append(p.removals, docs.Remove(itemRef(it)))
+		p.refusedRetries = 0
 		p.sender.sent.Add(1)
 		return
 	}
@@ -115,7 +117,8 @@ func (p *publishing) leave(it alert.Item, failure error) {
 	if failure != nil && !errors.Is(failure, errCutShort) {
 		p.failed[it.Stream] = true
 	}
-	doc, streamHasFailed := p.stored[it.ID()], p.failed[it.Stream]
+	doc := p.stored[it.ID()]
+	streamHasFailed := p.failed[it.Stream]
 	doc.Ref = itemRef(it)
 	if it.Claimed.IsZero() && !streamHasFailed {
 		return
@@ -156,13 +159,14 @@ func (p *publishing) blockBehind(previous []alert.Item, found []store.Doc) {
 }
 
 // blockWaitingStreams blocks each stream whose previous item is still unsent, and all of them while the
-// destination is slow or backing off. To save each event a read, the notice topic is taken to be neither
+// destination is slow or backing off. To save each event a read, the notice topic is assumed healthy
 // until this process has found it slow.
 func (p *publishing) blockWaitingStreams(ctx context.Context, items []alert.Item) error {
 	s, previous := p.sender, predecessors(items)
 	refs := itemRefs(previous)
 	_, wasSlow := s.outbox.slowUntil.Load(s.name)
-	readsChannel := len(items) > 0 && (s.name != policy.NoticeTopic || wasSlow)
+	assumedHealthy := s.name == policy.NoticeTopic && !wasSlow
+	readsChannel := len(items) > 0 && !assumedHealthy
 	if readsChannel {
 		refs = append(refs, channelRef(s.name))
 	}

@@ -17,9 +17,9 @@ const maxQueue = 10_000
 // chatQueue is the items that may be posted to a chat, in order of ID.
 type chatQueue struct {
 	items []alert.Item
-	// unfinished says, by name, which of their batches are still finding things.
+	// unfinished says, by batch name, whether the batch is still open.
 	unfinished map[string]bool
-	// mayHaveRefused means that items which were refused may be queued besides.
+	// mayHaveRefused means that the stored queue may also hold refused items.
 	mayHaveRefused bool
 	// partial means that more items are ready than were read.
 	partial bool
@@ -27,7 +27,7 @@ type chatQueue struct {
 	// read has every item that was read, and stored has their documents, by ID.
 	read   []alert.Item
 	stored map[string]store.Doc
-	// unread has, by ID, the items that come right before those but are in lanes that were passed over.
+	// unread has, by ID, the queued predecessors of those items that are in lanes which were not read.
 	unread map[string]store.Doc
 }
 
@@ -35,7 +35,7 @@ func (q *chatQueue) add(doc store.Doc, it alert.Item) {
 	q.read, q.stored[doc.ID] = append(q.read, it), doc
 }
 
-// readQueue reads a short queue whole, and of a long one the lanes that do not wait.
+// readQueue reads all of a short queue. Of a long one it reads only the lanes that wait for nothing.
 func (s *sender) readQueue(ctx context.Context, ch *Channel) (q chatQueue, err error) {
 	q = chatQueue{unfinished: map[string]bool{}, stored: map[string]store.Doc{}, unread: map[string]store.Doc{}}
 	head := queueOf(s.name)
@@ -61,7 +61,8 @@ func (s *sender) readLongQueue(ctx context.Context, ch *Channel, q *chatQueue) e
 			return err
 		}
 	}
-	q.read, q.stored, q.mayHaveRefused = nil, map[string]store.Doc{}, true
+	q.read, q.stored = nil, map[string]store.Doc{}
+	q.mayHaveRefused = true
 	most := maxQueue
 	lastPostFailed := ch.Backoff != nil && !ch.Backoff.Retry.IsZero()
 	if lastPostFailed {
@@ -84,7 +85,7 @@ func (s *sender) readLongQueue(ctx context.Context, ch *Channel, q *chatQueue) e
 	return err
 }
 
-// noteBatch finds out whether a batch is still finding things.
+// noteBatch records in q whether a batch is still open.
 func (s *sender) noteBatch(ctx context.Context, q *chatQueue, name string) error {
 	if _, known := q.unfinished[name]; name == "" || known {
 		return nil
@@ -95,7 +96,8 @@ func (s *sender) noteBatch(ctx context.Context, q *chatQueue, name string) error
 	return err
 }
 
-// chooseItems leaves out what has been posted, and the streams that wait for a refused or an unread item.
+// chooseItems fills q.items from q.read. It leaves out what has been posted, and the streams that wait
+// for a refused item, an unread item or an edit.
 func (s *sender) chooseItems(ch *Channel, q *chatQueue) {
 	q.read = slices.DeleteFunc(q.read, func(it alert.Item) bool { return s.posted[it.ID()] })
 	q.items = nil
@@ -113,7 +115,7 @@ func (s *sender) chooseItems(ch *Channel, q *chatQueue) {
 	}
 }
 
-// refile moves the items that are left to the lanes of what their streams now wait for.
+// refile moves each unposted item to the lane of the first item that is still queued in its stream.
 func (s *sender) refile(ctx context.Context, q chatQueue) error {
 	var moves []revision
 	var stream string
@@ -180,7 +182,8 @@ func (s *sender) readOwn(ctx context.Context, own []alert.Item) (chatQueue, erro
 	for _, it := range docs.DecodeEach[alert.Item](ctx, s.outbox.Store, found[:len(own)]) {
 		previous := it.Previous()
 		_, previousWasRead := queued[previous.ID()]
-		isFirst := previous.Position == 0 || previousWasRead && !queued[previous.ID()]
+		previousWasSent := previousWasRead && !queued[previous.ID()]
+		isFirst := previous.Position == 0 || previousWasSent
 		if queued[it.ID()] && isFirst {
 			q.items = append(q.items, *it)
 		}

@@ -9,10 +9,10 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// firstSearchPage is small, since all of it may turn out to wait. Pages double while nothing does.
+// firstSearchPage is small, since all of its items may turn out to be held. Each later page is twice as large.
 const firstSearchPage = 10
 
-// search is a query over some lanes of a chat, which has come to some place.
+// search is a paged query over some of a chat's lanes.
 type search struct {
 	prefixes []lane
 	after    store.Cursor
@@ -47,7 +47,7 @@ func (s *sender) unheldLanes(ch *Channel) []lane {
 	return prefixes
 }
 
-// searchLanes adds to q the items of the lanes that do not wait, up to a number that may be posted.
+// searchLanes adds to q the items of the lanes that wait for nothing, until it has most that may be posted.
 func (s *sender) searchLanes(ctx context.Context, ch *Channel, q *chatQueue, most int) error {
 	todo := searches(s.unheldLanes(ch), store.Cursor{})
 	for len(todo) > 0 && most > 0 {
@@ -61,13 +61,16 @@ func (s *sender) searchLanes(ctx context.Context, ch *Channel, q *chatQueue, mos
 			continue
 		}
 		x.after, x.limit = store.Cursor{ID: page[len(page)-1].ID}, min(2*x.limit, 5*docs.PageSize)
-		rest, refusedStream, waiting := x.prefixes, "", map[lane]bool{}
+		rest := x.prefixes
+		refusedStream := ""
+		waiting := map[lane]bool{}
 		for doc, it := range docs.DecodeEach[alert.Item](ctx, s.outbox.Store, page) {
 			if err := s.noteBatch(ctx, q, it.Batch()); err != nil {
 				return err
 			}
 			l := laneOf(doc, s.name)
-			waits := q.unfinished[it.Batch()] || ch.Pace.IsHeld(*it, s.now()) && !ch.Pace.IsCounted(*it)
+			heldForDigest := ch.Pace.IsHeld(*it, s.now()) && !ch.Pace.IsCounted(*it)
+			waits := q.unfinished[it.Batch()] || heldForDigest
 			waitsWithLane := waits && l == causeLane(it.Cause())
 			if waitsWithLane {
 				rest, waiting[l] = without(rest, l), true

@@ -15,7 +15,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// Channel is a destination's document. Posts and failures write it; events only read it.
+// Channel is the stored state of one destination: its lease, its pace and its failures. A writer that
+// publishes successfully does not write it, so that events do not contend for it.
 type Channel struct {
 	Name    string     `json:"name"`
 	Holder  string     `json:"holder,omitzero"`
@@ -46,17 +47,19 @@ type sender struct {
 	token    string
 	// ignoreBackoff tries a failing destination at once. A Retry-After still holds.
 	ignoreBackoff bool
-	// page is how many items it reads at a time that it may not deliver.
+	// page is this destination's share of a tick's reads for one query. See pageFor.
 	page int
-	// deadline is when a tick starts no more deliveries. A writer goes by writerBegan, which is real time.
+	// deadline is when a tick stops starting deliveries. writerBegan is when a writer began to send, by
+	// the system's clock, and is zero for a tick.
 	deadline, writerBegan time.Time
 
 	sent    atomic.Int64
 	posted  map[string]bool // by item ID
 	refused map[store.Ref]bool
-	// owesEdit has the streams of which a posted item has stayed in the queue, as an edit.
+	// owesEdit has the streams whose thread must be edited before their next post. See keepAsEdit.
 	owesEdit map[string]bool
-	// released is the channel's body as this sender left it, if it had the lease until then.
+	// released is the Channel's body as this sender wrote it on releasing its lease. A different body
+	// means that another process has used the destination since.
 	released []byte
 
 	mu          sync.Mutex

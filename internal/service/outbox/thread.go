@@ -40,7 +40,7 @@ func (s *sender) receipts(ctx context.Context, items []alert.Item) (map[string]a
 	return all, nil
 }
 
-// edit rewrites a thread's first message. One that is deleted or locked holds nothing up.
+// edit rewrites a thread's first message. It ignores a permanent failure, as of a deleted or locked message.
 func (s *sender) edit(ctx context.Context, thread alert.Thread, it alert.Item) error {
 	err := s.deliver(ctx, func(ctx context.Context) error { return s.endpoint.Chat.Edit(ctx, thread, it) })
 	if !isPermanent(err) {
@@ -49,7 +49,8 @@ func (s *sender) edit(ctx context.Context, thread alert.Thread, it alert.Item) e
 	return nil
 }
 
-// editPosted adds late actors, and changes that a digest announced, to the posted messages.
+// editPosted updates posted messages with actors that became known later, and with changes that were
+// announced in a digest.
 func (s *sender) editPosted(ctx context.Context, attributions []alert.Item) (failure, err error) {
 	receipts, err := s.receipts(ctx, attributions)
 	if err != nil {
@@ -90,7 +91,7 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 		return nil, err
 	}
 	var replyTo alert.Thread
-	editLater := map[string]alert.Item{} // by stream, what a digest leaves for the thread's first message to show
+	editLater := map[string]alert.Item{} // by stream, the item to show in its thread once the digest is posted
 	for _, it := range post.Items {
 		r := receipts[it.Stream]
 		_, editOwed := editLater[it.Stream]
@@ -122,7 +123,8 @@ func (s *sender) post(ctx context.Context, post alert.Post, attributions, queue 
 	for _, it := range post.Items {
 		removal := s.markPosted(it)
 		if last, editOwed := editLater[it.Stream]; editOwed && last.Position == it.Position {
-			edits, s.owesEdit[it.Stream] = append(edits, keepAsEdit(it)), true
+			edits = append(edits, keepAsEdit(it))
+			s.owesEdit[it.Stream] = true
 		} else {
 			writes = append(writes, removal)
 		}
@@ -167,7 +169,10 @@ func (s *sender) receiptWrites(post alert.Post, thread alert.Thread, receipts ma
 		if len(post.Items) == 1 && startsThread(it) {
 			r.Thread = thread
 		}
-		r.Destination, r.Kind, r.At, r.Items = s.name, post.Kind, s.now(), len(post.Items)
+		r.Destination = s.name
+		r.Kind = post.Kind
+		r.At = s.now()
+		r.Items = len(post.Items)
 		writes = append(writes, docs.Set(receiptRef(it), r, store.Index{Expires: s.now().Add(s.policy.History.Std())}))
 	}
 	return writes

@@ -87,7 +87,8 @@ const allRecords = math.MaxInt
 func (s *Service) updateFound(ctx context.Context, ch Change, pager *store.Pager, limit int) error {
 	var readErr error
 	next := func() (page []store.Doc, ok bool) {
-		if pager.Done() || readErr != nil || limit <= 0 {
+		mustStop := pager.Done() || readErr != nil || limit <= 0
+		if mustStop {
 			return nil, false
 		}
 		page, readErr = pager.Next(ctx)

@@ -12,7 +12,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/stacks"
 )
 
-// surroundings is what some records are judged by, as it was read at one time.
+// surroundings is all that judging needs besides the records: the settings and the stacks, read together.
 type surroundings struct {
 	read       time.Time
 	settings   *settings.Settings

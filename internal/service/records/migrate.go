@@ -13,8 +13,8 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
-// Format1 is what a record of store format 1 has, and a later one does not. It had no log, only what its
-// evidence added up to.
+// Format1 has the fields that only a record of store format 1 has. That format kept no log of evidence,
+// only the snapshot.
 type Format1 struct {
 	Live *struct {
 		ownership.Live
@@ -40,7 +40,7 @@ type keyFormat1 struct {
 	Await *awaitFormat1 `json:"await"`
 }
 
-// awaitFormat1 marked an expectation that changed while the cloud still showed what it showed before.
+// awaitFormat1 marked an expected value that had changed before the feed showed the change.
 type awaitFormat1 struct {
 	Since   time.Time `json:"since"`
 	Written time.Time `json:"written"`
@@ -86,11 +86,13 @@ func (r *Stored) migrateFormat1(doc store.Doc) error {
 // migrateFinding keeps the times of a finding whose value is still live.
 func migrateFinding(base *ownership.Snapshot, f engine.Finding) {
 	live, _ := base.Live.Slot(f.Ref)
-	if live != f.Actual || f.Reason == engine.Unapplied || f.Reason == engine.AwaitingFeed {
+	codeIsAhead := f.Reason == engine.Unapplied || f.Reason == engine.AwaitingFeed
+	if live != f.Actual || codeIsAhead {
 		return
 	}
 	m := ownership.Mismatch{Cause: ownership.Edited, FirstDiffered: f.FirstDiffered, ValueSetAt: f.ValueSetAt, PreviousChange: f.PreviousChange, Noticed: f.Noticed}
-	if f.Reason == engine.DuringApply || f.Reason == engine.StackLocked || f.Reason == engine.StateUnread {
+	duringRun := f.Reason == engine.DuringApply || f.Reason == engine.StackLocked || f.Reason == engine.StateUnread
+	if duringRun {
 		m.Cause = ownership.DuringRun
 	}
 	base.Mismatches.Set(f.Ref, m)

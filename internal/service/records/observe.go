@@ -59,6 +59,9 @@ func (s *Service) alreadyHas(doc store.Doc, o ownership.Observation) bool {
 	if doc.Version == 0 || docs.DecodeAsIs(doc, &brief) != nil {
 		return false
 	}
+	if brief.Fingerprint.Matches(o) {
+		return true
+	}
 	var r Stored
-	return brief.Fingerprint.Matches(o) || docs.Decode(doc, &r) == nil && !r.Observe(o, s.clock.Now())
+	return docs.Decode(doc, &r) == nil && !r.Observe(o, s.clock.Now())
 }

@@ -16,7 +16,7 @@ func (s *Service) Identity(ctx context.Context, name string) (string, error) {
 	return s.Identities().Of(ctx, name)
 }
 
-// Identities finds the keys of many records, and asks after each project once.
+// Identities finds the keys of many records, and looks each project up once.
 type Identities struct {
 	service    *Service
 	projectIDs map[string]string // empty for a project that has no link

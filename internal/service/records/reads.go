@@ -9,7 +9,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 )
 
-// Read is a live read that this process has committed to make. No other makes it meanwhile.
+// Read is a live read that the stored record assigns to this process, so that no other makes it meanwhile.
 type Read struct {
 	Record  store.Ref
 	Name    string

@@ -28,7 +28,7 @@ type Stored struct {
 	engine.Record
 	// Key is the resource's identity, whose digest is the document's ID.
 	Key string `json:"key"`
-	// FormerIDs lists the records that turned out to be this one.
+	// FormerIDs lists the document IDs of the records that were merged into this one.
 	FormerIDs []string `json:"formerly,omitempty"`
 	// Handle is how audit entries name the resource, where that differs from its asset name.
 	Handle        string                `json:"handle,omitzero"`
@@ -37,8 +37,8 @@ type Stored struct {
 	StoredFingerprint ownership.Fingerprint `json:"fingerprint,omitzero"`
 
 	doc store.Doc
-	// storedNews is when the newest change in the cloud that the document holds was noticed.
-	storedNews time.Time
+	// lastNoticed is when the newest cloud change in the stored document was noticed.
+	lastNoticed time.Time
 	// mergedDeletes removes the records that were merged into this one, as it is committed.
 	mergedDeletes []store.Write
 	// attributed lists the findings whose actor has just become known.
@@ -63,7 +63,7 @@ func (r *Stored) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 func decode(doc store.Doc) (*Stored, error) {
 	r := &Stored{doc: doc}
 	err := docs.Decode(doc, r)
-	r.storedNews = r.LastNoticed()
+	r.lastNoticed = r.LastNoticed()
 	return r, err
 }
 

@@ -12,12 +12,12 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
-// NewPolls returns what Change.Polls takes.
+// NewPolls returns an empty value for Change.Polls.
 func (s *Service) NewPolls() *stacks.Polls { return s.stacks.NewPolls() }
 
-// askSources brings up to date the activity of each stack for which a finding is about to open, since news
-// of a lock or a state can trail the feed. It returns the records to judge: all, but for those whose
-// source there was no time left to ask.
+// askSources polls the source of each stack for which a finding is about to open, since news of a lock
+// or a state can arrive after the feed's event. It returns the records to judge, leaving out those whose
+// source could not be asked before the deadline.
 func (s *Service) askSources(ctx context.Context, ch Change, edited []*Stored, around *surroundings) ([]*Stored, error) {
 	newestChange := s.stacksAboutToAlarm(edited, around)
 	if len(newestChange) == 0 {
@@ -62,7 +62,7 @@ func (s *Service) stacksAboutToAlarm(edited []*Stored, around *surroundings) map
 			continue
 		}
 		for _, stack := range askable {
-			newestChange[stack] = times.Latest(newestChange[stack], r.storedNews)
+			newestChange[stack] = times.Latest(newestChange[stack], r.lastNoticed)
 		}
 	}
 	return newestChange

@@ -78,7 +78,7 @@ func (b *BadRecord) Error() string {
 	return b.Name + ": " + b.Cause.Error()
 }
 
-// IsUnusable reports whether an error is that of a record which this release can never take the change into.
+// IsUnusable reports whether an error means that a record is damaged or too large, so that no retry can help.
 func IsUnusable(err error) bool {
 	return errors.Is(err, store.ErrTooLarge) || errors.Is(err, docs.ErrDamaged)
 }
@@ -123,7 +123,8 @@ func (s *Service) update(ctx context.Context, ch Change, found []store.Doc) erro
 		}
 		err = s.attempt(ctx, ch, found, passOver)
 		contended := errors.Is(err, store.ErrConflict) && attempts > 1
-		if half := len(refs) / 2; half > 0 && (contended || errors.Is(err, errCommitTooLarge)) {
+		needsSmallerCommits := contended || errors.Is(err, errCommitTooLarge)
+		if half := len(refs) / 2; half > 0 && needsSmallerCommits {
 			return parallel.Join(s.Update(ctx, ch, refs[:half]...), s.Update(ctx, ch, refs[half:]...))
 		}
 		return err
@@ -134,7 +135,7 @@ func (s *Service) update(ctx context.Context, ch Change, found []store.Doc) erro
 // NoteBad reports a record that is passed over, and keeps it for doctor.
 func (s *Service) NoteBad(ctx context.Context, b *BadRecord) { s.db.OnSkip(ctx, b.Doc, b.Name, b) }
 
-// reread tells a sync that has lost its fence from an ordinary conflict.
+// reread reads the records again after a conflict. It returns ErrSuperseded if the sync's fence is gone.
 func (s *Service) reread(ctx context.Context, ch Change, refs []store.Ref) ([]store.Doc, error) {
 	if ch.Writer == nil {
 		return s.db.Get(ctx, refs...)
@@ -238,7 +239,8 @@ func (s *Service) edit(ctx context.Context, ch Change, found []store.Doc, passOv
 			passOver(&BadRecord{Doc: doc, Cause: err})
 			continue
 		}
-		sensitive, wanted := r.sensitivePatterns(), r.Exists()
+		sensitive := r.sensitivePatterns()
+		wanted := r.Exists()
 		if ch.Edit != nil {
 			wanted, err = ch.Edit(r)
 			if err != nil {

@@ -11,10 +11,11 @@ import (
 var ErrSuperseded = errors.New("a later sync of the stack has taken over")
 
 // Writer is a sync's right to write. Nothing commits under it once a later sync has begun.
-// A nil Writer is that of a change which is no sync.
+// It is nil for any change but a sync.
 type Writer struct {
 	token string
-	// fence stands for all of the sync's fences, which are deleted together. idle has those that no commit is using.
+	// fence is any one of the sync's fences: they are deleted together, so one tells whether all exist.
+	// idle has the fences that no commit is using.
 	fence store.Ref
 	idle  chan store.Ref
 }

@@ -44,7 +44,8 @@ func Decode(d store.Doc, v any) error {
 	if err := DecodeAsIs(d, v); err != nil {
 		return err
 	}
-	if m, ok := v.(Migrator); ok && d.Version != 0 && d.Format < Format {
+	isOlderFormat := d.Version != 0 && d.Format < Format
+	if m, ok := v.(Migrator); ok && isOlderFormat {
 		return m.Migrate(d)
 	}
 	return nil

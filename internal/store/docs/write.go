@@ -31,19 +31,19 @@ func Remove(ref store.Ref) store.Write {
 
 // CommitAll makes writes that need not be atomic.
 func CommitAll(ctx context.Context, db store.Store, writes []store.Write) error {
-	var batch WriteSet
+	var pending WriteSet
 	for _, w := range writes {
-		if !batch.HasRoomFor(w) {
-			if err := db.Commit(ctx, batch.Take()...); err != nil {
+		if !pending.HasRoomFor(w) {
+			if err := db.Commit(ctx, pending.Take()...); err != nil {
 				return err
 			}
 		}
-		batch.Add(w)
+		pending.Add(w)
 	}
 	if len(writes) == 0 {
 		return nil
 	}
-	return db.Commit(ctx, batch.Take()...)
+	return db.Commit(ctx, pending.Take()...)
 }
 
 // WriteSet collects the writes of one commit, within bounds of count and size.
@@ -52,22 +52,22 @@ type WriteSet struct {
 	size   int
 }
 
-// HasRoomFor reports whether the batch can take another write. An empty one can take any.
-func (b *WriteSet) HasRoomFor(w store.Write) bool {
-	fits := len(b.writes) < 2*PageSize && b.size+w.Size() <= store.MaxCommit
-	return fits || len(b.writes) == 0
+// HasRoomFor reports whether the set can take another write. An empty one can take any.
+func (ws *WriteSet) HasRoomFor(w store.Write) bool {
+	fits := len(ws.writes) < 2*PageSize && ws.size+w.Size() <= store.MaxCommit
+	return fits || len(ws.writes) == 0
 }
 
 // Add appends a write.
-func (b *WriteSet) Add(w store.Write) {
-	b.writes = append(b.writes, w)
-	b.size += w.Size()
+func (ws *WriteSet) Add(w store.Write) {
+	ws.writes = append(ws.writes, w)
+	ws.size += w.Size()
 }
 
-// Take returns the writes, and empties the batch.
-func (b *WriteSet) Take() []store.Write {
-	writes := b.writes
-	*b = WriteSet{}
+// Take returns the writes, and empties the set.
+func (ws *WriteSet) Take() []store.Write {
+	writes := ws.writes
+	*ws = WriteSet{}
 	return writes
 }
 

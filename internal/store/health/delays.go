@@ -55,7 +55,7 @@ func (d *FeedDelays) Events() (n int) {
 // Longest returns the longest delay.
 func (d *FeedDelays) Longest() time.Duration { return time.Duration(d.LongestSeconds) * time.Second }
 
-// Within returns a time within which that many in a hundred arrived.
+// Within returns a delay within which the given percentage of the events arrived.
 func (d *FeedDelays) Within(percent int) time.Duration {
 	counted := 0
 	for i, bound := range delayBounds {

@@ -37,14 +37,14 @@ type SkipNotes struct {
 	// Report is called with each cause that is noted.
 	Report func(ctx context.Context, cause error)
 
-	noted sync.Map // by document and version, when
+	noted sync.Map // when each version of a document was last noted
 }
 
 // Note is a docs.DB's OnSkip. Every tick may meet the same document, so it is noted once an hour.
 func (n *SkipNotes) Note(ctx context.Context, doc store.Doc, name string, cause error) {
 	about := fmt.Sprint(doc.Kind, "/", doc.ID)
 	key, now := fmt.Sprint(about, doc.Version), n.Clock.Now()
-	if errors.Is(cause, docs.ErrNewerFormat) { // which all of a store may have, so one note stands for all
+	if errors.Is(cause, docs.ErrNewerFormat) { // every document may be newer, so keep one note for all
 		about, key = "newer", "newer"
 	}
 	if last, ok := n.noted.Load(key); ok && now.Sub(last.(time.Time)) < time.Hour {

@@ -28,7 +28,8 @@ func (cfg *Settings) Migrate(store.Doc) error {
 	return err
 }
 
-// withCurrentTypes returns patterns that match by their current names the types that these matched by a former one.
+// withCurrentTypes returns the patterns, changed so that each type which they matched by a former name
+// is matched by its current one.
 func withCurrentTypes(patterns label.Patterns) label.Patterns {
 	renamed, currentOf := slices.Clone(patterns), catalog.FormerNames()
 	for _, former := range slices.Sorted(maps.Keys(currentOf)) {

@@ -52,7 +52,9 @@ func (s *Service) AcceptAll(ctx context.Context, chosen Chosen, terms engine.Ter
 func (s *Service) accept(r *records.Stored, choose func(engine.Finding) bool, terms engine.Terms) (accepted []wire.View) {
 	terms.At = s.clock.Now()
 	for _, f := range r.Accept(choose, terms) {
-		f.Status, f.Reason, f.NextApply, f.Until = engine.Resolved, engine.Accepted, engine.WillLeave, terms.Until
+		f.Status, f.Reason = engine.Resolved, engine.Accepted
+		f.NextApply = engine.WillLeave
+		f.Until = terms.Until
 		accepted = append(accepted, wire.ViewOf(f, r.Name, r.AssetType))
 	}
 	return accepted

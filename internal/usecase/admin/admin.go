@@ -9,7 +9,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/support/clock"
 )
 
-// Service carries them out.
+// Service sets the policy, mutes and acceptances.
 type Service struct {
 	settings *settings.Store
 	jobs     *jobs.Runner

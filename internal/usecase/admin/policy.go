@@ -48,7 +48,8 @@ func (s *Service) DeployPolicy(ctx context.Context, text, revision string) error
 			return false, nil, nil
 		}
 		if revision != "" {
-			cfg.Revisions, changed = append(cfg.Revisions[max(0, len(cfg.Revisions)-maxRevisions+1):], offer), true
+			cfg.Revisions = append(cfg.Revisions[max(0, len(cfg.Revisions)-maxRevisions+1):], offer)
+			changed = true
 		}
 		if cfg.Deployed == digest {
 			return changed, nil, nil

@@ -13,7 +13,7 @@ import (
 // allRecords is the tag that selects every record.
 const allRecords = ""
 
-// newPolicy is the batch of what a policy with requirements finds when it takes effect.
+// newPolicy names the batch of findings that a newly applied policy with requirements opens.
 const newPolicy = "new policy"
 
 // Rejudging is the job that judges records again after the settings have changed.
@@ -51,7 +51,8 @@ func (s *Service) Continue(ctx context.Context, job jobs.Job, deadline time.Time
 	if err != nil {
 		return err
 	}
-	ch, done := records.Change{Counts: counts, Polls: s.records.NewPolls()}, false
+	ch := records.Change{Counts: counts, Polls: s.records.NewPolls()}
+	done := false
 	var progress Rejudging
 	err = s.jobs.Run(ctx, job, deadline, &progress, func(renew func() error) (_ bool, err error) {
 		findsBacklog := progress.Tag == allRecords && len(cfg.Policy.Require) > 0

@@ -29,7 +29,8 @@ type guard struct {
 	isWhole atomic.Bool
 }
 
-// check looks for the marker, after the store has shown that it has documents or has not.
+// check fails if the import marker exists. hasDocuments says that the caller has just seen a document
+// in the store, so that a missing marker need never be looked for again.
 func (g *guard) check(ctx context.Context, hasDocuments bool) error {
 	if g.isWhole.Load() {
 		return nil
@@ -79,8 +80,8 @@ func (g *guard) Find(ctx context.Context, q store.Query) ([]store.Doc, error) {
 	return found, nil
 }
 
-// Commit also looks afterwards. An import that began meanwhile may overwrite what was written, so the
-// caller must not acknowledge it.
+// Commit checks for the marker after writing too. An import that began meanwhile may overwrite what was
+// written, so the caller must not acknowledge it.
 func (g *guard) Commit(ctx context.Context, writes ...store.Write) error {
 	if err := g.check(ctx, false); err != nil {
 		return err

@@ -69,7 +69,7 @@ func (f *File) begin(ctx context.Context, db store.Store) error {
 	if err := db.Commit(ctx, docs.Put(store.Doc{Ref: markerRef}, struct{}{}, store.Index{Tags: []string{f.digest}})); err != nil {
 		return err
 	}
-	// A server may have written between the look and the mark, and have acknowledged what it wrote.
+	// A server may have written between the check and the marker, and have acknowledged what it wrote.
 	if err := checkEmpty(ctx, db); err != nil {
 		return errors.Join(err, db.Commit(context.WithoutCancel(ctx), docs.Remove(markerRef)))
 	}
@@ -94,10 +94,10 @@ func (f *File) copyTo(ctx context.Context, db store.Store, progress func(done in
 	if _, err := f.content.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	var batch docs.WriteSet
+	var pending docs.WriteSet
 	done := 0
 	commit := func() error {
-		writes := batch.Take()
+		writes := pending.Take()
 		// Once another run of this import has finished, the store is in use and must be left alone.
 		if err := db.Commit(ctx, append(writes, store.Write{Op: store.Require, Doc: store.Doc{Ref: markerRef}})...); err != nil {
 			return err
@@ -108,12 +108,12 @@ func (f *File) copyTo(ctx context.Context, db store.Store, progress func(done in
 	}
 	_, err := read(f.content, func(doc store.Doc) error {
 		w := store.Write{Op: store.Set, Doc: doc}
-		if !batch.HasRoomFor(w) {
+		if !pending.HasRoomFor(w) {
 			if err := commit(); err != nil {
 				return err
 			}
 		}
-		batch.Add(w)
+		pending.Add(w)
 		return nil
 	})
 	if err != nil {

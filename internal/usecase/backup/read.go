@@ -23,7 +23,7 @@ const exportAgain = "export the store again, or copy the file again"
 
 var validID = regexp.MustCompile(`^[A-Za-z0-9-]{1,200}$`)
 
-// line is every kind of line at once.
+// line has the fields of every kind of line, so that any line decodes into it.
 type line struct {
 	header
 	document
@@ -79,8 +79,10 @@ func (f *fileReader) take(text []byte) (*store.Doc, error) {
 		return nil, nil
 	}
 	var l line
-	switch err := json.Unmarshal(text, &l, codec); {
-	case !f.started && (err != nil || l.Layout == 0):
+	err := json.Unmarshal(text, &l, codec)
+	isHeader := err == nil && l.Layout != 0
+	switch {
+	case !f.started && !isHeader:
 		return nil, errors.New("this is not the start of an export; " + giveAnExport)
 	case err != nil:
 		return nil, errors.New("it is truncated or malformed; " + exportAgain)

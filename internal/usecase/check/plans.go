@@ -17,7 +17,7 @@ func (c *Check) HasOnlyPlans() bool {
 	return !slices.ContainsFunc(c.files, func(f file) bool { return f.Kind != ownership.Plan })
 }
 
-// RunPlans holds what the plans would create or leave against the policy's requirements. It needs no assets.
+// RunPlans checks the labels that the plans would leave against the policy's requirements. It needs no assets.
 func (c *Check) RunPlans() *Result {
 	result := newResult(c.now)
 	result.OfPlans = true

@@ -46,7 +46,8 @@ func newResult(now time.Time) *Result {
 }
 
 func (r *Result) addStack(st estate.Stack) {
-	r.Estate.Stacks, r.Unmatched = append(r.Estate.Stacks, st), append(r.Unmatched, st.Unmatched...)
+	r.Estate.Stacks = append(r.Estate.Stacks, st)
+	r.Unmatched = append(r.Unmatched, st.Unmatched...)
 	r.Unwatched.Add(st.Unwatched...)
 	for kind, n := range st.Unsupported {
 		r.Unsupported[kind] += n
@@ -174,7 +175,8 @@ func (c *Check) groupByResource(result *Result) (inOrder []*resource) {
 			}
 		}
 		st.UnmatchedCount = len(st.Unmatched)
-		byStack[st.Name], result.Renames = st, append(result.Renames, f.doc.Renames...)
+		byStack[st.Name] = st
+		result.Renames = append(result.Renames, f.doc.Renames...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byStack)) {
 		result.addStack(byStack[name])

@@ -27,7 +27,7 @@ func (s *Service) assetChanged(ctx context.Context, o ownership.Observation) (re
 		ref, err := s.Records.Observe(ctx, embedded, reads)
 		if err == nil {
 			refs = append(refs, ref)
-		} else if !records.IsUnusable(err) { // which doctor names, and which is no fault of this event
+		} else if !records.IsUnusable(err) { // doctor reports an unusable record, which is not this event's fault
 			retryErr = errors.Join(retryErr, err)
 		}
 	}
@@ -35,7 +35,7 @@ func (s *Service) assetChanged(ctx context.Context, o ownership.Observation) (re
 	if err == nil {
 		refs = append(refs, ref)
 	}
-	// A failure that another delivery may mend comes first, or the event would be rejected with work undone.
+	// Prefer a retryable error, or the event would be rejected with work undone.
 	return refs, cmp.Or(retryErr, s.Reads.Run(ctx, reads), err)
 }
 

@@ -25,11 +25,14 @@ func (s *Service) beat(ctx context.Context, cfg *settings.Settings) (reminderIsD
 		return false, err
 	}
 	now, lastEvent := s.Clock.Now(), s.arrivals.latest()
-	beatIsRecent, firstEvent := now.Sub(h.Tick) < beatInterval, h.Event.IsZero() && !lastEvent.IsZero()
+	beatIsRecent := now.Sub(h.Tick) < beatInterval
+	firstEvent := h.Event.IsZero() && !lastEvent.IsZero()
 	if beatIsRecent && !firstEvent {
 		return false, nil
 	}
-	h.Tick, h.Event, h.Reminded = now, times.Latest(h.Event, lastEvent), cmp.Or(h.Reminded, now)
+	h.Tick = now
+	h.Event = times.Latest(h.Event, lastEvent)
+	h.Reminded = cmp.Or(h.Reminded, now)
 	var writes []store.Write
 	if s.IsServer {
 		h.FeedDelays.Merge(s.arrivals.takeDelays())

@@ -32,7 +32,7 @@ const CauseAttribute = "drift_cause"
 
 // Config is what a Service works with.
 type Config struct {
-	// These get the messages, and the due work, that are theirs.
+	// The use cases that messages and due work are handed to.
 	Reads *liveread.Service
 	Sync  *stacksync.Service
 	Scan  *scan.Service

@@ -61,7 +61,7 @@ func (s *Service) remind(ctx context.Context, p *policy.Policy) error {
 	return err
 }
 
-// judgeDue leaves the due records to another tick of this process that is already at them.
+// judgeDue judges the due records, unless another tick of this process is already doing so.
 func (s *Service) judgeDue(ctx context.Context, counts *records.Counts, reads *records.Reads) error {
 	if !s.judging.TryLock() {
 		return nil

@@ -90,7 +90,7 @@ func (s *Service) report(ctx context.Context, read records.Read, cause error) {
 	s.Health.NoteReadFailure(ctx, read.Get.Host, fmt.Errorf("%s: %w", read.Name, cause))
 }
 
-// tryRead returns nil if the job is left to the feed.
+// tryRead returns nil if the API is paused or the read fails. The feed will then show the change.
 func (s *Service) tryRead(ctx context.Context, read records.Read) *ownership.LiveRead {
 	host := read.Get.Host
 	if s.limits.isPaused(host, s.Clock.Now()) {
@@ -127,7 +127,7 @@ func (s *Service) read(ctx context.Context, read records.Read) (_ *ownership.Liv
 
 func (s *Service) store(ctx context.Context, read records.Read, answer *ownership.LiveRead, ch records.Change) error {
 	ch.Edit = func(r *records.Stored) (bool, error) {
-		if r.Exists() { // or it has been merged into another
+		if r.Exists() { // it may have been merged into another record meanwhile
 			r.EndRead(read.Request, answer, s.Clock.Now())
 		}
 		return r.Exists(), nil

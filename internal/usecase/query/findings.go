@@ -26,12 +26,12 @@ type ShownFinding struct {
 	Waiting bool `json:"-"`
 }
 
-// Found is a finding with what its record adds to it. It survives JSON, so that it can be sorted in a file.
+// Found is a finding with its resource's details. It can be encoded as JSON, for sorting in a temporary file.
 type Found struct {
 	Resource, AssetType, Project string
 	Finding                      engine.Finding
 	Record                       store.Ref
-	Waiting                      bool // as in Finding
+	Waiting                      bool // as in ShownFinding
 }
 
 func foundOn(r *records.Stored, f engine.Finding, c engine.Conditions) Found {
@@ -125,7 +125,8 @@ func (s *Service) Acceptances(ctx context.Context, m policy.Matcher) ([]ShownAcc
 	err := s.visit(ctx, "", func(r *records.Stored, c engine.Conditions) error {
 		for _, a := range r.Accepted {
 			f := a.Finding
-			f.Ref, f.Expected, f.Actual, f.Status, f.Reason = a.Ref, a.Expected, a.Actual, engine.Resolved, engine.Accepted
+			f.Ref, f.Expected, f.Actual = a.Ref, a.Expected, a.Actual
+			f.Status, f.Reason = engine.Resolved, engine.Accepted
 			if _, selected := c.Select(&r.Record, f.Verdict, m); selected {
 				shown := foundOn(r, f, c).Shown()
 				shown.Fix.Accept = ""

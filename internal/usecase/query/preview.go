@@ -47,7 +47,7 @@ func (s *Service) Preview(ctx context.Context, p *policy.Policy) (*Preview, erro
 		if len(unused) > 0 {
 			subjects := subjectsOf(&r.Record, c)
 			maps.DeleteFunc(unused, func(_ string, m policy.Matcher) bool {
-				m.Severity = nil // a route for a severity is not wrong for want of such a finding today
+				m.Severity = nil // a route is not unused just because no finding has its severity today
 				return slices.ContainsFunc(subjects, m.Matches)
 			})
 		}
@@ -83,7 +83,8 @@ func (p *Preview) add(r *engine.Record, c engine.Conditions, active *policy.Poli
 			p.Reroute++
 		}
 	}
-	p.Resources, p.Resolve = p.Resources+1, p.Resolve+len(before)
+	p.Resources++
+	p.Resolve += len(before)
 }
 
 // subjectsOf returns all that a matcher could select on a record: each key, for each stack.

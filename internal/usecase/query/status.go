@@ -100,7 +100,8 @@ func (s *Service) StatusWithoutFindings(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	status.Stacks, status.Stale = len(list), slices.DeleteFunc(list, func(st estate.Stack) bool { return !st.Stale })
+	status.Stacks = len(list)
+	status.Stale = slices.DeleteFunc(list, func(st estate.Stack) bool { return !st.Stale })
 	for _, name := range outbox.Destinations(cfg.Policy) {
 		b, err := s.Outbox.FailingBacklog(ctx, name)
 		if err != nil {

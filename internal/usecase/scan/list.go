@@ -49,7 +49,9 @@ func ListAll(ctx context.Context, from Inventory, q feed.Query, take func([]owne
 // restart begins the listing again.
 func (p *Progress) restart(now time.Time) {
 	p.Query.PageToken, p.Query.ReadTime = "", time.Time{}
-	p.Listing, p.Started, p.Assets = docs.NewToken(), now, 0
+	p.Listing = docs.NewToken()
+	p.Started = now
+	p.Assets = 0
 }
 
 // listNext makes the listing's next request, and takes in its assets.
@@ -84,7 +86,9 @@ func (s *Service) listNext(ctx context.Context, p *Progress, ch records.Change) 
 		slices.Sort(p.Scopes)
 		p.Scopes = slices.Compact(p.Scopes)
 	}
-	p.Query.ReadTime, p.Query.PageToken, p.Listed = readTime, page.Next, page.Next == ""
+	p.Query.ReadTime = readTime
+	p.Query.PageToken = page.Next
+	p.Listed = page.Next == ""
 	p.Assets += len(page.Assets)
 	s.OnProgress("scanning "+p.Query.Scope, p.Assets, 0)
 	return nil

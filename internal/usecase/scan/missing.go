@@ -18,7 +18,7 @@ func (p *Progress) covers(assetType string) bool {
 // saw reports whether the listing had a record, by its ID, or anything in a project.
 func (p *Progress) saw(name string) bool { return p.seen[fingerprint(name)] }
 
-// findMissing concludes, for the next records of the scope, that those which the listing lacked are gone.
+// findMissing goes through the scope's next records, and marks as gone those that the listing lacked.
 func (s *Service) findMissing(ctx context.Context, p *Progress, ch records.Change) error {
 	if whole, err := s.loadPages(ctx, p); err != nil {
 		return err
@@ -28,7 +28,7 @@ func (s *Service) findMissing(ctx context.Context, p *Progress, ch records.Chang
 	}
 	pagesMayHaveExpired := !s.Clock.Now().Before(p.Started.Add(pageLife))
 	ch.Skip, ch.Edit = p.saw, func(r *records.Stored) (bool, error) {
-		// A project that a folder wholly lacks has more likely moved than been emptied.
+		// If a folder's listing has nothing of a project, the project has more likely moved than been emptied.
 		projectMoved := strings.HasPrefix(p.Query.Scope, "folders/") && !p.saw("projects/"+r.ProjectNumber())
 		wouldBeListed := p.covers(r.AssetType) && !projectMoved
 		mayHaveBeenListed := pagesMayHaveExpired || slices.ContainsFunc(r.FormerIDs, p.saw)

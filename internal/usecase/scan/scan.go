@@ -56,7 +56,7 @@ func New(c Config) *Service { return &Service{c} }
 
 // Progress is a scan's job. First it lists; only then does it look for what was not listed.
 type Progress struct {
-	// Query loses the types that Search finds refused, so nothing is concluded about those.
+	// Query is the listing's request. Refused types are taken out of it, so their resources never count as gone.
 	Query  feed.Query `json:"query"`
 	Search TypeSearch `json:"search,omitzero"`
 	// Listing names this listing's pages. It changes if the listing must start again.

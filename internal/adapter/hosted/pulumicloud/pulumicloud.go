@@ -61,7 +61,8 @@ func (s Source) List(ctx context.Context, q statefile.Query) (page statefile.Pag
 	for _, st := range list.Stacks {
 		path, changed := []string{names[0], st.Project, st.Stack}, time.Unix(st.LastUpdate, 0).UTC()
 		hasState := st.LastUpdate != 0
-		if hasState && slices.Equal(path[:len(names)], names) && !changed.Before(q.Since) {
+		isRecentState := hasState && !changed.Before(q.Since)
+		if isRecentState && slices.Equal(path[:len(names)], names) {
 			name := strings.Join(path, "/")
 			page.Stacks = append(page.Stacks, statefile.Listed{Location: statefile.Location{Service: statefile.PulumiCloud, Stack: name, State: name}, Changed: changed})
 		}
@@ -87,39 +88,39 @@ type stack struct {
 }
 
 // Poll costs one request when the stack has no new update. A state's generation is its update's version.
-func (s Source) Poll(ctx context.Context, at statefile.Location, read statefile.Object) (snapshot statefile.PollResult, _ error) {
+func (s Source) Poll(ctx context.Context, at statefile.Location, read statefile.Object) (result statefile.PollResult, _ error) {
 	path, err := pathOf(at)
 	if err != nil {
-		return snapshot, err
+		return result, err
 	}
 	var st stack
 	err = s.client.Get(ctx, path, nil, &st)
 	if errors.Is(err, statefile.ErrGone) || errors.Is(err, statefile.ErrRefused) {
 		// The fault is the stack's, unless the token has lost the whole organization.
 		if _, listErr := s.List(ctx, statefile.Query{Path: at.State}); listErr != nil || errors.Is(err, statefile.ErrGone) {
-			return snapshot, listErr
+			return result, listErr
 		}
 	}
 	switch {
 	case err != nil:
-		return snapshot, err
+		return result, err
 	case st.Version == read.Generation:
-		snapshot.State = read
+		result.State = read
 	default:
 		if st.Version < read.Generation { // the stack was removed and made again
 			read = statefile.Object{}
 		}
-		snapshot, err = s.history(ctx, path, read)
+		result, err = s.history(ctx, path, read)
 	}
 	if op := st.Operation; op != nil && op.Kind != "preview" {
 		lock := statefile.Object{Generation: op.Started, Created: time.Unix(op.Started, 0).UTC()}
-		snapshot.Locks = []statefile.HeldLock{{Object: lock, OnlyReads: op.Kind == "refresh"}}
+		result.Locks = []statefile.HeldLock{{Object: lock, OnlyReads: op.Kind == "refresh"}}
 	}
-	return snapshot, err
+	return result, err
 }
 
 // history returns the states since the one that was read, each with its run.
-func (s Source) history(ctx context.Context, path string, read statefile.Object) (snapshot statefile.PollResult, _ error) {
+func (s Source) history(ctx context.Context, path string, read statefile.Object) (result statefile.PollResult, _ error) {
 	var answer struct {
 		Updates []statefile.PulumiUpdate `json:"updates"` // newest first
 	}
@@ -129,17 +130,17 @@ func (s Source) history(ctx context.Context, path string, read statefile.Object)
 	}
 	const underWay = 1 // an update that has not finished is listed too
 	if err := s.client.Get(ctx, path+"/updates", url.Values{"pageSize": {strconv.Itoa(most + underWay)}, "page": {"1"}}, &answer); err != nil {
-		return snapshot, err
+		return result, err
 	}
 	updates := slices.DeleteFunc(answer.Updates, func(u statefile.PulumiUpdate) bool {
 		return !u.IsFinished() || u.Kind == "preview" || u.Version <= read.Generation
 	})
 	for _, u := range slices.Backward(updates[:min(len(updates), most)]) {
 		start, end := time.Unix(u.StartTime, 0).UTC(), time.Unix(u.EndTime, 0).UTC()
-		snapshot.AddState(statefile.Object{Generation: u.Version, Created: end}, u.Version-1, u.Run(fmt.Sprint("update ", u.Version), start, end))
+		result.AddState(statefile.Object{Generation: u.Version, Created: end}, u.Version-1, u.Run(fmt.Sprint("update ", u.Version), start, end))
 	}
 	if len(updates) == 0 {
-		snapshot.State = read
+		result.State = read
 	}
-	return snapshot, nil
+	return result, nil
 }

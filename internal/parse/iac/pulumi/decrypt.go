@@ -67,12 +67,14 @@ func labelSecrets(export []byte) (secrets []secret) {
 			break
 		}
 		inResource := len(path) >= 4 && path[0] == "deployment" && path[1] == "resources"
+		isResourceType := inResource && len(path) == 4 && name == "type"
+		isLabelSecret := inResource && name == "ciphertext" && slices.ContainsFunc(path[4:], isLabelProperty)
 		switch {
 		case slices.Equal(path, []string{"deployment", "secrets_providers", "type"}):
 			keyHolder = token.String()
-		case inResource && len(path) == 4 && name == "type":
+		case isResourceType:
 			types[path[2]] = token.String()
-		case inResource && name == "ciphertext" && slices.ContainsFunc(path[4:], isLabelProperty):
+		case isLabelSecret:
 			s := secret{token.String(), start, d.InputOffset()}
 			secrets, resourceOf[s] = append(secrets, s), path[2]
 		}

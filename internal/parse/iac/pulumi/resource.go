@@ -116,7 +116,7 @@ func (r *resource) Default(attribute string) (value string, ok bool) {
 	return value, true
 }
 
-// DefaultLabels makes up for pulumiLabels, which is always a secret.
+// DefaultLabels returns the provider's default labels, which pulumiLabels cannot give since it is always a secret.
 func (r *resource) DefaultLabels() (jsonwalk.Node, bool) {
 	return r.file.providers[r.provider].Get("default_labels"), true
 }

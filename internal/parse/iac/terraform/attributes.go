@@ -43,7 +43,8 @@ func markPath(n *jsonwalk.Node, steps []jsonwalk.Node) {
 			key = key.Get("value") // an index comes with its type
 		}
 		i, err := strconv.Atoi(key.Text)
-		isIndex, inRange := err == nil && n.Kind == jsonwalk.Array, 0 <= i && i < len(n.Children)
+		isIndex := err == nil && n.Kind == jsonwalk.Array
+		inRange := 0 <= i && i < len(n.Children)
 		if isIndex && inRange {
 			n = &n.Children[i]
 		} else {

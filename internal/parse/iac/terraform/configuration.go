@@ -133,7 +133,7 @@ func (b *block) Default(attribute string) (value string, ok bool) {
 	return expression.Get("constant_value").Text, true
 }
 
-// DefaultLabels never makes up for terraform_labels: when that is unknown, so is the outcome.
+// DefaultLabels gives nothing: when terraform_labels is unknown, so are the labels after the apply.
 func (b *block) DefaultLabels() (jsonwalk.Node, bool) { return jsonwalk.Node{}, false }
 
 func (b *block) Computes(path []string) bool {

@@ -210,7 +210,8 @@ func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) 
 // isComplete trusts the plan's "complete" member. A plan without one must list all that the code
 // and the state have.
 func (p *plan) isComplete() bool {
-	if !p.found || p.errored || p.isRefreshOnly() {
+	succeeded := p.found && !p.errored
+	if !succeeded || p.isRefreshOnly() {
 		return false
 	}
 	if p.complete != nil {

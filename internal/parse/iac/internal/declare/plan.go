@@ -52,7 +52,8 @@ func (b *Builder) change(c Change) {
 	differs := old.located() && !old.becomes(after)
 	if recreated && differs {
 		b.add(c, outcome(old, ownership.Delete, stored, nil, nil))
-		c.Action, stored, before, old = ownership.Create, nil, nil, nil
+		c.Action = ownership.Create
+		stored, before, old = nil, nil, nil
 	}
 	switch {
 	case old.located():
@@ -64,7 +65,8 @@ func (b *Builder) change(c Change) {
 	case after != nil:
 		b.unmatched(after, "its %s is known only after apply; use the state after the apply")
 	}
-	if after != nil && !old.located() && !after.located() {
+	hasCloudName := old.located() || after.located()
+	if after != nil && !hasCloudName {
 		b.doc.Unnamed = append(b.doc.Unnamed, outcome(after, c.Action, stored, before, after))
 	}
 }
@@ -85,7 +87,8 @@ func outcome(named *subject, action ownership.Action, stored, before, after *sub
 		return d
 	}
 	d.Address, d.Block, d.Project = after.Address, after.Block, after.attribute("project")
-	if d.Project == "" && after.Config != nil && after.object == nil {
+	mayHaveDefaultProject := after.Config != nil && after.object == nil
+	if d.Project == "" && mayHaveDefaultProject {
 		d.Project, _ = after.Config.Default("project")
 	}
 	for _, src := range after.sources {

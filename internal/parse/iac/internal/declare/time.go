@@ -6,7 +6,8 @@ import "time"
 func Time(text string) time.Time {
 	t, err := time.Parse(time.RFC3339, text)
 	t = t.UTC()
-	if err != nil || t.Year() < 1970 || t.Year() > 9999 {
+	isStorable := 1970 <= t.Year() && t.Year() <= 9999
+	if err != nil || !isStorable {
 		return time.Time{}
 	}
 	return t
