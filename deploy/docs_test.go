@@ -19,33 +19,33 @@ func read(t *testing.T, path string) string {
 
 func TestEachAlertLinksToItsRunbookSection(t *testing.T) {
 	anchors := map[string]bool{}
-	for line := range strings.Lines(read(t, "../docs/runbook.md")) {
+	for line := range strings.Lines(read(t, "../docs/reference/runbook.md")) {
 		if title, ok := strings.CutPrefix(strings.TrimSpace(line), "## "); ok {
 			anchors[strings.ReplaceAll(strings.ToLower(title), " ", "-")] = true
 		}
 	}
 	for _, alert := range deployed(t, project).all(t, "google_monitoring_alert_policy") {
 		link := alert.text("documentation.links.url")
-		if _, anchor, _ := strings.Cut(link, "/docs/runbook.md#"); !anchors[anchor] {
+		if _, anchor, _ := strings.Cut(link, "/docs/reference/runbook.md#"); !anchors[anchor] {
 			t.Errorf("%s links to %s, which is not a section of the runbook", alert.Address, link)
 		}
 	}
 }
 
 func TestEachRoleIsExplained(t *testing.T) {
-	page := read(t, "../docs/permissions.md")
+	page := read(t, "../docs/reference/permissions.md")
 	for _, grant := range deployed(t, organization).all(t, "_iam_member") {
 		if role := grant.text("role"); !strings.Contains(page, "`"+role+"`") {
-			t.Errorf("docs/permissions.md does not explain %s", role)
+			t.Errorf("docs/reference/permissions.md does not explain %s", role)
 		}
 	}
 }
 
 func TestEachLiveReadPermissionIsExplained(t *testing.T) {
-	page := read(t, "../docs/permissions.md")
+	page := read(t, "../docs/reference/permissions.md")
 	for _, permission := range catalog.ReadPermissions() {
 		if !strings.Contains(page, "`"+permission+"`") {
-			t.Errorf("docs/permissions.md does not say what %s exposes", permission)
+			t.Errorf("docs/reference/permissions.md does not say what %s exposes", permission)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-# Alerts about the sentinel itself. Each title is a section of docs/runbook.md.
+# Alerts about the sentinel itself. Each title is a section of docs/reference/runbook.md.
 
 locals {
   alerts = {

@@ -289,6 +289,6 @@ variable "notification_channels" {
 variable "runbook_url" {
   description = "Where the alerts link to. Change it if you keep your own copy of the runbook."
   type        = string
-  default     = "https://github.com/driftsentinel/drift-sentinel/blob/main/docs/runbook.md"
+  default     = "https://github.com/driftsentinel/drift-sentinel/blob/main/docs/reference/runbook.md"
   nullable    = false
 }

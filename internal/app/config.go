@@ -22,7 +22,7 @@ import (
 // DefaultGrace is how long a state may trail the cloud, unless DRIFT_GRACE says otherwise.
 const DefaultGrace = 5 * time.Minute
 
-// Config is how one process is set up. docs/reference.md describes each variable for users.
+// Config is how one process is set up. docs/reference/cli.md describes each variable for users.
 type Config struct {
 	Store       string        // DRIFT_STORE
 	PolicyFile  string        // DRIFT_CONFIG

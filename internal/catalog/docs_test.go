@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "write docs/catalog.md from the tables")
+var update = flag.Bool("update", false, "write docs/reference/catalog.md from the tables")
 
 func TestTheDocsListTheTables(t *testing.T) {
-	const path = "../../docs/catalog.md"
+	const path = "../../docs/reference/catalog.md"
 	want := renderPage(t)
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {

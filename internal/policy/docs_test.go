@@ -20,7 +20,7 @@ import (
 const (
 	examplePath = "../../docs/policy.example.yaml"
 	schemaPath  = "../../docs/policy.schema.json"
-	manualPath  = "../../docs/policy.md"
+	manualPath  = "../../docs/reference/policy.md"
 )
 
 func read(t testing.TB, path string) []byte {

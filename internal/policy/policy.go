@@ -10,7 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
-// Policy is the policy file. docs/policy.md describes each key for users.
+// Policy is the policy file. docs/reference/policy.md describes each key for users.
 type Policy struct {
 	// Strict makes a foreign key drift on every map. A rule can do so for some.
 	Strict       bool                   `yaml:"strict"`

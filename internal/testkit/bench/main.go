@@ -1,5 +1,5 @@
 // Command bench measures the product beside its baselines, on loopback, and prints the tables of
-// docs/performance.md. It needs Linux, the emulators, and the programs that "make tools" installs.
+// docs/reference/performance.md. It needs Linux, the emulators, and the programs that "make tools" installs.
 package main
 
 import (
@@ -83,5 +83,8 @@ func run(chosen []string) (failed error) {
 		}
 	}
 	r.print(os.Stdout)
+	for _, miss := range r.missed {
+		log.Print("missed a target: ", miss)
+	}
 	return failed
 }

@@ -24,11 +24,13 @@ func (t table) print(w io.Writer) {
 type report struct {
 	rows   table
 	tables []table
+	missed []string
 }
 
+// print writes the tables as the performance page has them.
 func (r *report) print(w io.Writer) {
 	if len(r.rows) > 0 {
-		append(table{{"Work", "Measured", "Baseline", "Its measure", "Ratio", "Target", "Result"}}, r.rows...).print(w)
+		append(table{{"Work", "Measured", "Baseline", "Its measure", "Ratio"}}, r.rows...).print(w)
 	}
 	for _, t := range r.tables {
 		t.print(w)
@@ -37,12 +39,18 @@ func (r *report) print(w io.Writer) {
 
 // compare adds a row whose target bounds the ratio of the product to its baseline.
 func (r *report) compare(work, baseline string, c comparison, show unit, t target) {
-	r.rows = append(r.rows, []string{work, show(c.product), baseline, show(c.baseline), ratio(c.ratio), t.text, t.result(c.ratio)})
+	r.rows = append(r.rows, []string{work, show(c.product), baseline, show(c.baseline), ratio(c.ratio)})
+	if t.missedBy(c.ratio) {
+		r.missed = append(r.missed, fmt.Sprintf("%s: the ratio is %s, and should be %s", work, ratio(c.ratio), t.text))
+	}
 }
 
 // limit adds a row whose target bounds the measure itself.
 func (r *report) limit(work string, measured float64, show unit, t target) {
-	r.rows = append(r.rows, []string{work, show(measured), "", "", "", t.text, t.result(measured)})
+	r.rows = append(r.rows, []string{work, show(measured), "", "", ""})
+	if t.missedBy(measured) {
+		r.missed = append(r.missed, fmt.Sprintf("%s: it is %s, and should be %s", work, show(measured), t.text))
+	}
 }
 
 // target is what a figure should be. The zero target is for a row that only informs.
@@ -51,15 +59,7 @@ type target struct {
 	holds func(float64) bool
 }
 
-func (t target) result(figure float64) string {
-	switch {
-	case t.holds == nil:
-		return ""
-	case t.holds(figure):
-		return "met"
-	}
-	return "**missed**"
-}
+func (t target) missedBy(figure float64) bool { return t.holds != nil && !t.holds(figure) }
 
 func atLeast(bound float64) target {
 	return target{fmt.Sprint("at least ", bound), func(v float64) bool { return v >= bound }}

@@ -7,7 +7,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// limit is a kind of history that no evidence can settle. docs/guarantees.md lists each with its cure.
+// limit is a kind of history that no evidence can settle. docs/reference/model.md lists each with its cure.
 type limit int
 
 const (

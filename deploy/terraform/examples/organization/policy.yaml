@@ -1,4 +1,4 @@
-# Check changes with "drift-sentinel config check policy.yaml". docs/policy.md describes each key.
+# Check changes with "drift-sentinel config check policy.yaml". docs/reference/policy.md describes each key.
 
 rules:
   # Backup tools stamp this on what they copy.
