@@ -28,6 +28,7 @@ func toolsDir() string {
 // Tool returns the path of a program: the pinned one in $DRIFT_TOOLS/bin, else one on the PATH.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
+	needProgram(t, name)
 	for _, candidate := range []string{filepath.Join(toolsDir(), "bin", name), name} {
 		if program, err := exec.LookPath(candidate); err == nil {
 			return program
@@ -40,6 +41,7 @@ func Tool(t testing.TB, name string) string {
 // Plugins returns the directory of Terraform providers, for "init -plugin-dir".
 func Plugins(t testing.TB) string {
 	t.Helper()
+	needProgram(t, "the Terraform providers")
 	dir, err := filepath.EvalSymlinks(filepath.Join(toolsDir(), "plugins"))
 	if err != nil {
 		Skip(t, `the Terraform providers are not installed: run "make tools"`)

@@ -54,6 +54,7 @@ func lazily(start func(context.Context) (*emulator.Process, error)) func() (*emu
 
 func host(t testing.TB, start func() (*emulator.Process, error)) string {
 	t.Helper()
+	needProgram(t, "an emulator")
 	needMain(t)
 	p, err := start()
 	if errors.Is(err, emulator.ErrMissing) {

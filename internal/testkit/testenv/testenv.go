@@ -1,9 +1,11 @@
 // Package testenv gives tests the real programs that they run against, all on loopback. A test
-// whose program is not installed is skipped, except in CI.
+// whose program is not installed is skipped, except in CI. With -short, as in "make quick", every
+// test that asks for a program is skipped.
 package testenv
 
 import (
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -53,4 +55,26 @@ func Skip(t testing.TB, what string) {
 		t.Fatalf("CI may not skip a test: %s", what)
 	}
 	t.Skip(what)
+}
+
+// Slow leaves a test out of "make quick". "make test" runs it.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
+
+// CollectLess spends memory to save time, in tests that make much garbage and keep little.
+func CollectLess() { debug.SetGCPercent(800) }
+
+// CollectLessEnv does the same for Terraform and its providers, as an environment variable.
+const CollectLessEnv = "GOGC=400"
+
+// needProgram skips the test under -short, which runs nothing but Go.
+func needProgram(t testing.TB, name string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("-short does not use %s", name)
+	}
 }

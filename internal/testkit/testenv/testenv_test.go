@@ -20,6 +20,9 @@ func (r *recorder) Skip(...any)           { r.skipped = true }
 func (r *recorder) Fatalf(string, ...any) { r.failed = true }
 
 func TestAMissingToolFailsOnlyInCI(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short looks for no tool")
+	}
 	for ci, fails := range map[string]bool{"": false, "true": true} {
 		t.Setenv("CI", ci)
 		r := &recorder{TB: t}
