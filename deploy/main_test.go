@@ -45,6 +45,7 @@ func TestMain(m *testing.M) {
 // copies come from one snapshot, in case someone saves a file while the tests run.
 func checkout(t *testing.T) string {
 	t.Helper()
+	testenv.Slow(t)
 	snapshot := filepath.Join(scratch, "snapshot")
 	if _, err := os.Stat(snapshot); err != nil {
 		copySources(t, snapshot)
@@ -85,7 +86,7 @@ func command(t *testing.T, dir, name string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, name), args...)
 	cmd.Dir = dir
-	cmd.Env = []string{"HOME=" + scratch, "PATH=" + os.Getenv("PATH"), "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1"}
+	cmd.Env = []string{"HOME=" + scratch, "PATH=" + os.Getenv("PATH"), "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", testenv.CollectLessEnv}
 	return cmd
 }
 

@@ -104,6 +104,7 @@ func newModule(t *testing.T, program string) *module {
 	})
 	w, err := terraformtest.NewWorkdir(t.TempDir(), testenv.Tool(t, program), testenv.Plugins(t), cloud)
 	must(t, err)
+	w.Env = append(w.Env, testenv.CollectLessEnv)
 	return &module{w, t, cloud}
 }
 

@@ -11,92 +11,91 @@ variables {
   scopes     = ["projects/demo-shop"]
 }
 
-run "no_scope" {
+# A plan is slow, so each of these three makes one mistake in several variables. No validation reads
+# another variable, and a run fails unless every variable that it lists is refused.
+
+run "first_bad_values" {
   command = plan
   variables {
+    # No scope.
     scopes = []
-  }
-  expect_failures = [var.scopes]
-}
-
-run "bare_project_as_scope" {
-  command = plan
-  variables {
-    scopes = ["demo-shop"]
-  }
-  expect_failures = [var.scopes]
-}
-
-run "organization_by_domain" {
-  command = plan
-  variables {
-    scopes = ["organizations/example.com"]
-  }
-  expect_failures = [var.scopes]
-}
-
-run "name_too_long_for_an_account" {
-  command = plan
-  variables {
+    # Name too long for an account.
     name = "drift-sentinel-production"
-  }
-  expect_failures = [var.name]
-}
-
-run "bucket_as_url" {
-  command = plan
-  variables {
+    # Bucket as URL.
     state_buckets = { "gs://demo-state" = {} }
-  }
-  expect_failures = [var.state_buckets]
-}
-
-run "bucket_without_prefixes" {
-  command = plan
-  variables {
-    state_buckets = { demo-state = { prefixes = [] } }
-  }
-  expect_failures = [var.state_buckets]
-}
-
-run "misspelled_asset_type" {
-  command = plan
-  variables {
+    # Misspelled asset type.
     asset_types = { exclude = ["storage.googleapis.com/Buckets"] }
+    # Path as policy.
+    policy = "policy.yaml"
+    # Grace without unit.
+    grace = "5"
+    # Webhook URL as secret.
+    slack = { webhook_secret = "https://hooks.invalid/services/T/B/X" }
+    # Token as secret.
+    pulumi_cloud = { token_secret = "pul-0123" }
+    # Plaintext address.
+    hcp_terraform = { address = "http://tfe.example.com" }
+    # Value as secret.
+    secrets = { PAGER_URL = "https://pager.invalid" }
+    # Bare topic.
+    extra_topics = ["drift"]
+    # Everyone as CI.
+    ci_members = ["allUsers"]
+    # No instances.
+    function = { max_instances = 0 }
   }
-  expect_failures = [var.asset_types]
+  expect_failures = [
+    var.scopes,
+    var.name,
+    var.state_buckets,
+    var.asset_types,
+    var.policy,
+    var.grace,
+    var.slack,
+    var.pulumi_cloud,
+    var.hcp_terraform,
+    var.secrets,
+    var.extra_topics,
+    var.ci_members,
+    var.function,
+  ]
 }
 
-run "no_asset_type_left" {
+run "second_bad_values" {
   command = plan
   variables {
+    # Bare project as scope.
+    scopes = ["demo-shop"]
+    # Bucket without prefixes.
+    state_buckets = { demo-state = { prefixes = [] } }
+    # No asset type left.
     asset_types = { only = [] }
+    # Policy too large for a variable.
+    policy = "strict: true\n${format("#%32000s", "")}\n"
+    # Channel without token.
+    slack = { channel = "#drift" }
   }
-  expect_failures = [var.asset_types]
+  expect_failures = [
+    var.scopes,
+    var.state_buckets,
+    var.asset_types,
+    var.policy,
+    var.slack,
+  ]
 }
 
-run "a_former_name" {
+run "third_bad_values" {
   command = plan
   variables {
+    # Organization by domain.
+    scopes = ["organizations/example.com"]
+    # A former name.
     asset_types = { include = ["networking.k8s.io/Networkpolicy"] }
   }
-  expect_failures = [var.asset_types]
-}
-
-run "path_as_policy" {
-  command = plan
-  variables {
-    policy = "policy.yaml"
-  }
-  expect_failures = [var.policy]
-}
-
-run "policy_too_large_for_a_variable" {
-  command = plan
-  variables {
-    policy = "strict: true\n${format("#%32000s", "")}\n"
-  }
-  expect_failures = [var.policy]
+  expect_failures = [
+    var.scopes,
+    var.asset_types,
+  ]
 }
 
 run "policy_needs_a_secret" {
@@ -113,76 +112,4 @@ run "policy_needs_the_slack_token" {
     policy = "destinations: { team: { slack_channel: team } }"
   }
   expect_failures = [google_cloudfunctions2_function.this]
-}
-
-run "grace_without_unit" {
-  command = plan
-  variables {
-    grace = "5"
-  }
-  expect_failures = [var.grace]
-}
-
-run "webhook_url_as_secret" {
-  command = plan
-  variables {
-    slack = { webhook_secret = "https://hooks.invalid/services/T/B/X" }
-  }
-  expect_failures = [var.slack]
-}
-
-run "token_as_secret" {
-  command = plan
-  variables {
-    pulumi_cloud = { token_secret = "pul-0123" }
-  }
-  expect_failures = [var.pulumi_cloud]
-}
-
-run "plaintext_address" {
-  command = plan
-  variables {
-    hcp_terraform = { address = "http://tfe.example.com" }
-  }
-  expect_failures = [var.hcp_terraform]
-}
-
-run "channel_without_token" {
-  command = plan
-  variables {
-    slack = { channel = "#drift" }
-  }
-  expect_failures = [var.slack]
-}
-
-run "value_as_secret" {
-  command = plan
-  variables {
-    secrets = { PAGER_URL = "https://pager.invalid" }
-  }
-  expect_failures = [var.secrets]
-}
-
-run "bare_topic" {
-  command = plan
-  variables {
-    extra_topics = ["drift"]
-  }
-  expect_failures = [var.extra_topics]
-}
-
-run "everyone_as_ci" {
-  command = plan
-  variables {
-    ci_members = ["allUsers"]
-  }
-  expect_failures = [var.ci_members]
-}
-
-run "no_instances" {
-  command = plan
-  variables {
-    function = { max_instances = 0 }
-  }
-  expect_failures = [var.function]
 }

@@ -9,22 +9,32 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 var (
 	histories = flag.Int("histories", 600, "how many histories to run")
 	onlySeed  = flag.Uint64("seed", 0, "run only this history, and log each step of it")
+	until     = flag.String("until", "", "stop at the first failure that holds this `text`")
 )
 
 // maxFailures ends a run early.
 const maxFailures = 20
 
+func TestMain(m *testing.M) {
+	testenv.CollectLess()
+	m.Run()
+}
+
 func TestHistories(t *testing.T) {
+	testenv.Slow(t)
 	if *onlySeed != 0 {
 		if _, err := play(*onlySeed, randomFaults, t.Logf); err != nil {
 			t.Fatal(err)
@@ -34,10 +44,11 @@ func TestHistories(t *testing.T) {
 	var mu sync.Mutex
 	var total counts
 	var failures atomic.Int64
+	var found atomic.Bool
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for seed := range uint64(*histories) {
-		if failures.Load() >= maxFailures {
+		if found.Load() || failures.Load() >= maxFailures {
 			break
 		}
 		group.Go(func() error {
@@ -45,6 +56,9 @@ func TestHistories(t *testing.T) {
 			if err != nil {
 				failures.Add(1)
 				t.Errorf("-seed %d: %v", seed+1, err)
+				if *until != "" && strings.Contains(err.Error(), *until) {
+					found.Store(true)
+				}
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -69,6 +83,7 @@ func TestHistories(t *testing.T) {
 
 // Chance leaves some calls unfailed, so this fails each call of a history in turn, in each way.
 func TestAFailureAtEveryCall(t *testing.T) {
+	testenv.Slow(t)
 	for seed := uint64(1); seed <= uint64(backends); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -96,6 +111,7 @@ func TestAFailureAtEveryCall(t *testing.T) {
 
 // Each case builds the product with one rule broken, and expects the histories to notice.
 func TestCatchesBrokenRules(t *testing.T) {
+	testenv.Slow(t)
 	for _, tc := range []struct{ rule, file, right, wrong, want string }{
 		{"state is not intent", "../../ownership/state.go", "newlyOwned || !rd.repeatsEdit(ref, says)", "newlyOwned || true", "drift is not announced"},
 		{"event time decides", "../../ownership/reading.go", "s.editsAt(f.RunStart)...", "[]Drift{}...", "drift is not announced"},
@@ -115,7 +131,7 @@ func TestCatchesBrokenRules(t *testing.T) {
 			); err != nil {
 				t.Fatal(err)
 			}
-			out, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestHistories$", ".", "-histories", "5000").CombinedOutput()
+			out, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestHistories$", ".", "-histories", "5000", "-until", tc.want).CombinedOutput()
 			if err == nil || !bytes.Contains(out, []byte(tc.want)) {
 				t.Errorf("the histories did not report %q:\n%s", tc.want, out)
 			}

@@ -66,7 +66,7 @@ func Slow(t testing.TB) {
 }
 
 // CollectLess spends memory to save time, in tests that make much garbage and keep little.
-func CollectLess() { debug.SetGCPercent(800) }
+func CollectLess() { debug.SetGCPercent(400) }
 
 // CollectLessEnv does the same for Terraform and its providers, as an environment variable.
 const CollectLessEnv = "GOGC=400"
