@@ -12,11 +12,17 @@ export DRIFT_TOOLS
 export CGO_ENABLED = 0
 export CHECKPOINT_DISABLE = 1
 
-.PHONY: build test lint bench dist tools
+.PHONY: build quick test lint bench dist tools
 
 build:
 	go build $(BUILD_FLAGS) -ldflags '$(GO_LDFLAGS)' -o bin/drift-sentinel ./cmd/drift-sentinel
 	go build $(BUILD_FLAGS) -ldflags '$(GO_LDFLAGS)' -o bin/drift-sentinel-local ./cmd/local
+
+# With -short, testenv skips each test that asks for a program or calls testenv.Slow.
+quick:
+	go test -short -vet=off $$(go list $(PACKAGES) | grep -v -e '/e2e$$' -e '/testkit/simulation$$')
+	@echo 'Left out: e2e, the simulation, the vendors module, four of the five oracle modes, the tests of very'
+	@echo 'large inputs, and all that needs an emulator, Terraform, gcloud or a browser. "make test" runs them.'
 
 # Two packages at a time, since several start an emulator or a browser of their own.
 TEST_ARGS = -p 2 -timeout 30m $(PACKAGES)

@@ -12,6 +12,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/seeded"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 const absorbedDrift = envDrift + " absorbed"
@@ -255,6 +256,7 @@ func TestAFindingThatNoEditCreatedStartsWhenItIsCreated(t *testing.T) {
 }
 
 func TestARecordStaysSmall(t *testing.T) {
+	testenv.Slow(t)
 	s, _ := watched(t, additive)
 	sizeAfter := func(flips int) int {
 		for i := range flips {

@@ -28,6 +28,7 @@ func script(t *testing.T, path, body string) string {
 }
 
 func TestStopClosesThePort(t *testing.T) {
+	testenv.Slow(t)
 	for name, start := range map[string]func(context.Context) (*emulator.Process, error){
 		"Firestore": emulator.Firestore, "PubSub": emulator.PubSub,
 	} {

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func TestANewRequirementIsOneSummaryHoweverManyBreakIt(t *testing.T) {
+	testenv.Slow(t)
 	r := rig.New(t)
 	names := rig.Buckets(10_300) // more than one post holds
 	r.Manage(names[:300]...)

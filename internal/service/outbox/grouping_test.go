@@ -13,6 +13,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/slacktest"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/ingest"
 )
 
@@ -50,6 +51,7 @@ func TestInfoGoesOnlyToTheTopic(t *testing.T) {
 }
 
 func TestOneCauseFoldsIntoDigests(t *testing.T) {
+	testenv.Slow(t)
 	r := rig.New(t)
 	names := rig.Buckets(2000)
 	r.Manage(names...)

@@ -19,6 +19,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 const toWebhook = `
@@ -92,6 +93,7 @@ func TestAMessageThatSlackFailsOnDoesNotHoldBackTheNext(t *testing.T) {
 }
 
 func TestAnEventReadsTheSameWhateverIsQueued(t *testing.T) {
+	testenv.Slow(t)
 	const queued = 5000
 	r := rig.New(t)
 	r.Manage(rig.Buckets(queued + 2)...)

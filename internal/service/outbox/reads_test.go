@@ -18,6 +18,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/meter"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 // long is well over what a tick may read.
@@ -32,6 +33,7 @@ type queue struct {
 }
 
 func newQueue(t *testing.T, policyText string) *queue {
+	testenv.Slow(t)
 	q := &queue{}
 	q.Rig = rig.New(t, func(o *app.Options) {
 		q.items = &meter.Kind{Store: o.Store, Kind: docs.Outbox}

@@ -14,6 +14,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/hostedtest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
@@ -215,6 +216,7 @@ func TestOneFailedPollIsNoOutage(t *testing.T) {
 }
 
 func TestAnIdlePollOfAThousandStacksCostsAFewRequests(t *testing.T) {
+	testenv.Slow(t)
 	forEachService(t, func(m *team) {
 		for i := range 1000 {
 			m.service.Start(fmt.Sprint(m.stack, i), hostedtest.Apply).Finish(m.stateOf(rig.Declared(), fmt.Sprint("idle-", i)))

@@ -15,6 +15,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 // hookedStore calls a function before each query and commit.
@@ -34,6 +35,7 @@ func (s hookedStore) Commit(ctx context.Context, writes ...store.Write) error {
 }
 
 func TestASyncLongerThanItsLeaseIsNotStartedAgain(t *testing.T) {
+	testenv.Slow(t)
 	const objects = 10_000
 	r, bucket := rig.WithBucket(t)
 	instances := make([]string, objects)

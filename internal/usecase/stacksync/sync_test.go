@@ -10,9 +10,11 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
+	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 func TestAnUnchangedStateWritesNoRecordAndNoDocumentGrowsWithIt(t *testing.T) {
+	testenv.Slow(t)
 	r := rig.New(t)
 	records, largest := 0, 0
 	r.BeforeCommit(func(writes []store.Write) error {
