@@ -37,13 +37,13 @@ func (r *Stored) sensitivePatterns() (n int) {
 // redactCopies hides newly sensitive values in the record's history and unsent notices. It runs
 // before the record is committed, so a crash cannot leave a key marked and its copies readable.
 func (s *Service) redactCopies(ctx context.Context, r *Stored) error {
-	writes, err := s.outbox.Redactions(ctx, r.Notifications.Stream, &r.Record.Ledger)
+	writes, err := s.outbox.Redactions(ctx, r.Notifications.Stream, &r.Ledger)
 	if err != nil {
 		return err
 	}
 	for _, id := range distinct(append([]string{r.doc.ID}, r.FormerIDs...)) {
 		err := docs.Visit(ctx, s.db, store.Query{Kind: docs.History, Tag: docs.Tag("of", id)}, func(doc store.Doc, ended *engine.Interval) error {
-			ended.Finding.Redact(&r.Record.Ledger)
+			ended.Finding.Redact(&r.Ledger)
 			writes = append(writes, docs.Put(doc, ended, doc.Index))
 			return nil
 		})

@@ -78,7 +78,7 @@ func (e *hostedEstate) onboard(ctx context.Context) error {
 		Store: &e.meter, Grace: settings.Grace{Period: 5 * time.Minute}, Clock: e, Endpoints: e, IsServer: true,
 		Getenv: func(name string) string { return e.service.Env[name] },
 	})
-	e.Service = e.UseCases.Ingest
+	e.Service = e.Ingest
 	for i := range workspaces {
 		var state strings.Builder
 		if err := synthetic.WriteStateFrom(&state, i*bucketsPerWorkspace, bucketsPerWorkspace, 1); err != nil {
@@ -118,8 +118,8 @@ func (e *hostedEstate) makeDue(ctx context.Context) (func() error, error) {
 // ignoreDrift lets every bucket drift under a rule. The work is the rule's removal, with the tick that ends it.
 func (e *hostedEstate) ignoreDrift(ctx context.Context) (func() error, error) {
 	apply := func(policy string) error {
-		_, err := e.UseCases.Admin.SetPolicy(ctx, policy)
-		err = errors.Join(err, e.UseCases.Admin.Rejudge(ctx))
+		_, err := e.Admin.SetPolicy(ctx, policy)
+		err = errors.Join(err, e.Admin.Rejudge(ctx))
 		e.now = e.now.Add(time.Minute)
 		return errors.Join(err, e.tick(ctx))
 	}
