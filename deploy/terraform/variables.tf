@@ -79,7 +79,10 @@ variable "asset_types" {
       setunion(coalesce(var.asset_types.only, []), var.asset_types.include, var.asset_types.exclude),
       concat(local.catalog.asset_types, local.catalog.high_churn_asset_types),
     )) == 0
-    error_message = "Each type must be spelled as in the module's catalog.json, such as storage.googleapis.com/Bucket."
+    error_message = "Each type must be spelled as in the module's catalog.json, such as storage.googleapis.com/Bucket. These are not: ${join(", ", setsubtract(
+      setunion(coalesce(var.asset_types.only, []), var.asset_types.include, var.asset_types.exclude),
+      concat(local.catalog.asset_types, local.catalog.high_churn_asset_types),
+    ))}."
   }
 
   validation {

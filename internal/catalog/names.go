@@ -40,7 +40,7 @@ var formerNames = sync.OnceValue(func() map[string]string {
 // "" if its service has shut down. It is for migrating stored documents.
 func FormerNames() map[string]string { return maps.Clone(formerNames()) }
 
-// CheckType refuses an asset type that the catalog does not have, and names the nearest that it does.
+// CheckType refuses an asset type that the catalog does not have, and names one that is spelled much like it.
 func CheckType(name string) error {
 	if _, known := Asset(name); known {
 		return nil
@@ -50,5 +50,9 @@ func CheckType(name string) error {
 	nearest := slices.MinFunc(AssetTypes(), func(a, b *AssetType) int {
 		return levenshtein.Distance(name, a.Name, nil) - levenshtein.Distance(name, b.Name, nil)
 	})
+	isMisspelling := levenshtein.Distance(name, nearest.Name, nil) <= len(nearest.Name)/4
+	if !isMisspelling {
+		return fmt.Errorf(`%q is not an asset type of the catalog; remove it, or take a name from docs/reference/catalog.md`, name)
+	}
 	return fmt.Errorf("%q is not an asset type of the catalog; did you mean %q?", name, nearest.Name)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -134,6 +135,16 @@ func (r *checkRun) loadPolicy(cmd *cobra.Command) (p *policy.Policy, err error) 
 	return p, err
 }
 
+// manyAssets is the size from which a check's memory matters more than its time.
+const manyAssets = 5000
+
+// keepHeapSmall has the collector run more often. A check holds all that it has read, and little of that is garbage.
+func (r *checkRun) keepHeapSmall() {
+	if r.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30)
+	}
+}
+
 func (r *checkRun) readAssets() (assets []ownership.Observation, err error) {
 	for _, path := range r.assets {
 		var unsupported error
@@ -148,6 +159,9 @@ func (r *checkRun) readAssets() (assets []ownership.Observation, err error) {
 					return err
 				default:
 					assets, unreadable = append(assets, o), unreadable+btoi(!o.Deleted && len(o.Maps) == 0)
+					if len(assets) == manyAssets {
+						r.keepHeapSmall()
+					}
 				}
 			}
 			return nil

@@ -10,7 +10,7 @@ import (
 // logLife is how long evidence stays in a log at most. It outlasts a message that is a week late.
 const logLife = 8 * 24 * time.Hour
 
-// Evidence is one entry of a record's log: an observation or a file. With neither, it only marks
+// Evidence is one entry of a ledger's log: an observation or a file. With neither, it only marks
 // that time has passed.
 type Evidence struct {
 	// At is when it happened. What carries no time takes its place by arrival: its At is that of the
@@ -20,7 +20,7 @@ type Evidence struct {
 	Observed *Observed `json:"observed,omitzero"`
 	File     *File     `json:"file,omitzero"`
 
-	// IsNew means that it was added since the record was last judged.
+	// IsNew means that it was added since the ledger was last judged.
 	IsNew bool `json:"-"`
 }
 

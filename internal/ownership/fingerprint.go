@@ -12,7 +12,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 )
 
-// Fingerprint recognises most observations that would leave a record as it is, without the record's
+// Fingerprint recognises most observations that would leave a ledger as it is, without the ledger's
 // log. The zero Fingerprint recognises none.
 type Fingerprint struct {
 	// Digest covers the live maps, which of them are proven, the ancestors and the UID.
@@ -21,7 +21,7 @@ type Fingerprint struct {
 	Since time.Time `json:"since,omitzero"`
 }
 
-// Fingerprint returns the record's fingerprint, which is zero while any observation could matter.
+// Fingerprint returns the ledger's fingerprint, which is zero while any observation could matter.
 func (r *Ledger) Fingerprint() Fingerprint {
 	observed := r.observedBefore(len(r.Log))
 	if observed == nil || observed.Deleted || r.Live.Deleted {
@@ -40,7 +40,7 @@ func (r *Ledger) Fingerprint() Fingerprint {
 	return Fingerprint{Digest: shown.digest(), Since: times.Latest(observed.Time, r.Live.Time)}
 }
 
-// Matches reports whether an observation only repeats what the record has, before and after its change.
+// Matches reports whether an observation only repeats what the ledger has, before and after its change.
 func (f Fingerprint) Matches(o Observation) bool {
 	isLater := !o.Time.Before(f.Since) && (o.PriorTime.IsZero() || !o.PriorTime.Before(f.Since))
 	changesNoMap := !o.Deleted && maps.EqualFunc(o.Prior, o.Maps, maps.Equal[label.Labels, label.Labels])

@@ -11,7 +11,7 @@ import (
 // Ledger is all that is known of one cloud resource. It holds identity and label maps, and nothing
 // else of a state or an asset.
 //
-// Every value of a key that Sensitive matches is redacted, wherever in the record it stands.
+// Every value of a key that Sensitive matches is redacted, wherever in the ledger it stands.
 type Ledger struct {
 	// Name is spelled as the feed spells it, or as the state does until the feed has shown the resource.
 	Name      string   `json:"name"`
@@ -27,7 +27,7 @@ type Ledger struct {
 	Base Snapshot   `json:"base,omitzero"`
 	Log  []Evidence `json:"log,omitempty"` // in order of At
 
-	// Snapshot is Base with all of Log. It is not stored, so call Fold on a record that has been decoded.
+	// Snapshot is Base with all of Log. It is not stored, so call Fold on a ledger that has been decoded.
 	Snapshot `json:"-"`
 }
 
@@ -48,7 +48,7 @@ func (r *Ledger) Forget(stack string) {
 	r.Fold()
 }
 
-// Merge takes in a record that has turned out to describe the same resource.
+// Merge takes in a ledger that has turned out to describe the same resource.
 func (r *Ledger) Merge(other *Ledger) {
 	for field, keys := range other.Sensitive {
 		r.markSensitive(field, keys)

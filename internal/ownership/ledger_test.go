@@ -45,7 +45,7 @@ func change(action ownership.Action, before, after string) ownership.Declaration
 	return d
 }
 
-// stack acts on a record.
+// stack acts on a ledger.
 type stack struct {
 	*ownership.Ledger
 	name    string

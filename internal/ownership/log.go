@@ -22,7 +22,7 @@ func (r *Ledger) Fold() {
 	}
 }
 
-// Earlier returns the snapshot without the evidence that was added since the record was last judged.
+// Earlier returns the snapshot without the evidence that was added since the ledger was last judged.
 func (r *Ledger) Earlier() *Snapshot {
 	s := r.Base.clone()
 	for _, e := range r.Log {
@@ -71,7 +71,7 @@ func (r *Ledger) LastNoticed() (last time.Time) {
 	return last
 }
 
-// Trim folds the evidence that is past the log's bounds into the base. Call it once the record has
+// Trim folds the evidence that is past the log's bounds into the base. Call it once the ledger has
 // been judged: no evidence is new after it.
 func (r *Ledger) Trim(now time.Time) {
 	size := 0

@@ -49,6 +49,6 @@ type Call struct {
 	// Failed marks the last entry of a long operation that failed, which withdraws the first.
 	Failed bool  `json:"failed,omitzero"`
 	Actor  Actor `json:"actor"`
-	// Heard is when the entry was taken into a record.
+	// Heard is when the entry was taken into a ledger.
 	Heard time.Time `json:"heard"`
 }

@@ -24,7 +24,7 @@ func spanOf(e Evidence, previous time.Time) (from, to time.Time) {
 	return e.At, e.At
 }
 
-// Observe takes in a message of the feed, or an exported asset, and reports whether the record changed.
+// Observe takes in a message of the feed, or an exported asset, and reports whether the ledger changed.
 func (r *Ledger) Observe(o Observation, now time.Time) bool {
 	described := r.describe(o)
 	e := r.evidenceOf(o, FromFeed, now)

@@ -10,7 +10,7 @@ import (
 // lastApplied is where kubectl keeps a copy of the whole object, a Secret's data included.
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// Redact returns the slot in the form in which this record keeps the key.
+// Redact returns the slot in the form in which this ledger keeps the key.
 func (r *Ledger) Redact(ref label.Ref, s label.Slot) label.Slot {
 	if ref != Existence && r.Sensitive[ref.Field].Match(ref.Key) {
 		return s.Redacted()

@@ -63,7 +63,7 @@ func (rs Runs) startOf(written time.Time) (start time.Time) {
 	return start
 }
 
-// StacksInvolved returns the stacks whose runs the record depends on.
+// StacksInvolved returns the stacks whose runs the ledger depends on.
 func (r *Ledger) StacksInvolved() []string {
 	stacks := r.Stacks()
 	for _, e := range r.Log {

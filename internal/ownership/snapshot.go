@@ -118,7 +118,7 @@ func (s *Snapshot) dropTransient(now time.Time) {
 	s.dropSurplusMismatches()
 }
 
-// dropSurplusMismatches keeps a flood of undeclared keys from filling a record. One that has lost its
+// dropSurplusMismatches keeps a flood of undeclared keys from filling a ledger. One that has lost its
 // mismatch is dated by the resource's last change.
 func (s *Snapshot) dropSurplusMismatches() {
 	const maxUndeclared = 500

@@ -207,8 +207,12 @@ func suggest(wrong string, valid []string) string {
 	nearest := slices.MinFunc(valid, func(a, b string) int {
 		return levenshtein.Distance(wrong, a, nil) - levenshtein.Distance(wrong, b, nil)
 	})
-	if len(valid) > 12 {
+	isMisspelling := levenshtein.Distance(wrong, nearest, nil) <= max(2, len(nearest)/4)
+	switch {
+	case len(valid) <= 12:
+		return fmt.Sprintf("did you mean %q? (valid: %s)", nearest, strings.Join(valid, ", "))
+	case isMisspelling:
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	return fmt.Sprintf("did you mean %q? (valid: %s)", nearest, strings.Join(valid, ", "))
+	return "nothing is spelled like it, so correct it or remove it"
 }

@@ -67,6 +67,7 @@ var mistaken = []badFile{
 	{"strict: true\n---\nrules: []", "one YAML document"},
 	{"strict: true\n---\n---\nrules: []", "one YAML document"},
 	{"rules:\n  - {ignore: true, match: {asset_type: storage.googleapis.com/bucket}}", `did you mean "storage.googleapis.com/Bucket"?`},
+	{"rules:\n  - {ignore: true, match: {asset_type: blockchainnodeengine.googleapis.com/BlockchainNode}}", `nothing is spelled like it`},
 	{"destinations:\n  billing: {slack_channel: C1}\nroutes:\n  - to: biling", `line 4: routes[0].to: no destination is named "biling"; did you mean "billing"?`},
 	{"destinations:\n  a: {slack_channel: C1}\n  b: {slack_channel: C1}", `line 3: destinations.b: is the same place as "a"`},
 	{"stacks:\n  a: {alias: web}\n  b: {alias: web}", `line 3: stacks.b.alias: "web" already names another stack`},

@@ -52,6 +52,8 @@ var errNoEnvelope = errors.New(`the body is neither a Pub/Sub push, {"message": 
 
 // Unwrap takes the message out of a request: a Pub/Sub push, or a binary or structured CloudEvent.
 // Eventarc's own Cloud Storage and audit events become the message that Pub/Sub would have carried.
+//
+// The CloudEvents SDK is not used, since it would copy each body and parse attributes that nothing reads.
 func Unwrap(header http.Header, body []byte) (Message, error) {
 	if len(body) > MaxBody {
 		return Message{}, fmt.Errorf("the body is over %d MiB, which is more than Pub/Sub sends", MaxBody>>20)

@@ -88,7 +88,7 @@ func TestMessages(t *testing.T) {
 		"cut end":      {lines(a, `{"a":"`), []string{"line 1", "! line 2: the JSON is cut short"}},
 		"broken pretty": {
 			lines("{", `  "a": {`, `    "b": oops`, "  }", "}", b),
-			[]string{"! line 1: not valid JSON: invalid character 'o' at start of value (noticed on line 3)", "line 6 " + b},
+			[]string{"! line 1: not valid JSON in UTF-8: invalid character 'o' at start of value (noticed on line 3)", "line 6 " + b},
 		},
 		"broken array":    {lines("[", " "+a+",", " oops", "]", b), []string{"line 2", "! line 3: not valid JSON", "line 5 " + b}},
 		"broken envelope": {lines(`{"message":{"data":"!"}}`, a), []string{"! line 1: the envelope's message.data", "line 2 " + a}},

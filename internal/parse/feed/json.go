@@ -27,7 +27,7 @@ func explain(err error) error {
 		if errors.Is(syntax, io.ErrUnexpectedEOF) {
 			return errors.New("the JSON is cut short")
 		}
-		return fmt.Errorf("not valid JSON: %w", syntax.Err)
+		return fmt.Errorf("not valid JSON in UTF-8: %w", syntax.Err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		if semantic.JSONPointer == "" {

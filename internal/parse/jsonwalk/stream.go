@@ -69,7 +69,7 @@ func (s *Stream) Err() error {
 	case errors.Is(s.err, io.ErrUnexpectedEOF), errors.Is(s.err, io.EOF):
 		return errors.New("the JSON is truncated; export or download the file again")
 	case isSyntax:
-		return fmt.Errorf("the JSON is malformed at byte %d; export the file again, with no other output mixed in", syntax.ByteOffset)
+		return fmt.Errorf("the JSON is malformed at byte %d; export the file again as UTF-8, with no other output mixed in", syntax.ByteOffset)
 	case errors.Unwrap(s.err) != nil:
 		return errors.Unwrap(s.err) // the reader's own error, without the decoder's prefix
 	}

@@ -87,12 +87,12 @@ func (ps *Polls) ask(ctx context.Context, last *poll, st *Stack, p *policy.Polic
 	pollCtx, cancel := context.WithTimeout(ctx, pollPatience)
 	defer cancel()
 	last.asked, last.answered = s.clock.Now(), nil
-	snapshot, err := s.Poll(pollCtx, st)
+	result, err := s.Poll(pollCtx, st)
 	if err != nil {
 		s.log.WarnContext(ctx, "cannot ask the stack's source about a run, so the grace period applies", "stack", st.Name, "cause", err)
 		return
 	}
-	st.ApplyPoll(snapshot, p, s.clock.Now())
+	st.ApplyPoll(result, p, s.clock.Now())
 	last.answered, last.isStored = st, true
 	if st.changed() {
 		// This only hastens the tick's reading of the state, so a conflict is no failure.

@@ -25,7 +25,7 @@ type TrackedRun struct {
 	StartWasRead bool `json:"start_was_read,omitzero"`
 	// Failed marks a run that is known to have failed, or a hold whose command never finished.
 	Failed bool `json:"failed,omitzero"`
-	// Only a source's history tells these: see statefile.Run.
+	// Only a source's history tells these: see statefile.FinishedRun.
 	Wrote     int64            `json:"wrote,omitzero"`
 	FullApply bool             `json:"full_apply,omitzero"`
 	Plan      statefile.Object `json:"plan,omitzero"`
@@ -58,7 +58,8 @@ func (st *Stack) runs(p *policy.Policy) []TrackedRun {
 	return all
 }
 
-// Activity tells the engine what the stack is doing. The sync that has the token does not wait for itself.
+// Activity tells the engine what the stack is doing. token names the caller's own sync, if it is one: the
+// state that it is reading does not count as unread.
 func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.Activity {
 	a := engine.Activity{
 		SeesLocks:   st.Location != nil && st.Fault == nil,

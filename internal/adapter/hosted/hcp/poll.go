@@ -16,19 +16,19 @@ import (
 )
 
 // Poll costs one request when the workspace has no new state. It never lists runs, which has a far lower rate limit.
-func (s Source) Poll(ctx context.Context, at statefile.Location, read statefile.Object) (snapshot statefile.PollResult, _ error) {
+func (s Source) Poll(ctx context.Context, at statefile.Location, read statefile.Object) (result statefile.PollResult, _ error) {
 	organization, _, _ := strings.Cut(at.Stack, "/")
 	if _, ok := hosted.Names(organization, 1); !ok {
-		return snapshot, nil
+		return result, nil
 	}
 	var answer document[workspace]
 	err := s.get(ctx, "workspaces", at.State, url.Values{"include": {"current_run"}}, &answer)
 	if errors.Is(err, statefile.ErrGone) {
 		// The workspace is gone, unless the token has lost the whole organization.
 		_, _, err = s.workspaces(ctx, organization, "", url.Values{"search[wildcard-name]": {at.State}})
-		return snapshot, err
+		return result, err
 	} else if err != nil {
-		return snapshot, err
+		return result, err
 	}
 
 	w := answer.Data
@@ -42,45 +42,45 @@ func (s Source) Poll(ctx context.Context, at statefile.Location, read statefile.
 	}
 	active, err := runByID(w.activeRunID())
 	if err != nil {
-		return snapshot, err
+		return result, err
 	}
 	switch current := w.Relationships.CurrentState.Data.ID; {
 	case current == "":
 	case object(current, time.Time{}).Generation == read.Generation:
-		snapshot.State = object(current, read.Created)
+		result.State = object(current, read.Created)
 	default:
-		snapshot, err = s.history(ctx, organization, w, read, runByID)
+		result, err = s.history(ctx, organization, w, read, runByID)
 		if err != nil {
-			return snapshot, err
+			return result, err
 		}
 	}
-	addActiveRun(&snapshot, w, active)
-	snapshot.Workspace = w.Attributes.Name
-	return snapshot, nil
+	addActiveRun(&result, w, active)
+	result.Workspace = w.Attributes.Name
+	return result, nil
 }
 
 // addActiveRun adds what the workspace's latest run, which may be nil, says beyond its states.
-func addActiveRun(snapshot *statefile.PollResult, w workspace, r *run) {
+func addActiveRun(result *statefile.PollResult, w workspace, r *run) {
 	isLocal := w.Attributes.ExecutionMode == "local"
 	switch {
 	case isLocal && w.Attributes.Locked:
 		// Only the lock shows a run on someone's own machine, and it does not say when that began.
-		snapshot.Locks = []statefile.HeldLock{{Object: object(w.ID, time.Time{})}}
+		result.Locks = []statefile.HeldLock{{Object: object(w.ID, time.Time{})}}
 	case r == nil:
 	case r.isApplying():
-		snapshot.Locks, snapshot.Partial = []statefile.HeldLock{{Object: object(r.ID, r.start()), OnlyReads: r.Attributes.RefreshOnly}}, true
+		result.Locks, result.Partial = []statefile.HeldLock{{Object: object(r.ID, r.start()), OnlyReads: r.Attributes.RefreshOnly}}, true
 	case r.failedWhileApplying():
-		snapshot.Runs = append(snapshot.Runs, *r.asEnded(time.Time{})) // in case it wrote no state
-	case r.foundNoChangesSince(snapshot.State.Created):
-		snapshot.Plan = r.plan()
+		result.Runs = append(result.Runs, *r.asEnded(time.Time{})) // in case it wrote no state
+	case r.foundNoChangesSince(result.State.Created):
+		result.Plan = r.plan()
 	}
 }
 
 // history returns the states since the one that was read, each with its run.
-func (s Source) history(ctx context.Context, organization string, w workspace, read statefile.Object, runByID func(string) (*run, error)) (snapshot statefile.PollResult, _ error) {
+func (s Source) history(ctx context.Context, organization string, w workspace, read statefile.Object, runByID func(string) (*run, error)) (result statefile.PollResult, _ error) {
 	versions, from, err := s.versionsSince(ctx, cmp.Or(w.Relationships.Organization.Data.ID, organization), w, read)
 	if err != nil {
-		return snapshot, err
+		return result, err
 	}
 	// Of the states that one run wrote, only the last matters.
 	versions = slices.CompactFunc(versions, func(a, b stateVersion) bool {
@@ -89,17 +89,17 @@ func (s Source) history(ctx context.Context, organization string, w workspace, r
 	for _, v := range slices.Backward(versions) {
 		r, err := runByID(v.Relationships.Run.Data.ID)
 		if err != nil {
-			return snapshot, err
+			return result, err
 		}
 		var writer *statefile.FinishedRun
 		state := object(v.ID, v.Attributes.CreatedAt)
 		if r != nil && r.isFinished() {
 			writer = r.asEnded(state.Created)
 		}
-		snapshot.AddState(state, from, writer)
+		result.AddState(state, from, writer)
 		from = state.Generation
 	}
-	return snapshot, nil
+	return result, nil
 }
 
 // versionsSince lists from the current version back to the one that was read. from is that one's

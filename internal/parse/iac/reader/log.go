@@ -25,7 +25,7 @@ var (
 
 	errEmpty      = errors.New("the input is empty; check that the command that wrote it succeeded")
 	errBinaryPlan = errors.New("this is a zip archive, as a binary plan is; convert it with `terraform show -json PLANFILE` or `tofu show -json PLANFILE`")
-	errNotJSON    = errors.New("the input is not JSON, and no line of it starts a JSON document; " + exportAdvice)
+	errNotJSON    = errors.New("the input is not JSON in UTF-8, and no line of it starts a JSON document; " + exportAdvice)
 	errSecond     = errors.New("a second JSON document follows the first; put each state or plan in a file of its own")
 	errTrailing   = errors.New("other text follows the JSON document; export the file again, with no other output mixed in")
 )

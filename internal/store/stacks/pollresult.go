@@ -11,28 +11,28 @@ import (
 )
 
 // ApplyPoll takes in what the stack's source holds now.
-func (st *Stack) ApplyPoll(snapshot statefile.PollResult, p *policy.Policy, now time.Time) {
-	st.Workspace = cmp.Or(snapshot.Workspace, st.Workspace)
-	st.applyLocks(snapshot, now)
-	for _, run := range snapshot.Runs {
+func (st *Stack) ApplyPoll(result statefile.PollResult, p *policy.Policy, now time.Time) {
+	st.Workspace = cmp.Or(result.Workspace, st.Workspace)
+	st.applyLocks(result, now)
+	for _, run := range result.Runs {
 		st.addRunOfHistory(run)
 	}
-	// Generations need not rise. The stack was read before the source, so the snapshot is the newer.
-	state := snapshot.State
+	// Generations need not rise. The stack was read before the source, so the result is the newer.
+	state := result.State
 	isNew := state.Generation != 0 && state.Generation != st.Newest.Generation
-	awaitsEndOfRun := snapshot.Partial && st.Newest.Generation != 0 && st.IsLocked(p, now)
+	awaitsEndOfRun := result.Partial && st.Newest.Generation != 0 && st.IsLocked(p, now)
 	if !isNew || awaitsEndOfRun {
 		return
 	}
-	for _, each := range append(slices.Clip(snapshot.Earlier), state) {
+	for _, each := range append(slices.Clip(result.Earlier), state) {
 		st.appendVersion(versionOf(each))
 	}
-	st.Earlier, st.Newest, st.UnreadSince = snapshot.Earlier, state, cmp.Or(st.UnreadSince, now)
+	st.Earlier, st.Newest, st.UnreadSince = result.Earlier, state, cmp.Or(st.UnreadSince, now)
 }
 
-func (st *Stack) applyLocks(snapshot statefile.PollResult, now time.Time) {
+func (st *Stack) applyLocks(result statefile.PollResult, now time.Time) {
 	var locks []TrackedRun
-	for _, lock := range snapshot.Locks {
+	for _, lock := range result.Locks {
 		run := LockRun(lock.Object, now)
 		if i := indexOf(st.Locks, run.ID); i >= 0 {
 			run = st.Locks[i]
@@ -43,7 +43,7 @@ func (st *Stack) applyLocks(snapshot statefile.PollResult, now time.Time) {
 		case lock.Created.IsZero():
 			run.Kind = ownership.ImpliedRun
 		}
-		if state := snapshot.State; state.Generation != 0 && state.Created.Before(run.Start) {
+		if state := result.State; state.Generation != 0 && state.Created.Before(run.Start) {
 			run.BeganFrom, run.StartWasRead = state.Generation, state.Generation == st.LastState.Generation
 		}
 		locks = append(locks, run)
