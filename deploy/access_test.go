@@ -63,6 +63,7 @@ func TestGrants(t *testing.T) {
 		project: {
 			"runtime browser project=demo-sentinel",
 			"runtime cloudasset.viewer project=demo-sentinel",
+			"gcp-sa-logging pubsub.publisher topic=drift-sentinel-events",
 		},
 		organization: {
 			"runtime browser org_id=333",

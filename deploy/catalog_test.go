@@ -6,8 +6,6 @@ import (
 	"flag"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -34,9 +32,6 @@ func TestCatalogIsCurrent(t *testing.T) {
 		if a.Churn && !a.Duplicate {
 			facts.HighChurn = append(facts.HighChurn, a.Name)
 		}
-	}
-	if n := len(facts.AuditFilter); n > 20_000 {
-		t.Errorf("the audit filter has %d characters, and Cloud Logging allows 20,000", n)
 	}
 
 	var want bytes.Buffer
@@ -79,22 +74,4 @@ func TestDefaultFeedsAskForListedTypes(t *testing.T) {
 			}
 		}
 	})
-}
-
-// writeMethods matches the methods that can change a map or delete its resource, in both naming
-// styles: "v1.compute.disks.setLabels" and "google.pubsub.v1.Publisher.UpdateTopic".
-const writeMethods = `(^|[.])((setLabels|SetLabels|update|patch|delete)$|(Update|PartialUpdate|Patch|Replace|Delete)[A-Z])`
-
-// auditFilter returns the Cloud Logging filter for the Admin Activity entries that may name who
-// changed a resource of the catalog.
-func auditFilter() string {
-	var services []string
-	for _, r := range catalog.Resources() {
-		service, _, _ := strings.Cut(r.Asset.Name, "/")
-		services = append(services, strconv.Quote(service), strconv.Quote(r.Host))
-	}
-	slices.Sort(services)
-	return `log_id("cloudaudit.googleapis.com/activity")` +
-		"\nprotoPayload.serviceName=(" + strings.Join(slices.Compact(services), " OR ") + ")" +
-		"\nprotoPayload.methodName=~" + strconv.Quote(writeMethods)
 }

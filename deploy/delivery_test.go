@@ -68,8 +68,8 @@ func TestEverySourceReachesTheEventsTopic(t *testing.T) {
 		for _, notification := range d.all(t, "google_storage_notification") {
 			notification.expect(t, map[string]any{"topic": topics + "events"})
 		}
+		for _, sink := range d.all(t, "_sink") {
+			sink.expect(t, map[string]any{"destination": "pubsub.googleapis.com/" + topics + "events", "filter": auditFilter()})
+		}
 	})
-	for _, sink := range deployed(t, organization).all(t, "_sink") {
-		sink.expect(t, map[string]any{"destination": "pubsub.googleapis.com/" + topics + "events"})
-	}
 }

@@ -1,4 +1,4 @@
-# The optional audit sinks. A feed message names no actor; the audit entry for the same change does.
+# The audit sinks. A feed message names no actor; the audit entry for the same change does.
 
 locals {
   audited = { for kind, scopes in local.scopes : kind => var.audit_logs || var.live_reads ? scopes : {} }

@@ -95,9 +95,9 @@ variable "asset_types" {
 }
 
 variable "audit_logs" {
-  description = "Sends the scopes' audit entries for updates to the function, so that a notice can say who made the change."
+  description = "Sends the scopes' audit entries to the function, which tells an apply from an edit by who made the change. Without them it goes by timing alone, and names nobody."
   type        = bool
-  default     = false
+  default     = true
   nullable    = false
 }
 

@@ -47,8 +47,13 @@ run "only_project_and_scopes" {
   }
 
   assert {
-    condition     = length(google_pubsub_topic_iam_member.sink_publishes) == 0 && length(google_logging_organization_sink.audit) == 0
-    error_message = "Audit sinks must be off by default."
+    condition = (
+      google_logging_folder_sink.audit["folders/222"].include_children &&
+      google_logging_organization_sink.audit["organizations/333"].include_children &&
+      strcontains(google_logging_project_sink.audit["projects/example.com:shop"].filter, "cloudaudit.googleapis.com") &&
+      length(distinct([for grant in google_pubsub_topic_iam_member.sink_publishes : grant.member])) == 3
+    )
+    error_message = "Each scope must have a filtered sink that covers its children and may publish."
   }
 
   assert {
@@ -62,8 +67,25 @@ run "only_project_and_scopes" {
   }
 }
 
+run "without_audit_logs" {
+  variables {
+    audit_logs = false
+  }
+
+  assert {
+    condition = alltrue([
+      length(google_logging_project_sink.audit) == 0,
+      length(google_logging_folder_sink.audit) == 0,
+      length(google_logging_organization_sink.audit) == 0,
+      length(google_pubsub_topic_iam_member.sink_publishes) == 0,
+    ])
+    error_message = "With audit_logs off there must be no sink, and no grant to one."
+  }
+}
+
 run "live_reads" {
   variables {
+    audit_logs = false
     live_reads = true
   }
 
@@ -94,7 +116,6 @@ run "live_reads" {
 
 run "every_option" {
   variables {
-    audit_logs  = true
     asset_types = { only = ["storage.googleapis.com/Bucket", "pubsub.googleapis.com/Topic"], include = ["k8s.io/Pod"], exclude = ["pubsub.googleapis.com/Topic"] }
     state_buckets = {
       near = {}
@@ -120,16 +141,6 @@ run "every_option" {
   assert {
     condition     = google_cloud_asset_folder_feed.this["folders/222"].asset_types == tolist(["k8s.io/Pod", "storage.googleapis.com/Bucket"])
     error_message = "The feed's types must be only, plus include, minus exclude."
-  }
-
-  assert {
-    condition = (
-      google_logging_folder_sink.audit["folders/222"].include_children &&
-      google_logging_organization_sink.audit["organizations/333"].include_children &&
-      strcontains(google_logging_project_sink.audit["projects/example.com:shop"].filter, "cloudaudit.googleapis.com") &&
-      length(distinct([for grant in google_pubsub_topic_iam_member.sink_publishes : grant.member])) == 3
-    )
-    error_message = "Each scope must have a filtered sink that covers its children and may publish."
   }
 
   assert {

@@ -21,8 +21,8 @@ const (
 	days           = 30
 	unchangedRate  = 1.0
 	relabelledRate = 0.05
-	driftRate      = 0.001 // each is resolved too
-	auditRate      = 0.25
+	driftRate      = 0.001                                        // each is resolved too
+	auditRate      = unchangedRate + relabelledRate + 2*driftRate // one entry for each change
 	applyRate      = 1.0 / stackSize
 	messageKiB     = 8
 	recordKiB      = 3 // with its index entries

@@ -1,11 +1,10 @@
-# A whole organization, watched from a project of its own, with actors, routing and a grant for CI.
+# A whole organization, watched from a project of its own, with routing and a grant for CI.
 
 module "drift_sentinel" {
   source = "../.."
 
   project_id = var.project_id
   scopes     = ["organizations/${var.organization_id}"]
-  audit_logs = true
 
   state_buckets = {
     (var.state_bucket.name) = { project = var.state_bucket.project }
