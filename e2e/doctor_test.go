@@ -47,6 +47,7 @@ func TestDoctorHearsItsOwnTestEvent(t *testing.T) {
 			"store", "tick", "events", "feed delay", "stacks", "notices",
 			"event topic", "notice topic", "reject topic", "subscription", "feed " + feedName, "test event",
 		},
+		doctor.Warning: {"audit entries"}, // this site has no sink
 		doctor.Skipped: {"chat slack"},
 	})
 

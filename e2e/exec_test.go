@@ -184,8 +184,10 @@ func TestExecAsksPulumiForTheSameStack(t *testing.T) {
 
 	calls, err := os.ReadFile(s.path("calls"))
 	must(t, err)
-	expect(t, "calls", string(calls), `up --yes -s live -C infra
+	expect(t, "calls", string(calls), `stack export --show-secrets --non-interactive --stack live --cwd infra
+up --yes -s live -C infra
 stack export --show-secrets --non-interactive --stack live --cwd infra
+stack export --show-secrets --non-interactive
 up --target urn:pulumi:live::shop::gcp:storage/bucket:Bucket::assets
 stack export --show-secrets --non-interactive
 stack export --show-secrets --non-interactive --stack live

@@ -248,7 +248,7 @@ func (it *Item) Attribute(late []engine.Change) {
 	patch := func(f *engine.Finding) {
 		for _, c := range late {
 			if c.Finding.Ref == f.Ref && c.Finding.ValueSetAt.Equal(f.ValueSetAt) {
-				f.Actors = c.Finding.Actors
+				f.Actors, f.Guess = c.Finding.Actors, c.Finding.Guess
 			}
 		}
 	}

@@ -165,6 +165,8 @@ func (m *NotificationLog) Attribute(r *engine.Record, findings []engine.Finding,
 	changesFor := routed{}
 	for _, f := range findings {
 		if k := m.Key(f.Ref); k != nil && k.Withheld == nil {
+			judged, _ := k.finding(r)
+			f.Guess = judged.Guess
 			changesFor.add(k.Notified, c.Policy.IsChat, Attribution, engine.Change{Type: engine.Opened, Finding: f})
 		}
 	}

@@ -28,6 +28,7 @@ release the stack. A full, successful apply is synced as applied, with its direc
 changes no expectation, and the drift that it copies opens at once. A failed or targeted run is
 synced as a run of unknown kind, and so is the first refresh after a failed one. A plan takes no hold.
 With "terragrunt run --all", each unit is a stack: NAME/PATH, or NAME with its path in place of {unit}.
+If the state is not that of the named stack, the command is not run.
 The command gets the standard streams and signals, and its exit status is passed on. If the store
 is down, it still runs.`,
 		Example: `  drift-sentinel exec --stack billing -- terraform apply -auto-approve
@@ -60,7 +61,9 @@ type heldStack struct {
 	request   stacksync.Request
 	kind      apply.Kind
 	savedPlan *iac.Document
-	release   func(failed bool)
+	// refreshFrom is the state that a refresh begins from, if it could be read.
+	refreshFrom *iac.Document
+	release     func(failed bool)
 }
 
 // newHeldStack returns one that has no hold yet.
@@ -93,11 +96,15 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stack
 		c.warnUnheld(err)
 	} else {
 		defer a.Close()
-		held = c.holdAll(ctx, a, command, request)
+		held, err = c.holdAll(ctx, a, command, request)
+		if err != nil {
+			return err
+		}
 	}
 	defer func() {
 		for _, st := range held {
 			st.release(true)
+			c.forgetIfUnused(lasting, a, st)
 		}
 	}()
 	if err := ctx.Err(); err != nil {
@@ -131,8 +138,9 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stack
 	return nil
 }
 
-// holdAll holds each stack that the command may act on, and returns them by unit.
-func (c *cli) holdAll(ctx context.Context, a *app.App, command *apply.Command, request stacksync.Request) map[string]*heldStack {
+// holdAll holds each stack that the command may act on, and returns them by unit. It holds none
+// if any is named wrongly.
+func (c *cli) holdAll(ctx context.Context, a *app.App, command *apply.Command, request stacksync.Request) (map[string]*heldStack, error) {
 	parts, err := command.PerStack(ctx)
 	if err != nil {
 		c.warnUnheld(err)
@@ -140,12 +148,21 @@ func (c *cli) holdAll(ctx context.Context, a *app.App, command *apply.Command, r
 	held := map[string]*heldStack{}
 	for _, part := range parts {
 		st := newHeldStack(ctx, part, request)
-		if st.kind != apply.ReadOnly {
-			st.release = c.keep(context.WithoutCancel(ctx), newHold(ctx, a, part, st.kind, st.request))
+		state := startingState(ctx, part)
+		if err := c.checkName(ctx, a, state, &st.request); err != nil {
+			return nil, err
+		}
+		if st.kind == apply.Refresh {
+			st.refreshFrom = state
 		}
 		held[part.Unit] = st
 	}
-	return held
+	for _, part := range parts {
+		if st := held[part.Unit]; st.kind != apply.ReadOnly {
+			st.release = c.keep(context.WithoutCancel(ctx), newHold(ctx, a, st))
+		}
+	}
+	return held, nil
 }
 
 // releaseUntouched releases the units that did not run, and leaves no stack behind for one that never has.
@@ -153,9 +170,16 @@ func (c *cli) releaseUntouched(ctx context.Context, a *app.App, held map[string]
 	for unit, st := range held {
 		st.release(false)
 		delete(held, unit)
-		if err := a.Sync.ForgetIfUnused(ctx, st.request.Stack); err != nil {
-			c.warnf("stack %s: %v", st.request.Stack, err)
-		}
+		c.forgetIfUnused(ctx, a, st)
+	}
+}
+
+// forgetIfUnused removes a stack that only its hold has made.
+func (c *cli) forgetIfUnused(ctx context.Context, a *app.App, st *heldStack) {
+	ctx, cancel := context.WithTimeout(ctx, holdTimeout)
+	defer cancel()
+	if err := a.Sync.ForgetIfUnused(ctx, st.request.Stack); err != nil {
+		c.warnf("stack %s: %v", st.request.Stack, err)
 	}
 }
 
@@ -172,6 +196,7 @@ func (c *cli) finishPart(ctx context.Context, a *app.App, part apply.Part, st *h
 	}
 	stateIsComplete := part.Succeeded && err == nil
 	st.release(!stateIsComplete)
+	c.forgetIfUnused(ctx, a, st)
 	if stateIsComplete && part.RemovesStack {
 		if _, err := a.Sync.Forget(ctx, st.request.Stack); err != nil {
 			c.warnf(`run "forget" for stack %s: %v`, st.request.Stack, err)

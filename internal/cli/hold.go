@@ -16,17 +16,19 @@ const holdTimeout = 10 * time.Second
 
 // newHold first syncs the state that a refresh begins from, so that all that is new afterwards is the
 // refresh's. If that fails, the refresh counts as a run of unknown kind.
-func newHold(ctx context.Context, a *app.App, command *apply.Command, kind apply.Kind, request stacksync.Request) *stacksync.Hold {
-	if kind != apply.Refresh {
+func newHold(ctx context.Context, a *app.App, st *heldStack) *stacksync.Hold {
+	request := st.request
+	if st.kind != apply.Refresh {
 		return a.Sync.Hold(request.Stack, ownership.UnknownRun)
 	}
-	var err error
-	request.Document, err = command.State(ctx)
-	if err == nil {
-		_, err = a.Sync.Sync(ctx, request)
+	startWasRead := false
+	if st.refreshFrom != nil {
+		request.Document = st.refreshFrom
+		_, err := a.Sync.Sync(ctx, request)
+		startWasRead = err == nil
 	}
 	hold := a.Sync.Hold(request.Stack, ownership.RefreshRun)
-	if err == nil {
+	if startWasRead {
 		hold.StartsFromSyncedState()
 	}
 	return hold

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,6 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/service/records"
-	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
@@ -35,7 +33,8 @@ func addMatchers(cmd *cobra.Command) *policy.Matcher {
 	return m
 }
 
-// resolveNames checks a matcher, lets it name a resource as explain does, and warns of a stack that is not known.
+// resolveNames checks a matcher, lets it name a resource as explain does, and returns
+// query.ErrNoStack for a stack that is not known.
 func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) error {
 	if err := m.Check(); err != nil {
 		return err
@@ -48,22 +47,15 @@ func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) e
 			return err
 		}
 	}
-	if !slices.ContainsFunc(m.Stack, literal) {
-		return nil
-	}
-	active, _, err := a.Admin.Policy(ctx)
-	if err != nil {
-		return err
-	}
-	stacks, err := a.Query.ListStacks(ctx)
 	for _, p := range m.Stack {
-		exists := slices.ContainsFunc(stacks, func(st estate.Stack) bool { return st.Name == active.Alias(string(p)) })
-		unknown := literal(p) && !exists
-		if err == nil && unknown {
-			c.warnf(`no stack is named %q yet; "stacks" lists them`, p)
+		if !literal(p) {
+			continue
+		}
+		if err := a.Query.CheckStack(ctx, string(p)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // asFullName looks up an address or a short name. It leaves a full name, a gs:// URL or a pattern as it is.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 func (c *cli) mute() *cobra.Command {
@@ -45,7 +46,9 @@ outlive the mute are announced then. What was already announced still gets its r
 		}
 		m.By = c.who()
 		return c.with(cmd, setup{}, func(ctx context.Context, a *app.App) error {
-			if err := c.resolveNames(ctx, a, &m.Match); err != nil {
+			if err := c.resolveNames(ctx, a, &m.Match); errors.Is(err, query.ErrNoStack) {
+				c.warnf("%v", err) // a stack may be muted before its first sync
+			} else if err != nil {
 				return err
 			}
 			m, err = a.Admin.Mute(ctx, m)

@@ -134,8 +134,9 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 
 // syncBaseline comes after the other files. Without --stack, it is of the one stack that they were of.
 func (r *syncRun) syncBaseline(ctx context.Context) {
-	if r.request.Stack == "" && len(r.result.Synced) == 1 {
-		r.request.Stack = r.result.Synced[0].Stack
+	inUse := slices.DeleteFunc(slices.Clone(r.result.Synced), func(report *stacksync.Report) bool { return report.MovedTo != "" })
+	if r.request.Stack == "" && len(inUse) == 1 {
+		r.request.Stack = inUse[0].Stack
 	}
 	r.request.Baseline, r.request.Applied = true, false
 	doc, err := r.readDocument(r.baseline)
@@ -282,6 +283,9 @@ func (c *cli) warnSync(report *stacksync.Report) {
 }
 
 func describeSync(r *stacksync.Report, dryRun bool) string {
+	if r.MovedTo != "" {
+		return fmt.Sprintf("%s: moved to %s, so the state that is left is not watched (%s)", r.Stack, r.MovedTo, r.Source)
+	}
 	parts := []string{plural.Of(r.Watched, "resource") + " watched"}
 	if r.Kind == "code" {
 		parts = []string{"ignore_changes read"}

@@ -9,37 +9,18 @@ import (
 )
 
 const (
-	// callLifetime is how long an audit entry waits for its change.
-	callLifetime = 24 * time.Hour
-	maxCalls     = 32
-	// A call may be stamped this long before the change that it made, or more for the slow types.
+	// A call may be stamped callLead before the change that it made, or more for the slow types.
 	callLead = 5 * time.Minute
+	// readLead is the same for a change that only a live read has shown.
+	readLead = 24 * time.Hour
 )
 
-func expiredAt(now time.Time) func(ownership.Call) bool {
-	return func(c ownership.Call) bool { return !now.Before(c.Heard.Add(callLifetime)) }
-}
-
-// Attribute takes in an audit entry, and returns the announced findings whose actor it changed.
-// It opens and closes nothing.
+// Attribute takes in an audit entry, and returns the announced findings whose actor it changed. What
+// else follows from it is left to the next Judge.
 func (r *Record) Attribute(call ownership.Call, now time.Time) []Finding {
-	call.Resource, call.Heard = "", now
-	sameOperation := func(c ownership.Call) bool { return call.Operation != "" && c.Operation == call.Operation }
-	repeated := func(c ownership.Call) bool {
-		return c.Time.Equal(call.Time) && c.Actor == call.Actor && c.Failed == call.Failed
-	}
-	if slices.ContainsFunc(r.Calls, repeated) {
+	if !r.AddCall(call, now) {
 		return nil
 	}
-	r.Calls = append(r.Calls, call)
-	if slices.ContainsFunc(r.Calls, func(c ownership.Call) bool { return c.Failed && sameOperation(c) }) {
-		for i, c := range r.Calls {
-			r.Calls[i].Failed = c.Failed || sameOperation(c)
-		}
-	}
-	slices.SortStableFunc(r.Calls, func(a, b ownership.Call) int { return a.Time.Compare(b.Time) })
-	r.Calls = r.Calls[max(0, len(r.Calls)-maxCalls):]
-
 	var changed []Finding
 	for _, findings := range [][]Finding{r.Findings, r.Pending} {
 		for i := range findings {
@@ -69,7 +50,7 @@ func (r *Record) couldCause(c ownership.Call, f Finding) bool {
 	}
 	// A read does not say when the change was made, so any call since the observation before may have made it.
 	if source, previous, _ := r.SourceOf(f.ValueSetAt); source == ownership.FromRead {
-		lead = max(lead, min(callLifetime, f.ValueSetAt.Sub(previous)))
+		lead = max(lead, min(readLead, f.ValueSetAt.Sub(previous)))
 	}
 	nearTheChange := !c.Time.Before(f.ValueSetAt.Add(-lead)) && !c.Time.After(f.ValueSetAt.Add(ownership.CallLag))
 	beganWithAChange := f.ValueSetAt.After(f.NotBefore)
@@ -85,4 +66,20 @@ func (r *Record) suspects(f Finding) []ownership.Actor {
 		}
 	}
 	return actors
+}
+
+// NewAppliers returns, by stack, the principals that a record's calls show to have applied it, and that
+// its activity does not list yet.
+func NewAppliers(r *Record, c Conditions) map[string][]string {
+	if len(r.Calls) == 0 {
+		return nil
+	}
+	judge{record: r, conditions: c}.trace()
+	byStack := map[string][]string{}
+	for _, stack := range r.Stacks() {
+		if principals := r.NewAppliers(stack, c.runsOf(stack)); len(principals) > 0 {
+			byStack[stack] = principals
+		}
+	}
+	return byStack
 }

@@ -79,7 +79,8 @@ func (j judge) from(v Verdict, c *ownership.Claim) Verdict {
 }
 
 func (j judge) awaitsFeed(ref label.Ref) bool {
-	return j.record.Mismatches.Of(ref).Cause == ownership.StateIsNewer
+	m, _ := j.record.Mismatch(ref)
+	return m.Awaited
 }
 
 func (j judge) deleted() Verdict {
@@ -93,6 +94,10 @@ func (j judge) deleted() Verdict {
 			v.Reason = AsPlanned
 			continue
 		}
+		if j.record.WasDeletedBy(c.Stack) {
+			v.Reason = DeletedByTool
+			continue
+		}
 		v.Kind, v.Severity, v.NextApply, v.Reason, v.Absorbed = Deleted, Drift, WillCreate, ResourceGone, c.Dropped
 		if slices.ContainsFunc(c.Maps, func(m *ownership.Map) bool { return m.Traits.Partial }) {
 			v.NextApply = Unknowable // it labels an object that something else makes
@@ -102,7 +107,9 @@ func (j judge) deleted() Verdict {
 		}
 		break
 	}
-	expectIt := slices.DeleteFunc(slices.Clone(j.record.Claims), func(c *ownership.Claim) bool { return c.Inline || c.Planned || c.Leaving })
+	expectIt := slices.DeleteFunc(slices.Clone(j.record.Claims), func(c *ownership.Claim) bool {
+		return c.Inline || c.Planned || c.Leaving || j.record.WasDeletedBy(c.Stack)
+	})
 	v = j.withDoubt(v, adoptersOfDeletion(expectIt))
 	return j.forEachStack(expectIt, func(judge) Verdict { return v })
 }

@@ -35,6 +35,8 @@ type Activity struct {
 	Workspace string
 	// SeesLocks is true when the stack's locks can be seen, so that no lock means no run.
 	SeesLocks bool
+	// LastState is when the last state that was read was written.
+	LastState time.Time
 	// LockedUntil is when its present lock or hold expires, and UnreadUntil when to stop waiting
 	// for a state that is known to be newer than the records.
 	LockedUntil, UnreadUntil time.Time
@@ -42,6 +44,11 @@ type Activity struct {
 }
 
 func (c Conditions) runsOf(stack string) ownership.Runs { return c.Stacks[stack].Runs }
+
+// trace brings the origin of the record's evidence up to date with the stacks' runs.
+func (j judge) trace() {
+	j.record.Trace(j.conditions.runsOf, func(key string) bool { return catalog.OwnerOf(key) != label.Foreign })
+}
 
 func (j judge) workspaceOf(c *ownership.Claim) string {
 	return cmp.Or(j.conditions.Stacks[c.Stack].Workspace, c.Workspace)

@@ -25,10 +25,12 @@ func (j judge) finding(v Verdict) Finding {
 		f.PendingSince = pending.PendingSince
 	}
 
+	// Mere information becomes drift when a state takes the key over, which the feed may have yet to show.
+	isNewlyOwned := v.Reason == AwaitingFeed && open != nil && open.Severity != v.Severity
 	switch {
 	case v.Reason == Unapplied:
 		f.Status = Pending
-	case v.sameMismatch(open):
+	case v.sameMismatch(open) && !isNewlyOwned:
 		f.Status = Open
 	case v.Reason == AwaitingFeed:
 		f.Status = Pending
@@ -39,7 +41,7 @@ func (j judge) finding(v Verdict) Finding {
 		}
 	}
 	if f.Status == Open {
-		f.PendingSince, f.Noticed = time.Time{}, time.Time{}
+		f.PendingSince, f.Noticed, f.Guess = time.Time{}, time.Time{}, j.guess(f)
 	}
 	return f
 }
@@ -57,13 +59,13 @@ func sameAs(v Verdict, findings ...*Finding) *Finding {
 func (j judge) dated(v Verdict, earlier, same *Finding) Finding {
 	r, now := j.record, j.conditions.Now
 	f := Finding{Verdict: v, Batch: j.conditions.Batch}
-	mismatch := r.Mismatches.Of(v.Ref)
-	datedByEvidence := mismatch.Cause != "" && mismatch.Cause != ownership.StateIsNewer && v.Kind != Conflict
+	mismatch, differs := r.Mismatch(v.Ref)
+	datedByEvidence := differs && !mismatch.Awaited && mismatch.Sighting != ownership.Found && v.Kind != Conflict
 	switch {
 	case same != nil && !datedByEvidence:
 		f.FirstDiffered, f.ValueSetAt, f.PreviousChange, f.Noticed = same.FirstDiffered, same.ValueSetAt, same.PreviousChange, same.Noticed
-	case mismatch.Cause != "":
-		f.FirstDiffered, f.ValueSetAt, f.PreviousChange, f.Noticed = mismatch.FirstDiffered, mismatch.ValueSetAt, mismatch.PreviousChange, mismatch.Noticed
+	case differs && mismatch.Sighting != ownership.Found:
+		f.FirstDiffered, f.ValueSetAt, f.PreviousChange, f.Noticed = mismatch.FirstDiffered, mismatch.At, mismatch.PreviousChange, mismatch.Noticed
 	case r.Live != nil: // the value is older than the claim
 		f.ValueSetAt, f.PreviousChange, f.Noticed = r.Live.Changed, r.Live.PreviousChange, r.Live.Noticed
 		f.FirstDiffered = f.ValueSetAt
@@ -99,7 +101,9 @@ func (j judge) wasAlreadySo(v Verdict) bool {
 	before, now := j.record.Earlier(), &j.record.Snapshot
 	was, known := before.Live.Slot(v.Ref)
 	is, _ := now.Live.Slot(v.Ref)
-	sameCause := before.Mismatches.Of(v.Ref).Cause == now.Mismatches.Of(v.Ref).Cause
+	earlier, differed := before.Mismatch(v.Ref)
+	present, differs := now.Mismatch(v.Ref)
+	sameCause := differed == differs && earlier.Awaited == present.Awaited && earlier.Sighting == present.Sighting && earlier.At.Equal(present.At)
 	sameValues := known && was == is && before.Expected(v.Ref) == now.Expected(v.Ref)
-	return sameValues && sameCause && slices.Equal(before.Stacks(), now.Stacks())
+	return sameValues && sameCause && !j.record.WasRetraced && slices.Equal(before.Stacks(), now.Stacks())
 }

@@ -147,6 +147,8 @@ type Finding struct {
 	// PreviousChange is the change before ValueSetAt. Only a later call can have caused this one.
 	PreviousChange time.Time         `json:"after,omitzero"`
 	Actors         []ownership.Actor `json:"actors,omitempty"`
+	// Guess is set if no evidence rules out that the stack's own tool made the change.
+	Guess Guess `json:"guess,omitzero"`
 	// Until is when a wait or a mute ends, if that is known.
 	Until time.Time `json:"until,omitzero"`
 	// PendingSince is when a pending key was first found to differ, and Noticed when its present value was.

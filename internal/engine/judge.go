@@ -58,10 +58,9 @@ type Interval struct {
 func Judge(r *Record, c Conditions) Outcome {
 	j := judge{record: r, conditions: c}
 	readWasOverdue := j.dropUselessRead()
-	r.PlaceInRuns(c.runsOf)
+	j.trace()
 	r.ExpirePlans(c.Now)
 	r.redact()
-	r.Calls = slices.DeleteFunc(r.Calls, expiredAt(c.Now))
 	if c.Settle {
 		r.Settled = times.Latest(r.Settled, r.LastNoticed())
 	}
@@ -89,7 +88,7 @@ func Judge(r *Record, c Conditions) Outcome {
 
 	out := j.transition(open, verdicts)
 	r.Findings, r.Pending, out.Unjudged, out.Undecided = open, pending, Unjudged(verdicts), CountUndecided(verdicts)
-	r.remember(out.Ended, c.Now)
+	j.noteWaits(verdicts)
 	out.Ended, out.ReadWasOverdue = append(out.Ended, accepted...), readWasOverdue
 	j.scheduleRead()
 	r.Trim(c.Now)
@@ -168,6 +167,7 @@ func (j judge) endOf(old, resolved Finding) time.Time {
 func (j judge) resolve(f Finding, now *Verdict) Finding {
 	r := j.record
 	f.Status, f.NextApply, f.Absorbed, f.Until, f.Batch = Resolved, WillLeave, false, time.Time{}, ""
+	f.Guess = ""
 	isOnKey := f.Kind != Deleted
 	if live, known := r.Live.Slot(f.Ref); known && isOnKey {
 		f.Actual = live

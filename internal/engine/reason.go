@@ -23,6 +23,7 @@ const (
 	Complies         Reason = "complies"
 	NoLongerRequired Reason = "not-required"
 	WasDeleted       Reason = "deleted"
+	DeletedByTool    Reason = "deleted-by-tool"
 	NoRoom           Reason = "no-room"
 )
 
@@ -42,12 +43,13 @@ const (
 
 // Why a finding is pending.
 const (
-	Unapplied     Reason = "unapplied"
-	AwaitingFeed  Reason = "awaiting-feed"
-	StackLocked   Reason = "stack-locked"
-	StateUnread   Reason = "state-unread"
-	InGrace       Reason = "grace"
-	MayBeReplaced Reason = "may-be-replaced"
-	DuringApply   Reason = "during-apply"
-	JustReplaced  Reason = "just-replaced"
+	Unapplied       Reason = "unapplied"
+	AwaitingFeed    Reason = "awaiting-feed"
+	StackLocked     Reason = "stack-locked"
+	StateUnread     Reason = "state-unread"
+	InGrace         Reason = "grace"
+	MayBeReplaced   Reason = "may-be-replaced"
+	DuringApply     Reason = "during-apply"
+	AwaitingEntries Reason = "awaiting-entries"
+	JustReplaced    Reason = "just-replaced"
 )

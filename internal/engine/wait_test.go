@@ -27,7 +27,8 @@ func TestAnApplyIsNotDrift(t *testing.T) {
 		return s, billing
 	}
 	lockedFrom := func(now time.Time) engine.Activity {
-		return engine.Activity{SeesLocks: true, LockedUntil: now.Add(3 * time.Hour)}
+		lock := ownership.Run{Start: now, End: now.Add(3 * time.Hour)}
+		return engine.Activity{SeesLocks: true, LockedUntil: lock.End, Runs: ownership.Runs{List: []ownership.Run{lock}}}
 	}
 
 	t.Run("with no lock held, drift opens at once", func(t *testing.T) {

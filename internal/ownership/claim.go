@@ -65,6 +65,8 @@ type Map struct {
 	Traits Traits          `json:"traits,omitzero"`
 	Ignore Ignore          `json:"ignore,omitzero"`
 	Keys   map[string]*Key `json:"keys,omitempty"`
+	// Unignored lists keys that the tool has changed although the code, as it was last read, ignores them.
+	Unignored []string `json:"unignored,omitempty"`
 	// Seen is the live map as the last state had it, or nil when no state has told.
 	Seen     label.Labels `json:"seen,omitzero"`
 	SeenMark string       `json:"seen_mark,omitzero"`
@@ -85,9 +87,8 @@ type Key struct {
 	// refresh copied it, or a plan or a known apply has spoken for the key since.
 	Unadopted bool `json:"unadopted,omitzero"`
 	// Restored means that a plan has shown the tool putting this key back after its removal.
-	Restored bool       `json:"restored,omitzero"`
-	Proposal *Proposal  `json:"proposal,omitzero"`
-	Replaced []Replaced `json:"replaced,omitempty"`
+	Restored bool      `json:"restored,omitzero"`
+	Proposal *Proposal `json:"proposal,omitzero"`
 	// BeforePlan is what was expected until a plan adopted the live value. That plan may never be
 	// applied, so it stays acceptable until a state or another plan says otherwise.
 	BeforePlan *Expectation `json:"displaced,omitzero"`
@@ -110,21 +111,18 @@ type Expectation struct {
 	Owner label.Owner `json:"owner,omitzero"`
 }
 
-// Replaced is a value that was expected until a state changed it. A late event may still show it.
-type Replaced struct {
-	Slot label.Slot `json:"slot,omitzero"`
-	At   time.Time  `json:"at"`
-}
-
-// How much is remembered of replaced values, for each key.
-const (
-	replacedFor = 24 * time.Hour
-	maxReplaced = 8
-)
-
-func (k *Key) forgetReplaced(now time.Time) {
-	recent := slices.Clone(k.Replaced[max(0, len(k.Replaced)-maxReplaced):])
-	k.Replaced = slices.DeleteFunc(recent, func(old Replaced) bool { return now.Sub(old.At) > replacedFor })
+// expect makes a value the expectation.
+func (k *Key) expect(want label.Slot, owner label.Owner, basis Basis) {
+	if k.Proposal != nil && k.Proposal.Want == want {
+		k.Proposal = nil
+	}
+	if k.Expected != want {
+		k.Expected, k.Basis = want, ""
+	}
+	k.Owner, k.Basis, k.BeforePlan, k.Inherited = owner, k.Basis.confirmedBy(basis), nil, false
+	if !want.Present {
+		k.Owner, k.Restored = "", false
+	}
 }
 
 // Map returns the claim on a field, or nil.
@@ -208,7 +206,7 @@ func (m *Map) tidy() {
 	maps.DeleteFunc(m.Keys, func(_ string, k *Key) bool {
 		inState := k.State.Present || k.Unsent || k.Opaque
 		inPlan := k.Proposal != nil || k.BeforePlan != nil
-		return !k.Expected.Present && !inState && !inPlan && len(k.Replaced) == 0
+		return !k.Expected.Present && !inState && !inPlan
 	})
 	if len(m.Keys) == 0 {
 		m.Keys = nil

@@ -43,6 +43,26 @@ func (r *Ledger) hasDoubted(e Evidence) bool {
 // BelieveUnchecked ends the doubt of the observations that were waiting for a read.
 func (r *Ledger) BelieveUnchecked() { r.check(func(int) Doubt { return "" }) }
 
+// believeExplained ends the doubt of each message that a call since the read before it explains, and of
+// the messages that led up to it.
+func (r *Ledger) believeExplained() {
+	for i, e := range r.Log {
+		if e.Observed == nil || e.Observed.Source == FromRead {
+			continue
+		}
+		read := lastIndex(r.Log[:i], isRead)
+		isExplained := read >= 0 && slices.ContainsFunc(r.Calls, func(c Call) bool {
+			return !c.Failed && Period{r.Log[read].At, e.At}.Covers(c.Time)
+		})
+		for j := read + 1; isExplained && j <= i; j++ {
+			if o := r.Log[j].Observed; o != nil && o.Doubt != "" && o.Source != FromRead {
+				o.Doubt, r.Log[j].IsNew = "", true
+				r.Fold()
+			}
+		}
+	}
+}
+
 // refuteUnchecked takes in that a read at some time has found no change.
 func (r *Ledger) refuteUnchecked(readAt time.Time) {
 	r.check(func(i int) Doubt {
@@ -73,7 +93,10 @@ func (r *Ledger) check(decide func(i int) Doubt) {
 // contradictedRead returns the places of the newest read and of the message just before it, if the two differ.
 func (r *Ledger) contradictedRead() (read, message int, ok bool) {
 	read = r.lastRead()
-	message = lastIndex(r.Log[:max(0, read)], Evidence.isBelieved)
+	message = lastIndex(r.Log[:max(0, read)], func(e Evidence) bool {
+		isSameAnswer := isRead(e) && e.Observed.agreesWith(r.Log[read].Observed) && r.Log[read].At.Sub(e.At) < apiLag
+		return e.isBelieved() && !isSameAnswer
+	})
 	if message < 0 || isRead(r.Log[message]) {
 		return 0, 0, false
 	}

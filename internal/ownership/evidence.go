@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -24,8 +25,8 @@ type Evidence struct {
 	IsNew bool `json:"-"`
 }
 
-// add folds in the next piece of evidence.
-func (s *Snapshot) add(e Evidence) {
+// add folds in the next piece of evidence. later is what follows it in the log.
+func (s *Snapshot) add(e Evidence, later []Evidence) {
 	s.Through = times.Latest(s.Through, e.At)
 	if e.Observed != nil {
 		if e.isBelieved() {
@@ -35,9 +36,12 @@ func (s *Snapshot) add(e Evidence) {
 	}
 	s.withdrawPlans(func(c *Claim) bool { return c.planHasExpired(e.Arrived) })
 	if e.File != nil {
-		s.read(e)
+		s.read(e, later)
 	}
 }
+
+// fileDate returns when a file was written, or else when it arrived.
+func (e Evidence) fileDate() time.Time { return cmp.Or(e.File.Written, e.Arrived) }
 
 // isBelieved reports whether the evidence is an observation that is not in doubt.
 func (e Evidence) isBelieved() bool { return e.Observed != nil && e.Observed.Doubt == "" }

@@ -32,6 +32,8 @@ type File struct {
 	Declarations []Declaration `json:"declarations,omitempty"`
 	// Ignores is what the stack's code was last read to ignore, or nil if it never was.
 	Ignores Ignores `json:"ignores,omitzero"`
+	// WithCode means that the code was read together with this file.
+	WithCode bool `json:"with_code,omitzero"`
 	// First is true until the stack has had a state.
 	First bool `json:"first,omitzero"`
 	// Complete is true for a plan that covers its whole stack.
@@ -43,8 +45,9 @@ type File struct {
 	RunStart time.Time `json:"run_start,omitzero"`
 	// Planned is when a baseline, or the saved plan that led to a state, read the cloud.
 	Planned time.Time `json:"planned,omitzero"`
-	// Open lists the findings that were open or accepted when the file arrived.
-	Open []Drift `json:"open,omitempty"`
+	// EditedAt is the time of someone else's last call before a state, if the cloud had yet to show that
+	// change, and nobody but someone else had a part in it.
+	EditedAt time.Time `json:"edited_at,omitzero"`
 }
 
 // IsPlan reports whether the file is a plan or a baseline.

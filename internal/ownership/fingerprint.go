@@ -27,7 +27,7 @@ func (r *Ledger) Fingerprint() Fingerprint {
 	if observed == nil || observed.Deleted || r.Live.Deleted {
 		return Fingerprint{}
 	}
-	aheadOfFeed := !r.Live.has(observed.Maps) || r.Mismatches.has(Mismatch.awaitsFeed)
+	aheadOfFeed := !r.Live.has(observed.Maps) || r.Timelines.has(Timeline.isAheadOfFeed)
 	if aheadOfFeed {
 		return Fingerprint{}
 	}

@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -26,14 +25,14 @@ func (rd reading) keepHandovers(c *Claim) {
 	s := rd.snapshot
 	for _, edit := range rd.edits {
 		m := c.Map(edit.Field)
-		if live, known := s.Live.Slot(edit.Ref); m == nil || !known || live != edit.Actual {
+		if live, known := s.Live.Slot(edit.Ref); m == nil || !known || live != edit.Slot {
 			continue
 		}
 		k := m.Key(edit.Key)
 		enforced := k.Expected.Present || m.Enforces()
-		if enforced && k.Expected != edit.Actual {
+		if enforced && k.Expected != edit.Slot {
 			s.Handovers = slices.DeleteFunc(s.Handovers, func(h Handover) bool { return h.Ref == edit.Ref })
-			s.Handovers = append(s.Handovers, Handover{edit.Ref, Expectation{k.Expected, k.Owner}, edit.Actual, rd.date.Add(handoverLife)})
+			s.Handovers = append(s.Handovers, Handover{edit.Ref, Expectation{k.Expected, k.Owner}, edit.Slot, rd.date.Add(handoverLife)})
 		}
 	}
 }
@@ -96,13 +95,15 @@ func (rd mapReading) inherit() {
 
 // keepEdit makes a key's live value an edit again, after a new claim's state had made it expected.
 func (rd reading) keepEdit(ref label.Ref) {
-	live := rd.snapshot.Live
-	if live == nil {
+	s := rd.snapshot
+	live, known := s.Live.Slot(ref)
+	if !known {
 		return
 	}
-	from := live.Changed
-	if i := slices.IndexFunc(rd.edits, func(d Drift) bool { return d.Ref == ref }); i >= 0 {
-		from = cmp.Or(rd.edits[i].ValueSetAt, from)
+	v := LiveValue{Slot: live, Was: live, At: s.Live.Changed, Noticed: s.Live.Noticed, Origin: Origin{WaitedOut: rd.arrived}}
+	if i := slices.IndexFunc(rd.edits, func(e edit) bool { return e.Ref == ref && e.Slot == live }); i >= 0 {
+		v.At = rd.edits[i].At
 	}
-	rd.snapshot.Mismatches.Set(ref, Mismatch{Cause: Edited, FirstDiffered: from, ValueSetAt: from, Noticed: live.Noticed})
+	s.Timelines.Of(ref).endWait()
+	s.Timelines.addLive(ref, v)
 }

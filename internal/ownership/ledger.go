@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
@@ -27,6 +28,14 @@ type Ledger struct {
 	Base Snapshot   `json:"base,omitzero"`
 	Log  []Evidence `json:"log,omitempty"` // in order of At
 
+	// Calls are recent audit entries, in order of time. CallsKnownSince is the time of the newest that was dropped.
+	Calls           []Call    `json:"calls,omitempty"`
+	CallsKnownSince time.Time `json:"calls_known_since,omitzero"`
+	// WasRetraced means that a late run or call has changed what earlier evidence means, since the last judgement.
+	WasRetraced bool `json:"-"`
+	// Trace works these out. awaitedRuns lists the stacks whose run must finish to tell whose a write was.
+	awaitedRuns  []string
+	unseenWrites []unseenWrite
 	// Snapshot is Base with all of Log. It is not stored, so call Fold on a ledger that has been decoded.
 	Snapshot `json:"-"`
 }
@@ -58,6 +67,9 @@ func (r *Ledger) Merge(other *Ledger) {
 	}
 	r.Name, r.AssetType, r.Proven = cmp.Or(r.Name, other.Name), cmp.Or(r.AssetType, other.AssetType), union(r.Proven, other.Proven)
 	r.Base.merge(other.Base)
+	for _, c := range other.Calls {
+		r.AddCall(c, c.Heard)
+	}
 	for _, e := range other.Log {
 		e.IsNew = true
 		r.Log = append(r.Log, e)

@@ -50,13 +50,12 @@ type stack struct {
 	*ownership.Ledger
 	name    string
 	applied bool
-	open    []ownership.Drift
 }
 
 func newStack(r *ownership.Ledger, name string) *stack { return &stack{Ledger: r, name: name} }
 
 func (s *stack) writes(blocks ...ownership.Declaration) {
-	f := ownership.File{Kind: ownership.State, Stack: s.name, Tool: ownership.Terraform, Declarations: blocks, Open: s.open}
+	f := ownership.File{Kind: ownership.State, Stack: s.name, Tool: ownership.Terraform, Declarations: blocks}
 	if s.applied {
 		f.Kind = ownership.AppliedState
 	}
@@ -118,7 +117,10 @@ func TestKnownDriftInAStateMovesNoExpectation(t *testing.T) {
 	billing := newStack(r, "billing")
 	billing.writes(block("old", "env=prod team=core"))
 
-	billing.open = []ownership.Drift{{Ref: label.Ref{Field: labels, Key: "env"}, Actual: label.Holding("dev")}}
+	r.Observe(event(0, "", "env=dev team=core"), minute(0))
+	drift, _ := r.Mismatch(label.Ref{Field: labels, Key: "env"})
+	r.Trim(minute(0))
+	r.SetWaitedOut(drift, minute(0), minute(0))
 	billing.writes(block("renamed", "env=dev team=data"))
 	expectClaims(t, r, "billing renamed: env=prod team=data")
 

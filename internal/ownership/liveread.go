@@ -61,7 +61,7 @@ func (r *Ledger) RestsOnReadInRun(runsOf func(stack string) Runs) (started time.
 		return time.Time{}, false
 	}
 	read := r.Log[newest]
-	return read.At, r.allRuns(runsOf).mayHaveChanged(read.At, read.Arrived)
+	return read.At, len(r.allRuns(runsOf).during(Period{read.At, read.Arrived})) > 0
 }
 
 // SourceOf returns where the observation that has a date came from, and the time of the one before it.
@@ -91,4 +91,14 @@ func (r *Ledger) beforeReadOf(message Evidence) time.Time {
 		}
 	}
 	return message.At
+}
+
+// dateByLastCall dates a read by a call before it whose entry came too late to lead to it, and reports whether there is one.
+func (o *Observed) dateByLastCall(readAt time.Time, calls []Call) (wasRedated bool) {
+	for _, c := range calls {
+		if !o.Called.IsZero() && c.Time.After(o.Called) && c.Time.Before(readAt) {
+			o.Called, wasRedated = c.Time, true
+		}
+	}
+	return wasRedated
 }

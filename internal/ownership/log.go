@@ -17,18 +17,17 @@ const (
 // Fold works the snapshot out from the base and the log.
 func (r *Ledger) Fold() {
 	r.Snapshot = r.Base.clone()
-	for _, e := range r.Log {
-		r.add(e)
+	for i, e := range r.Log {
+		r.add(e, r.Log[i+1:])
 	}
 }
 
 // Earlier returns the snapshot without the evidence that was added since the ledger was last judged.
 func (r *Ledger) Earlier() *Snapshot {
 	s := r.Base.clone()
-	for _, e := range r.Log {
-		if !e.IsNew {
-			s.add(e)
-		}
+	log := slices.DeleteFunc(slices.Clone(r.Log), func(e Evidence) bool { return e.IsNew })
+	for i, e := range log {
+		s.add(e, log[i+1:])
 	}
 	return &s
 }
@@ -38,7 +37,7 @@ func (r *Ledger) insert(i int, e Evidence) {
 	e.IsNew = true
 	r.Log = slices.Insert(r.Log, i, e)
 	if i == len(r.Log)-1 {
-		r.add(e)
+		r.add(e, nil)
 	} else {
 		r.Fold()
 	}
@@ -65,8 +64,10 @@ func (r *Ledger) LastNoticed() (last time.Time) {
 	if r.Live != nil {
 		last = r.Live.Noticed
 	}
-	for _, m := range r.Mismatches.all() {
-		last = times.Latest(last, m.Noticed)
+	for _, t := range r.Timelines.all() {
+		if v := t.standing(); v != nil {
+			last = times.Latest(last, v.Noticed)
+		}
 	}
 	return last
 }
@@ -74,6 +75,8 @@ func (r *Ledger) LastNoticed() (last time.Time) {
 // Trim folds the evidence that is past the log's bounds into the base. Call it once the ledger has
 // been judged: no evidence is new after it.
 func (r *Ledger) Trim(now time.Time) {
+	r.trimCalls(now)
+	r.WasRetraced = false
 	size := 0
 	for i, e := range r.Log {
 		size, r.Log[i].IsNew = size+sizeOf(e), false
@@ -84,7 +87,7 @@ func (r *Ledger) Trim(now time.Time) {
 		if !tooLarge && now.Sub(oldest.Arrived) <= logLife {
 			break
 		}
-		r.Base.add(oldest)
+		r.Base.add(oldest, r.Log[folded+1:])
 		folded, size = folded+1, size-sizeOf(oldest)
 	}
 	if folded > 0 {

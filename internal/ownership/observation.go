@@ -31,24 +31,3 @@ type Observation struct {
 	// Project is set by a Project asset, which links the project's ID and number.
 	Project *ProjectAlias
 }
-
-// Actor is who made a call that may have changed a resource.
-type Actor struct {
-	Principal    string `json:"principal"`
-	Impersonator string `json:"impersonator,omitzero"`
-	// Tool is "console", "gcloud", "terraform" or "pulumi", or empty. The caller chooses its own
-	// user agent, so this is a hint.
-	Tool string `json:"tool,omitzero"`
-}
-
-// Call is one successful write from the Admin Activity audit log.
-type Call struct {
-	Resource  string    `json:"-"` // the full asset name
-	Time      time.Time `json:"time"`
-	Operation string    `json:"operation,omitzero"` // shared by the two entries of a long operation
-	// Failed marks the last entry of a long operation that failed, which withdraws the first.
-	Failed bool  `json:"failed,omitzero"`
-	Actor  Actor `json:"actor"`
-	// Heard is when the entry was taken into a ledger.
-	Heard time.Time `json:"heard"`
-}

@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -12,29 +11,21 @@ import (
 // maxClockError is how far ahead of now a date may be, and still be believed.
 const maxClockError = time.Hour
 
-// spanOf returns the times between which the change that an observation shows was made. previous is
-// the time of the observation before it.
-func spanOf(e Evidence, previous time.Time) (from, to time.Time) {
-	switch {
-	case e.Observed.Recheck:
-		return cmp.Or(previous, e.At), e.Arrived
-	case e.Observed.Source == FromRead:
-		return e.date(), e.Arrived
-	}
-	return e.At, e.At
-}
-
 // Observe takes in a message of the feed, or an exported asset, and reports whether the ledger changed.
 func (r *Ledger) Observe(o Observation, now time.Time) bool {
 	described := r.describe(o)
 	e := r.evidenceOf(o, FromFeed, now)
 	e.At = r.beforeReadOf(e)
 	prior := r.redactMaps(o.Prior)
-	if r.hasSeen(e, prior) {
-		return described
+	hasDatedPrior := len(prior) > 0 && !o.PriorTime.IsZero() && o.PriorTime.Before(e.At) && !e.Observed.Undated
+	e.Observed.HasPrior = len(prior) > 0
+	if hasDatedPrior {
+		e.Observed.Since = o.PriorTime
 	}
-	priorIsDated := !o.PriorTime.IsZero() && o.PriorTime.Before(e.At) && !e.Observed.Undated
-	filledGap := priorIsDated && len(prior) > 0 && r.addIfChanged(Evidence{At: o.PriorTime, Arrived: now, Observed: &Observed{Maps: prior}})
+	if r.hasSeen(e, prior) {
+		return r.addPriorOfSeen(e, prior) || described
+	}
+	filledGap := hasDatedPrior && r.addIfChanged(Evidence{At: o.PriorTime, Arrived: now, Observed: &Observed{Maps: prior}})
 
 	i := r.indexAfter(e.At)
 	before, showsMaps := r.observedBefore(i), len(o.Maps) > 0
@@ -50,8 +41,28 @@ func (r *Ledger) Observe(o Observation, now time.Time) bool {
 	if !mayMatter {
 		return described || filledGap
 	}
-	r.insertObservation(i, e)
+	// The prior is kept even if it shows no change, in case a message from before it is still to come.
+	if hasDatedPrior && followsOn && showsChange && before.Time.Before(o.PriorTime) {
+		r.insertObservation(r.indexAfter(o.PriorTime), Evidence{At: o.PriorTime, Arrived: now, Observed: &Observed{Maps: prior}})
+	}
+	r.insertObservation(r.indexAfter(e.At), e)
 	r.nameAfter(o, e)
+	return true
+}
+
+// addPriorOfSeen takes in the prior asset of a message whose own values a later message, or a scan, has
+// shown already. It tells which calls made the change, and matters to nothing else.
+func (r *Ledger) addPriorOfSeen(e Evidence, prior map[label.Field]label.Labels) bool {
+	since := e.Observed.Since
+	i := slices.IndexFunc(r.Log, func(logged Evidence) bool {
+		isSameView := logged.isBelieved() && logged.At.Equal(e.At) && logged.Observed.agreesWith(e.Observed)
+		return isSameView && logged.Observed.Since.IsZero()
+	})
+	if i < 0 || since.IsZero() || len(r.Calls) == 0 || !r.observedBefore(i).differsFrom(e.Observed) {
+		return false
+	}
+	r.Log[i].Observed.Since, r.Log[i].Observed.HasPrior = since, true
+	r.addIfChanged(Evidence{At: since, Arrived: e.Arrived, Observed: &Observed{Maps: prior}})
 	return true
 }
 
@@ -94,7 +105,12 @@ func (r *Ledger) Missed(readTime, now time.Time) {
 
 // endsWait reports whether an observation is newer than something that awaits the feed.
 func (r *Ledger) endsWait(e Evidence) bool {
-	return r.Mismatches.has(func(m Mismatch) bool { return m.awaitsFeed() && !e.predates(m) })
+	return r.Timelines.has(func(t Timeline) bool {
+		if awaited := t.awaited(); awaited != nil {
+			return !e.predates(*awaited)
+		}
+		return t.isOnlyInState() && !e.predates(ExpectedValue{At: t.standing().At})
+	})
 }
 
 func (r *Ledger) evidenceOf(o Observation, source Source, now time.Time) Evidence {

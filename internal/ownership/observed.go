@@ -26,12 +26,15 @@ type Observed struct {
 	Source  Source                       `json:"source,omitzero"`
 	Maps    map[label.Field]label.Labels `json:"maps,omitempty"`
 	Deleted bool                         `json:"deleted,omitzero"`
-	// Undated means that it had no time, or none that could be believed.
-	Undated bool `json:"undated,omitzero"`
-	// InRun means that it is dated inside a run that may have changed the cloud.
-	InRun bool  `json:"in_run,omitzero"`
-	Doubt Doubt `json:"doubt,omitzero"`
-	// These are as in evidence.LiveRead.
+	Origin
+	// Since is the time of the message's prior asset, before which the change was not made.
+	Since time.Time `json:"since,omitzero"`
+	// HasPrior means that its message also showed the resource just before, so it is of one change.
+	HasPrior bool `json:"has_prior,omitzero"`
+	// SystemKeys lists, for a write by a stack's tool, the keys that a service or a tool sets by itself.
+	SystemKeys []string `json:"system_keys,omitempty"`
+	Doubt      Doubt    `json:"doubt,omitzero"`
+	// These are as in LiveRead.
 	Recheck bool           `json:"recheck,omitzero"`
 	Called  time.Time      `json:"called,omitzero"`
 	Hidden  label.Patterns `json:"hidden,omitempty"`
@@ -52,11 +55,11 @@ func (e Evidence) date() time.Time {
 
 // predates reports whether an observation is older than the state that a key is waiting on. The feed
 // follows an undated state by arriving after it, and a scan only by its own time.
-func (e Evidence) predates(m Mismatch) bool {
+func (e Evidence) predates(awaited ExpectedValue) bool {
 	if e.Observed.Source == FromScan {
-		return e.At.Before(m.ValueSetAt)
+		return e.At.Before(awaited.At)
 	}
-	return !e.Observed.Undated && e.At.Before(m.Written)
+	return !e.Observed.Undated && e.At.Before(awaited.Written)
 }
 
 // Doubt marks an observation that is left out of the snapshot.

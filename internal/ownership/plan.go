@@ -102,10 +102,8 @@ func (rd mapReading) isStale() bool {
 		}
 		for name := range stored.Keys {
 			k, planWasMadeOn := rd.m.Key(name), stored.sent(name)
-			replaced := slices.ContainsFunc(k.Replaced, func(old Replaced) bool {
-				return old.Slot == planWasMadeOn && rd.arrived.Sub(old.At) <= replacedFor
-			})
-			if replaced && planWasMadeOn != k.State {
+			replacedAt := rd.snapshot.Timelines.Of(rd.ref(name)).ReplacedAt(planWasMadeOn)
+			if rd.arrived.Sub(replacedAt) <= replacedFor && planWasMadeOn != k.State {
 				return true
 			}
 		}
@@ -195,7 +193,7 @@ func (k *Key) undoAdoption() {
 }
 
 // dropMootAdoptions expects the old value again where both the cloud and the state have it.
-func (s *Snapshot) dropMootAdoptions() {
+func (s *Snapshot) dropMootAdoptions(at time.Time) {
 	s.eachKey(func(m *Map, name string, k *Key) {
 		if k.BeforePlan == nil {
 			return
@@ -203,7 +201,8 @@ func (s *Snapshot) dropMootAdoptions() {
 		ref := label.Ref{Field: m.Field, Key: name}
 		if live, known := s.Live.Slot(ref); known && live == k.BeforePlan.Want && live == k.State {
 			k.undoAdoption()
-			s.Mismatches.remove(ref)
+			s.Timelines.Of(ref).endLive(at)
+			s.Timelines.Of(ref).endWait()
 		}
 	})
 }

@@ -16,17 +16,17 @@ type reading struct {
 	// date is when the file was written, or else when it arrived.
 	date    time.Time
 	arrived time.Time
+	// likelyRunStart is when its run began, or may have.
+	likelyRunStart time.Time
 	// edits lists the values that the file must not be allowed to turn into expectations.
-	edits []Drift
+	edits []edit
 }
 
-func (s *Snapshot) read(e Evidence) {
+func (s *Snapshot) read(e Evidence, later []Evidence) {
 	f := e.File
-	rd := reading{snapshot: s, file: f, date: cmp.Or(f.Written, e.Arrived), arrived: e.Arrived, edits: f.Open}
-	// Against a state whose run was not seen, only a finding that was open counts as an edit.
-	if !f.RunStart.IsZero() {
-		madeByTheRun := func(d Drift) bool { return !d.ValueSetAt.Before(f.RunStart) }
-		rd.edits = append(slices.DeleteFunc(slices.Clone(f.Open), madeByTheRun), s.editsAt(f.RunStart)...)
+	rd := reading{
+		snapshot: s, file: f, date: e.fileDate(), arrived: e.Arrived, likelyRunStart: e.likelyRunStart(),
+		edits: append(s.editsAgainst(e), s.editsHeardLate(e, later)...),
 	}
 	switch {
 	case f.Kind == Code:
@@ -38,8 +38,10 @@ func (s *Snapshot) read(e Evidence) {
 	}
 	slices.SortStableFunc(s.Claims, compareClaims)
 	if len(s.Claims) == 0 {
-		s.Claims, s.Mismatches = nil, nil
+		s.Claims, s.Timelines = nil, nil
+		return
 	}
+	s.noteFound()
 }
 
 func (rd reading) basis() Basis {
@@ -52,11 +54,6 @@ func (rd reading) basis() Basis {
 		return OnFirstState
 	}
 	return OnState
-}
-
-// repeatsEdit reports whether a value is one that an edit put in the cloud.
-func (rd reading) repeatsEdit(ref label.Ref, value label.Slot) bool {
-	return slices.ContainsFunc(rd.edits, func(d Drift) bool { return d.Ref == ref && d.Actual == value })
 }
 
 // pair gives each declaration the claim that it continues, or nil, and returns the stack's claims
@@ -103,7 +100,7 @@ func (rd reading) code() {
 	for _, c := range rd.snapshot.Claims {
 		if c.Stack == rd.file.Stack && c.Tool != Pulumi {
 			for _, m := range c.Maps {
-				m.Ignore = rd.file.Ignores.of(c.Block, m.Field)
+				m.Ignore, m.Unignored = rd.file.Ignores.of(c.Block, m.Field), nil
 			}
 			c.FormerBlock = ""
 		}
@@ -137,9 +134,12 @@ func (rd reading) open(c *Claim, decl Declaration, d Declared) mapReading {
 		m = &Map{Field: d.Field, Traits: d.Traits, Unknown: true}
 		c.Maps = append(c.Maps, m)
 	}
+	if rd.file.WithCode {
+		m.Unignored = nil
+	}
 	switch ignores := rd.file.Ignores; {
 	case c.Tool != Pulumi && ignores != nil:
-		m.Ignore = ignores.of(c.blockIn(ignores), d.Field)
+		m.setIgnore(ignores.of(c.blockIn(ignores), d.Field))
 	case c.Tool == Pulumi, rd.file.IsPlan(): // a Terraform state tells nothing of what is ignored
 		m.Ignore = d.Ignore
 	}
@@ -166,67 +166,89 @@ func (rd mapReading) isMirrored(name string) bool {
 // expect makes a value the key's expectation.
 func (rd mapReading) expect(name string, want label.Slot, owner label.Owner) {
 	k := rd.m.edit(name)
-	if k.Proposal != nil && k.Proposal.Want == want {
-		k.Proposal = nil
-	}
-	if k.Expected != want {
-		if !rd.isNew {
-			k.Replaced = append(slices.Clip(k.Replaced), Replaced{Slot: k.Expected, At: rd.date})
-			k.forgetReplaced(rd.date)
-		}
-		k.Expected, k.Basis = want, ""
-		rd.awaitFeed(rd.ref(name), want)
-	}
-	k.Owner, k.Basis, k.BeforePlan, k.Inherited = owner, k.Basis.confirmedBy(rd.basis()), nil, false
-	if !want.Present {
-		k.Owner, k.Restored = "", false
+	was := k.Expected
+	k.expect(want, owner, rd.basis())
+	switch {
+	case was == want:
+	case rd.isNew:
+		rd.expectInCloud(rd.ref(name), want, want)
+	default:
+		rd.expectInCloud(rd.ref(name), want, was)
 	}
 }
 
-// awaitFeed makes a key wait for the feed when the file is ahead of what the cloud has shown.
-func (rd reading) awaitFeed(ref label.Ref, value label.Slot) {
+// expectInCloud notes that the cloud should show a value, which replaces the expectation was. If the file
+// is ahead of what the cloud has shown, the key waits for the feed.
+func (rd reading) expectInCloud(ref label.Ref, value, was label.Slot) {
 	s, f := rd.snapshot, rd.file
+	t := s.Timelines.Of(ref)
 	live, known := s.Live.Slot(ref)
-	// Nothing says that a baseline, or a first state from a file, is any newer than the cloud.
-	describesThePast := f.Kind == Baseline || f.First && (f.Written.IsZero() || !known)
+	// Nothing says that a plan, or a first state from a file, is any newer than the cloud.
+	describesThePast := f.Kind == Baseline || f.Kind == Plan && known || f.First && (f.Written.IsZero() || !known)
+	v := ExpectedValue{Slot: value, Was: was, At: rd.date}
 	switch {
 	case known && live == value:
-		s.Mismatches.remove(ref)
-	case !describesThePast:
-		s.Mismatches.Set(ref, Mismatch{Cause: StateIsNewer, FirstDiffered: rd.date, ValueSetAt: rd.date, Written: f.Written})
+		t.endLive(rd.date)
+		t.endWait()
+	case describesThePast:
+	case rd.isBehindCloud(ref, value):
+		t.endWait()
+	default:
+		t.endLive(rd.date)
+		v.Awaited, v.Written = true, f.Written
 	}
+	if v.Awaited || was != value {
+		s.Timelines.addExpected(ref, v)
+	}
+}
+
+// isBehindCloud reports whether the cloud had a state's value during its run, and someone else has changed it since.
+func (rd reading) isBehindCloud(ref label.Ref, value label.Slot) bool {
+	t := rd.snapshot.Timelines.Of(ref)
+	switch now := t.current(); {
+	case now == nil, now.Author == StacksTool:
+		return false
+	case now.Author == SomeoneElse:
+		return t.leftSince(value, rd.likelyRunStart)
+	}
+	return t.standing() != nil && t.leftSince(value, rd.file.RunStart)
 }
 
 // observe takes a value that the file's tool read from the cloud as an observation. whole is the map
 // that it was read with.
 func (rd reading) observe(ref label.Ref, value label.Slot, whole label.Labels) {
 	s := rd.snapshot
+	t := s.Timelines.Of(ref)
 	live, known := s.Live.Slot(ref)
-	m := s.Mismatches.Of(ref)
 	read := cmp.Or(rd.file.Planned, rd.file.RunStart, rd.file.Written)
-	feedIsAsNew := (known || s.Live.isDeleted()) && !s.Live.Time.Before(read) && !m.OnlyInState
-	switch {
-	case known && live == value && m.Cause == "":
-		m = Mismatch{FirstDiffered: s.Live.Changed, ValueSetAt: s.Live.Changed, PreviousChange: s.Live.PreviousChange, Noticed: rd.arrived}
-	case known && live == value:
-	case feedIsAsNew:
+	feedAgrees := known && live == value
+	feedIsAsNew := (known || s.Live.isDeleted()) && !s.Live.Time.Before(read) && !t.isOnlyInState()
+	if feedIsAsNew && !feedAgrees {
 		return
-	default:
-		s.Live = s.Live.with(s.Live.showing(ref, value, whole), rd.date, rd.arrived)
-		since := rd.date
-		if m.isEdit() {
-			since = m.FirstDiffered
-		}
-		m = Mismatch{FirstDiffered: since, ValueSetAt: rd.date, PreviousChange: s.Live.PreviousChange, Noticed: rd.arrived, OnlyInState: true}
-		if ref != Existence {
-			s.Mismatches.remove(Existence)
-		}
 	}
-	m.Cause, m.Written = Refreshed, (time.Time{})
-	if s.isExpected(ref, value) {
-		s.Mismatches.remove(ref)
-	} else {
-		s.Mismatches.Set(ref, m)
+	if !feedAgrees {
+		s.Live = s.Live.with(s.Live.showing(ref, value, whole), rd.date, rd.arrived)
+	}
+	if !feedAgrees && ref != Existence {
+		s.Timelines.Of(Existence).endLive(rd.date)
+		s.Timelines.Of(Existence).endWait()
+	}
+	v := s.Live.valueOf(ref, Refreshed)
+	v.Noticed = rd.arrived
+	if awaited := t.awaited(); feedAgrees && awaited != nil {
+		v.At = awaited.At
+	}
+	t.endWait()
+	switch {
+	case s.isExpected(ref, value):
+		t.endLive(rd.date)
+	case feedAgrees && t.standing() != nil:
+		t.standing().Sighting = Refreshed
+	case feedAgrees:
+		s.Timelines.addLive(ref, v)
+	default:
+		v.At, v.OnlyInState = rd.date, true
+		s.Timelines.addLive(ref, v)
 	}
 }
 

@@ -59,8 +59,13 @@ func (r *Ledger) redactBase() {
 	for i, h := range base.Handovers {
 		base.Handovers[i].Want, base.Handovers[i].Actual = r.Redact(h.Ref, h.Want), r.Redact(h.Ref, h.Actual)
 	}
-	for i, e := range base.Undone {
-		base.Undone[i].Actual = r.Redact(e.Ref, e.Actual)
+	for ref, t := range base.Timelines.all() {
+		for i, v := range t.Live {
+			t.Live[i].Slot, t.Live[i].Was = r.Redact(ref, v.Slot), r.Redact(ref, v.Was)
+		}
+		for i, v := range t.Expected {
+			t.Expected[i].Slot, t.Expected[i].Was = r.Redact(ref, v.Slot), r.Redact(ref, v.Was)
+		}
 	}
 	if base.Live != nil {
 		base.Live.Maps = r.redactMaps(base.Live.Maps)
@@ -75,9 +80,6 @@ func (r *Ledger) redactBase() {
 			return
 		}
 		k.Expected, k.State = k.Expected.Redacted(), k.State.Redacted()
-		for i := range k.Replaced {
-			k.Replaced[i].Slot = k.Replaced[i].Slot.Redacted()
-		}
 		if k.BeforePlan != nil {
 			k.BeforePlan.Want = k.BeforePlan.Want.Redacted()
 		}
@@ -95,10 +97,6 @@ func (r *Ledger) redactBase() {
 func (r *Ledger) redactFile(f File) File {
 	if len(r.Sensitive) == 0 {
 		return f
-	}
-	f.Open = slices.Clone(f.Open)
-	for i, d := range f.Open {
-		f.Open[i].Actual = r.Redact(d.Ref, d.Actual)
 	}
 	f.Declarations = slices.Clone(f.Declarations)
 	for i := range f.Declarations {

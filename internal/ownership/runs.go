@@ -10,6 +10,19 @@ import (
 // holdSkew is how much earlier a hold counts from, since it is dated by its runner's clock.
 const holdSkew = 30 * time.Second
 
+// Period is a span of time, with both its ends.
+type Period struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// Covers reports whether t is within the period.
+func (p Period) Covers(t time.Time) bool { return !t.Before(p.Start) && !t.After(p.End) }
+
+func (p Period) overlaps(other Period) bool {
+	return !p.End.Before(other.Start) && !p.Start.After(other.End)
+}
+
 // RunKind is what is known of a run.
 type RunKind string
 
@@ -21,6 +34,8 @@ const (
 	RefreshRun RunKind = "refresh"
 	// ImpliedRun was not seen. It stands for whatever wrote a state, and lasts from the state before.
 	ImpliedRun RunKind = "implied"
+	// StaleRun is a lock that was left behind. It explains a provider's calls, and no other change.
+	StaleRun RunKind = "stale"
 )
 
 // Run is a span in which a stack's tool may have acted: a lock, a hold, or a run in a source's history.
@@ -30,81 +45,92 @@ type Run struct {
 	End   time.Time `json:"end"`
 	Kind  RunKind   `json:"kind,omitzero"`
 	Hold  bool      `json:"hold,omitzero"`
+	// Finished means that it has ended, and all that it did is in states that were read.
+	Finished bool `json:"finished,omitzero"`
+	// StateWritten is when a lock's last state was written. A provider's call after it shows that the run was cut short.
+	StateWritten time.Time `json:"-"`
 }
 
 // Covers reports whether t is within the run.
-func (run Run) Covers(t time.Time) bool { return !t.Before(run.Start) && !t.After(run.End) }
+func (run Run) Covers(t time.Time) bool { return Period{run.Start, run.End}.Covers(t) }
+
+// inCloudTime returns when the run may have acted, by the cloud's clock.
+func (run Run) inCloudTime() Period {
+	if run.Hold {
+		return Period{run.Start.Add(-holdSkew), run.End}
+	}
+	return Period{run.Start, run.End}
+}
+
+func (run Run) wentOnAfterState(call time.Time) bool {
+	return !run.StateWritten.IsZero() && Period{run.StateWritten, run.End}.Covers(call)
+}
 
 // Runs is what is known of one stack's runs.
 type Runs struct {
 	List []Run // an open one ends when it would expire
 	// KnownSince is the end of the newest run that is no longer listed.
 	KnownSince time.Time
+	// AreUnseen means that the stack shows neither locks nor holds.
+	AreUnseen bool
+	// Appliers lists the principals of its earlier applies.
+	Appliers []string
 }
 
-// mayHaveChanged reports whether a run may have changed the cloud between two times.
-func (rs Runs) mayHaveChanged(from, to time.Time) bool {
-	return slices.ContainsFunc(rs.List, func(run Run) bool {
-		if run.Hold {
-			run.Start = run.Start.Add(-holdSkew)
+// during returns the runs that may have changed the cloud within any of some spans.
+func (rs Runs) during(spans ...Period) (runs []Run) {
+	for _, run := range rs.List {
+		mayApply := run.Kind == UnknownRun || run.Kind == ImpliedRun
+		if mayApply && slices.ContainsFunc(spans, run.inCloudTime().overlaps) {
+			runs = append(runs, run)
 		}
-		return run.Kind != RefreshRun && !to.Before(run.Start) && !from.After(run.End)
+	}
+	return runs
+}
+
+// mayHaveCalled reports whether a provider's call is dated inside a run that was seen, and may apply.
+func (rs Runs) mayHaveCalled(at time.Time) bool {
+	return slices.ContainsFunc(rs.List, func(run Run) bool {
+		mayApply := run.Kind == UnknownRun || run.Kind == StaleRun
+		return mayApply && run.inCloudTime().Covers(at)
 	})
+}
+
+// hasFinishedAfter reports whether a call is dated in runs that went on to write their state, and have finished.
+func (rs Runs) hasFinishedAfter(call time.Time) bool {
+	runs := rs.during(Period{call, call})
+	wasCutShort := slices.ContainsFunc(runs, func(run Run) bool { return run.wentOnAfterState(call) })
+	return !finished(runs).End.IsZero() && !wasCutShort
+}
+
+// mayBeAppliedBy reports whether a principal is one of the stack's appliers, or none is known.
+func (rs Runs) mayBeAppliedBy(principal string) bool {
+	return len(rs.Appliers) == 0 || slices.Contains(rs.Appliers, principal)
+}
+
+// HadStaleLock reports whether a time is under a lock that was then left behind.
+func (rs Runs) HadStaleLock(at time.Time) bool {
+	return slices.ContainsFunc(rs.List, func(run Run) bool { return run.Kind == StaleRun && run.Covers(at) })
+}
+
+// finished returns the time that some runs took, if all have finished.
+func finished(runs []Run) (all Period) {
+	for _, run := range runs {
+		if !run.Finished {
+			return Period{}
+		}
+		all = Period{times.Earliest(all.Start, run.inCloudTime().Start), times.Latest(all.End, run.End)}
+	}
+	return all
 }
 
 // startOf returns when the run that wrote a state began, or zero if it was not seen.
 func (rs Runs) startOf(written time.Time) (start time.Time) {
 	for _, run := range rs.List {
-		wroteIt := run.Kind != ImpliedRun && run.Covers(written)
-		if wroteIt && (start.IsZero() || run.Start.Before(start)) {
-			start = run.Start
+		wasSeen := run.Kind == UnknownRun || run.Kind == RefreshRun
+		if wasSeen && run.Covers(written) {
+			start = times.Earliest(start, run.Start)
 		}
 	}
 	return start
-}
-
-// StacksInvolved returns the stacks whose runs the ledger depends on.
-func (r *Ledger) StacksInvolved() []string {
-	stacks := r.Stacks()
-	for _, e := range r.Log {
-		if e.File != nil {
-			stacks = append(stacks, e.File.Stack)
-		}
-	}
-	return union(stacks, nil)
-}
-
-// allRuns returns the runs of all the stacks that are involved.
-func (r *Ledger) allRuns(runsOf func(stack string) Runs) (all Runs) {
-	for _, stack := range r.StacksInvolved() {
-		runs := runsOf(stack)
-		all.List, all.KnownSince = append(all.List, runs.List...), times.Latest(all.KnownSince, runs.KnownSince)
-	}
-	return all
-}
-
-// PlaceInRuns notes, for each piece of evidence, the run that it is dated in. Runs can be learned
-// late too, so it is called before every judgement.
-func (r *Ledger) PlaceInRuns(runsOf func(stack string) Runs) {
-	all, changed := r.allRuns(runsOf), false
-	var previous time.Time
-	for _, e := range r.Log {
-		switch o, f := e.Observed, e.File; {
-		case o != nil && !o.Undated:
-			inRun := all.mayHaveChanged(spanOf(e, previous))
-			if e.At.Before(all.KnownSince) {
-				inRun = inRun || o.InRun || e.IsNew // its run may be one that is no longer listed
-			}
-			o.InRun, changed = inRun, changed || o.InRun != inRun
-			if e.isBelieved() {
-				previous = e.At
-			}
-		case f != nil && f.Written.After(runsOf(f.Stack).KnownSince):
-			start := runsOf(f.Stack).startOf(f.Written)
-			f.RunStart, changed = start, changed || !f.RunStart.Equal(start)
-		}
-	}
-	if changed {
-		r.Fold()
-	}
 }

@@ -13,21 +13,18 @@ import (
 // Snapshot is what a resource's evidence adds up to: what the cloud shows, and what each stack expects.
 type Snapshot struct {
 	// Through is the time of the newest evidence.
-	Through time.Time `json:"through,omitzero"`
-	Live    *Live     `json:"live,omitzero"`    // nil until the resource is observed
-	Claims  []*Claim  `json:"claims,omitempty"` // ordered by stack, then address
-	// Mismatches says how each key came to differ from what is expected.
-	Mismatches Mismatches `json:"mismatches,omitempty"`
-	// Undone lists the edits that a later change has ended. The states of a run that had begun by then may still show them.
-	Undone    []UndoneEdit `json:"undone,omitempty"`
-	Handovers []Handover   `json:"handovers,omitempty"`
+	Through   time.Time  `json:"through,omitzero"`
+	Live      *Live      `json:"live,omitzero"`    // nil until the resource is observed
+	Claims    []*Claim   `json:"claims,omitempty"` // ordered by stack, then address
+	Timelines Timelines  `json:"timelines,omitempty"`
+	Handovers []Handover `json:"handovers,omitempty"`
 
 	// Released lists the stacks whose state has dropped the resource in an unknown run. A late event may
 	// yet show that it was deleted by hand, unless a full plan or an apply has omitted it too.
 	Released []string `json:"-"`
-	// Unsure lists the stacks whose news was taken for the code's, but would repeat an edit if their
-	// runs turned out to be other than they now seem.
-	Unsure []string `json:"-"`
+	// DependsOnRuns lists the stacks whose state was taken as the code's word, although the feed had shown
+	// the value first. If more is learned of their runs, that value may turn out to be an edit.
+	DependsOnRuns []string `json:"-"`
 }
 
 // Stacks returns the names of the stacks that claim the resource, in order.
@@ -93,12 +90,9 @@ func (s *Snapshot) isExpected(ref label.Ref, value label.Slot) bool {
 
 // clone returns a copy that can be added to. Label maps are shared, since they are never changed in place.
 func (s *Snapshot) clone() Snapshot {
-	c := Snapshot{Through: s.Through, Live: s.Live, Undone: slices.Clone(s.Undone), Handovers: slices.Clone(s.Handovers)}
+	c := Snapshot{Through: s.Through, Live: s.Live, Timelines: s.Timelines.clone(), Handovers: slices.Clone(s.Handovers)}
 	for _, claim := range s.Claims {
 		c.Claims = append(c.Claims, claim.clone())
-	}
-	for ref, m := range s.Mismatches.all() {
-		c.Mismatches.Set(ref, m)
 	}
 	return c
 }
@@ -109,37 +103,11 @@ func (s *Snapshot) sameAs(other Snapshot) bool {
 	return reflect.DeepEqual(*s, other)
 }
 
-// dropTransient keeps a base from growing with time.
-func (s *Snapshot) dropTransient(now time.Time) {
-	s.Released, s.Unsure = nil, nil
-	s.Handovers = slices.DeleteFunc(s.Handovers, func(h Handover) bool { return !now.Before(h.Until) })
-	s.Undone = slices.DeleteFunc(s.Undone, func(e UndoneEdit) bool { return now.Sub(e.To) > logLife })
-	s.eachKey(func(_ *Map, _ string, k *Key) { k.forgetReplaced(now) })
-	s.dropSurplusMismatches()
-}
-
-// dropSurplusMismatches keeps a flood of undeclared keys from filling a ledger. One that has lost its
-// mismatch is dated by the resource's last change.
-func (s *Snapshot) dropSurplusMismatches() {
-	const maxUndeclared = 500
-	undeclared := 0
-	for ref := range s.Mismatches.all() {
-		if ref == Existence || s.Expected(ref).Present {
-			continue
-		}
-		undeclared++
-		if undeclared > maxUndeclared {
-			s.Mismatches.remove(ref)
-		}
-	}
-}
-
 // merge takes in another snapshot of the same resource.
 func (s *Snapshot) merge(other Snapshot) {
 	if other.Live.isNewerThan(s.Live) {
-		s.Live, s.Mismatches = other.Live, other.Mismatches
+		s.Live, s.Timelines = other.Live, other.Timelines
 	}
-	s.Undone = append(s.Undone, other.Undone...)
 	s.Through, s.Handovers = times.Latest(s.Through, other.Through), append(s.Handovers, other.Handovers...)
 	for _, c := range other.Claims {
 		if !slices.ContainsFunc(s.Claims, func(own *Claim) bool { return compareClaims(own, c) == 0 }) {

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
@@ -42,7 +43,7 @@ func (rd reading) stateLacks(c *Claim) {
 	s, kind := rd.snapshot, rd.file.Kind
 	switch {
 	case c.Planned:
-	case kind == AppliedState, c.Leaving, c.Inline:
+	case kind == AppliedState, c.Leaving, c.Inline, s.WasDeletedBy(c.Stack):
 		rd.release(c)
 	case c.Dropped:
 		c.Unadopted = c.Unadopted && kind == RefreshedState
@@ -52,7 +53,7 @@ func (rd reading) stateLacks(c *Claim) {
 	case rd.repeatsEdit(Existence, label.Slot{}):
 		c.Dropped = true
 	default:
-		rd.noteIfUnsure(Existence, label.Slot{})
+		rd.noteIfDependsOnRuns(Existence, label.Slot{})
 		s.Released = union(s.Released, []string{c.Stack})
 		rd.release(c)
 	}
@@ -71,10 +72,10 @@ func (rd reading) stateHas(c *Claim, d Declaration) {
 	}
 	created := isNew || c.Planned || c.Dropped
 	if created && s.Live.isDeleted() {
-		if exists := (label.Slot{Present: true}); s.Mismatches.Of(Existence).OnlyInState {
+		if exists := (label.Slot{Present: true}); s.Timelines.Of(Existence).isOnlyInState() {
 			rd.observe(Existence, exists, nil)
 		} else {
-			rd.awaitFeed(Existence, exists)
+			rd.expectInCloud(Existence, exists, exists)
 		}
 	}
 	c.describe(d)
@@ -101,7 +102,7 @@ func (rd mapReading) stateMap() {
 	m.Traits = d.Traits
 	if !d.Unknown {
 		mirrored := !m.Unknown && m.onlyMirrors()
-		for _, name := range names(m.Keys, d.Keys) {
+		for _, name := range rd.keysOfState() {
 			entry, owned := d.Keys[name], m.Key(name).Expected.Present
 			switch {
 			case entry.Unknown && !owned:
@@ -118,110 +119,13 @@ func (rd mapReading) stateMap() {
 	m.tidy()
 }
 
-// stateKey decides whether what a state says of one key is the code's word. mirrored means that the
-// map has so far only copied the cloud.
-func (rd mapReading) stateKey(name string, mirrored bool) {
-	k, ref, kind := rd.m.edit(name), rd.ref(name), rd.file.Kind
-	was := *k
-	entry, declared := rd.declared.Keys[name]
-	says := rd.declared.sent(name)
-	if rd.hidesRemoval(name, was) {
-		entry.Unsent, says = true, label.Slot{}
+// keysOfState returns the keys that a state can speak of. An authoritative map speaks of a key by lacking it too.
+func (rd mapReading) keysOfState() []string {
+	keys := names(rd.m.Keys, rd.declared.Keys)
+	if rd.m.Unknown && rd.declared.Traits.Authoritative {
+		return union(keys, slices.Collect(maps.Keys(rd.snapshot.Timelines[rd.m.Field])))
 	}
-	k.State, k.Unsent, k.Opaque, k.Unadopted = says, entry.Unsent, false, false
-
-	isNews := says != was.State
-	firstSeen := rd.m.Unknown || was.Opaque
-	confirmsPlan := was.Proposal != nil && was.Proposal.Want == says
-	// A refresh never adds a key to an additive map, so a new one there is the code's.
-	newlyOwned := !rd.m.Traits.Authoritative && says.Present && !was.Expected.Present && !was.Unsent
-	// A refresh leaves a removed key behind as "". Only an apply takes that away too.
-	noLongerOwned := was.Unsent && !declared && len(rd.declared.Seen) > 0
-
-	var isIntent bool
-	switch {
-	case kind == AppliedState && mirrored: // even an apply only copies such a map
-		isIntent = says == was.Expected || noLongerOwned || isNews && !rd.repeatsEdit(ref, says)
-	case kind == AppliedState && rd.copiesEditSincePlan(ref, says):
-	case kind == AppliedState:
-		intended := rd.intended(name, Expectation{says, entry.Owner})
-		rd.expect(name, intended.Want, intended.Owner)
-	case kind == RefreshedState && !firstSeen:
-		if isNews && rd.declared.Seen == nil {
-			rd.refreshCopied(ref, says)
-		}
-	case was.BeforePlan != nil && !isNews: // the same state again says nothing of whether the plan was applied
-	case says == was.Expected, noLongerOwned:
-		isIntent = true
-	case entry.Unsent: // removed outside, or declared empty and never sent: neither is a release
-	case isNews:
-		isIntent = confirmsPlan || newlyOwned || !rd.repeatsEdit(ref, says)
-		if isIntent {
-			rd.noteIfUnsure(ref, says)
-		}
-	}
-	if isIntent {
-		rd.expect(name, says, entry.Owner)
-	}
-	onlyRefreshesCopiedIt := kind == RefreshedState && !firstSeen && !was.MayBeAdopted()
-	if kind == AppliedState || onlyRefreshesCopiedIt {
-		k.ruleOutAdoption()
-	}
-}
-
-// refreshCopied takes an owned key's new value as an observation, in a state whose live map is encrypted.
-func (rd mapReading) refreshCopied(ref label.Ref, says label.Slot) {
-	if says.IsEmpty() { // as a refresh leaves a removed key
-		says = label.Slot{}
-	}
-	if _, restIsKnown := rd.snapshot.Live.Slot(ref); restIsKnown {
-		rd.observe(ref, says, nil)
-	}
-}
-
-// hidesRemoval reports whether a "" is what a refresh leaves of a removed key, in a state whose live
-// map is encrypted. Only a known removal can show that.
-func (rd mapReading) hidesRemoval(name string, was Key) bool {
-	d := rd.declared
-	cannotTell := d.Seen == nil && !d.Traits.Authoritative && rd.file.Kind != AppliedState
-	wasRemoved := was.Unsent || was.Expected.Present && rd.repeatsEdit(rd.ref(name), label.Slot{})
-	return cannotTell && d.sent(name).IsEmpty() && wasRemoved
-}
-
-// intended returns what an apply meant a key to be. If it applied a saved plan, that is the plan's
-// word, since the state also takes in edits that were made after planning.
-func (rd mapReading) intended(name string, inState Expectation) Expectation {
-	for _, planned := range rd.decl.Intended {
-		entry, declared := planned.Keys[name]
-		switch {
-		case planned.Field != rd.m.Field, planned.Unknown, entry.Unknown, entry.Unsent:
-		case declared, planned.Traits.Authoritative:
-			return Expectation{planned.sent(name), entry.Owner}
-		}
-	}
-	return inState
-}
-
-// copiesEditSincePlan reports whether a state repeats an edit that was made after its saved plan, where
-// only the time of that plan is known.
-func (rd mapReading) copiesEditSincePlan(ref label.Ref, says label.Slot) bool {
-	onlyTimeIsKnown := !rd.file.Planned.IsZero() && len(rd.decl.Intended) == 0
-	return onlyTimeIsKnown && slices.ContainsFunc(rd.edits, func(d Drift) bool {
-		return d.Ref == ref && d.Actual == says && d.ValueSetAt.After(rd.file.Planned)
-	})
-}
-
-// noteIfUnsure marks news that repeats a change which was not taken for an edit only because of what
-// is known so far of the stack's runs.
-func (rd reading) noteIfUnsure(ref label.Ref, says label.Slot) {
-	s, f := rd.snapshot, rd.file
-	m := s.Mismatches.Of(ref)
-	live, _ := s.Live.Slot(ref)
-	repeatsChange := live == says && (m.isEdit() || m.Cause == DuringRun)
-	notThisRuns := f.RunStart.IsZero() || m.ValueSetAt.Before(f.RunStart)
-	if repeatsChange && notThisRuns && !f.Written.IsZero() {
-		s.Unsure = union(s.Unsure, []string{f.Stack})
-	}
+	return keys
 }
 
 // stateSaw takes in the live map as the state's tool read it.
@@ -256,13 +160,13 @@ func (rd mapReading) newlyShows(name string) {
 	isDated, owned := !rd.file.Written.IsZero(), rd.m.Key(name).Expected.Present
 	// Other states may hold what a saved plan read long before, so they do not overrule the feed.
 	isRefresh := rd.file.Kind == RefreshedState && !rd.isNew
-	followsEarlierFile := (isDated || rd.file.Kind == AppliedState) && s.Mismatches.Of(ref).OnlyInState
+	followsEarlierFile := (isDated || rd.file.Kind == AppliedState) && s.Timelines.Of(ref).isOnlyInState()
 	isObservation := isRefresh || followsEarlierFile
 	switch {
 	case isObservation:
 		rd.observe(ref, value, rd.declared.Seen)
 	case !known, live == value:
 	case !owned && !rd.m.Enforces(), isDated && s.isExpected(ref, value):
-		rd.awaitFeed(ref, value)
+		rd.expectInCloud(ref, value, value)
 	}
 }

@@ -162,16 +162,26 @@ func (p *Policy) MatchesProjects() bool {
 // Matchers yields each matcher with its place in the file, such as "routes[1]".
 func (p *Policy) Matchers() iter.Seq2[string, Matcher] {
 	return func(yield func(string, Matcher) bool) {
+		for place, m := range p.matchers() {
+			if !yield(place, *m) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Policy) matchers() iter.Seq2[string, *Matcher] {
+	return func(yield func(string, *Matcher) bool) {
 		more := true
-		offer := func(list string, i int, m Matcher) { more = more && yield(fmt.Sprintf("%s[%d]", list, i), m) }
-		for i, r := range p.Rules {
-			offer("rules", i, r.Match)
+		offer := func(list string, i int, m *Matcher) { more = more && yield(fmt.Sprintf("%s[%d]", list, i), m) }
+		for i := range p.Rules {
+			offer("rules", i, &p.Rules[i].Match)
 		}
-		for i, r := range p.Require {
-			offer("require", i, r.Match)
+		for i := range p.Require {
+			offer("require", i, &p.Require[i].Match)
 		}
-		for i, r := range p.Routes {
-			offer("routes", i, r.Match)
+		for i := range p.Routes {
+			offer("routes", i, &p.Routes[i].Match)
 		}
 	}
 }

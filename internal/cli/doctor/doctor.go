@@ -83,6 +83,7 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 	default:
 		d.note("store", OK, "it can be read", "")
 		d.heartbeat(report)
+		d.auditEntries(report)
 		d.feedDelay(report)
 		d.liveReads(report)
 		d.refusals(report)
@@ -126,6 +127,25 @@ func (d *Doctor) heartbeat(v *query.HealthReport) {
 		d.note("events", Failed, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "unless nothing has changed since, "+fixFeed)
 	default:
 		d.note("events", OK, fmt.Sprintf("the last arrived %s ago", d.age(v.LastEvent)), "")
+	}
+}
+
+// auditEntries warns if the feed shows changes that the audit log does not. Without events, silence proves nothing.
+func (d *Doctor) auditEntries(v *query.HealthReport) {
+	const (
+		harm = ", so applies are told from edits by timing alone"
+		fix  = "apply the module with audit_logs = true; if it is, check that each scope's log sink is enabled and may publish to the event topic; " +
+			"then change a watched resource's label and wait for a tick"
+	)
+	neverArrived := v.LastAuditEntry.IsZero()
+	switch {
+	case neverArrived && v.LastEvent.IsZero(): // the check of events has said so
+	case neverArrived:
+		d.note("audit entries", Warning, "none has arrived, although feed events do"+harm, fix)
+	case v.LastEvent.Sub(v.LastAuditEntry) > eventSilence:
+		d.note("audit entries", Warning, fmt.Sprintf("the last arrived %s ago, although feed events still do", d.age(v.LastAuditEntry))+harm, fix)
+	default:
+		d.note("audit entries", OK, fmt.Sprintf("the last arrived %s ago", d.age(v.LastAuditEntry)), "")
 	}
 }
 
@@ -189,6 +209,10 @@ func (d *Doctor) stacks(v *query.HealthReport) {
 		default:
 			healthy++
 		}
+	}
+	for _, i := range v.Inherited {
+		d.note("policy "+i.Place, Warning, fmt.Sprintf("it applies to stack %s only by its former name %s", i.To, i.From),
+			"write the new name in the policy, or if it should no longer apply, run: drift-sentinel forget --stack "+shellescape.Quote(i.From))
 	}
 	if len(v.Stacks) == 0 {
 		d.note("stacks", Warning, "0 known: none has been synced, so nothing is watched", "run: drift-sentinel sync gs://BUCKET/PREFIX")

@@ -2,6 +2,7 @@ package doctor_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -73,6 +74,13 @@ func (c *clock) Sleep(_ context.Context, d time.Duration) error {
 }
 
 func newPatient(t *testing.T) *patient {
+	p := newPatientWithoutSink(t)
+	p.hearCall()
+	p.tick()
+	return p
+}
+
+func newPatientWithoutSink(t *testing.T) *patient {
 	p := &patient{t: t, clock: clock{now: time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)}, pubSub: pstest.NewServer()}
 	t.Cleanup(func() { p.pubSub.Close() })
 	t.Setenv("PUBSUB_EMULATOR_HOST", p.pubSub.Addr)
@@ -135,6 +143,13 @@ func (p *patient) observe(env string) {
 	p.must(nil, p.App.Ingest.Receive(p.t.Context(), feed.Message{Data: change.Message()}))
 }
 
+func (p *patient) hearCall() {
+	entry := fmt.Appendf(nil, `{"logName": "projects/demo/logs/cloudaudit.googleapis.com%%2Factivity", "timestamp": %q, "protoPayload": {
+		"serviceName": "storage.googleapis.com", "methodName": "storage.buckets.create", "resourceName": "projects/_/buckets/scratch"}}`,
+		p.clock.now.Format(time.RFC3339))
+	p.must(nil, p.App.Ingest.Receive(p.t.Context(), feed.Message{Data: entry}))
+}
+
 // listen makes the function take the test event, once the doctor has begun to wait.
 func (p *patient) listen() {
 	p.clock.asleep = func() {
@@ -159,6 +174,24 @@ func TestAHealthyDeploymentPasses(t *testing.T) {
 	}
 	if posts := p.slack.Posts(); len(posts) != 1 {
 		t.Errorf("Slack got %+v, want the test notice", posts)
+	}
+}
+
+func TestEventsWithoutAuditEntriesAreAWarning(t *testing.T) {
+	got := newPatientWithoutSink(t).complaints(0)
+	if len(got) != 1 || got[0].Name != "audit entries" || got[0].Result != doctor.Warning || !strings.Contains(got[0].Fix, "audit_logs = true") {
+		t.Errorf("got %+v, want only a warning that names audit_logs", got)
+	}
+}
+
+func TestARestartKeepsTheLastAuditEntry(t *testing.T) {
+	p := newPatient(t)
+	p.App.UseCases = app.Wire(p.App.Options)
+	p.wait(7 * time.Hour) // as far as the feed can trail its entry
+	p.observe("prod")
+	p.tick()
+	if complaints := p.complaints(0); len(complaints) > 0 {
+		t.Errorf("got %+v", complaints)
 	}
 }
 
@@ -189,6 +222,7 @@ func TestEachAilmentIsNamedWithItsFix(t *testing.T) {
 		{func(p *patient) { p.App.Options.Store.Close() }, failed, "store", "closed", "DRIFT_STORE"},
 		{func(p *patient) { p.wait(time.Hour) }, failed, "tick", "1h0m0s ago", "Cloud Scheduler"},
 		{func(p *patient) { p.wait(48 * time.Hour); p.tick() }, failed, "events", "48h0m0s ago", "check the feed"},
+		{func(p *patient) { p.wait(48 * time.Hour); p.observe("prod"); p.tick() }, warning, "audit entries", "48h0m1s ago", "log sink"},
 		{func(p *patient) { p.env["DRIFT_SLACK_TOKEN"] = "xoxb-revoked" }, failed, "chat slack", "invalid_auth", "bot token"},
 		{func(p *patient) { delete(p.env, "DRIFT_SLACK_TOKEN") }, skipped, "chat slack", "bot token", "--send"},
 		{func(p *patient) {

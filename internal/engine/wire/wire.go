@@ -49,6 +49,7 @@ type View struct {
 	Since     time.Time        `json:"since"`
 	Reason    engine.Reason    `json:"reason"`
 	Actor     ActorView        `json:"actor"`
+	Guess     engine.Guess     `json:"guess,omitempty"`
 	Claims    []RivalView      `json:"claims,omitempty"`
 	Until     time.Time        `json:"until,omitzero"`
 	Required  *engine.Required `json:"required,omitempty"`
@@ -78,7 +79,7 @@ func ViewOf(f engine.Finding, resource, assetType string) View {
 		Resource: resource, AssetType: assetType, Field: f.Field, Key: f.Key, Kind: f.Kind,
 		Expected: f.Expected.Text(), Actual: f.Actual.Text(), Owner: f.Owner, Basis: f.Basis, Severity: f.Severity, Status: f.Status,
 		Absorbed: f.Absorbed, NextApply: f.NextApply, Stack: f.Stack, Address: f.Address, Since: f.FirstDiffered.UTC(),
-		Reason: f.Reason, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(), Required: f.Required, InDoubt: f.Doubt() != nil,
+		Reason: f.Reason, Guess: f.Guess, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(), Required: f.Required, InDoubt: f.Doubt() != nil,
 	}
 	if len(f.Actors) == 1 {
 		a := f.Actors[0]

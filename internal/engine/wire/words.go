@@ -25,6 +25,7 @@ var sentences = map[engine.Reason]string{
 	engine.Complies:         "the label is as the policy requires",
 	engine.NoLongerRequired: "the policy no longer requires this label here",
 	engine.NoRoom:           "it still differs, but the resource has too many findings to keep them all",
+	engine.DeletedByTool:    "the stack's own tool deleted the resource",
 	engine.WasDeleted:       "the resource was deleted",
 
 	engine.Differs:          "the cloud differs from what the code expects",
@@ -38,18 +39,29 @@ var sentences = map[engine.Reason]string{
 	engine.RequiredByPolicy: "the policy requires this label",
 	engine.NotAllowed:       "the policy does not allow this value",
 
-	engine.Unapplied:     "a plan proposes this change, and no state has confirmed it",
-	engine.AwaitingFeed:  "the state has changed, and the feed has not shown the change yet",
-	engine.StackLocked:   "the stack is locked or held, so an apply may be running",
-	engine.StateUnread:   "the stack has a newer state that is still to be read",
-	engine.InGrace:       "there is no lock signal, so a state that explains this may still come",
-	engine.MayBeReplaced: "a replacement may follow the deletion",
-	engine.DuringApply:   "it happened during an apply, whose later events may still come",
-	engine.JustReplaced:  "it shows the value that an apply has just replaced",
+	engine.Unapplied:       "a plan proposes this change, and no state has confirmed it",
+	engine.AwaitingFeed:    "the state has changed, and the feed has not shown the change yet",
+	engine.StackLocked:     "the stack is locked or held, so an apply may be running",
+	engine.StateUnread:     "the stack has a newer state that is still to be read",
+	engine.InGrace:         "there is no lock signal, so a state that explains this may still come",
+	engine.MayBeReplaced:   "a replacement may follow the deletion",
+	engine.DuringApply:     "it happened during an apply, whose later events may still come",
+	engine.AwaitingEntries: "someone else changed the resource, but so may a run whose audit entry is still to come",
+	engine.JustReplaced:    "it shows the value that an apply has just replaced",
 }
 
 // Sentence says a reason in words.
 func Sentence(r engine.Reason) string { return sentences[r] }
+
+var guesses = map[engine.Guess]string{
+	engine.MadeInRun:      "the change was made during a run, and no audit entry says who made it, so it may be that run's own",
+	engine.MadeByProvider: "an IaC provider made the change outside the stack's known runs, so it may be an apply that was not seen",
+	engine.MadeByStranger: "the change was made during a run by a principal that has not applied the stack before, and its audit entry names no tool, so it may be that run's own",
+	engine.RunsUnseen:     "the stack's runs cannot all be seen, and no audit entry says who made the change, so it may be an apply whose state has not come",
+}
+
+// GuessSentence says in words why a finding rests on a guess, or is empty if it does not.
+func GuessSentence(g engine.Guess) string { return guesses[g] }
 
 var forecasts = map[engine.NextApply]string{
 	engine.WillSet:    "will set the expected value",

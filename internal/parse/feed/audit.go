@@ -76,6 +76,7 @@ func (e *logEntry) call() (Call, error) {
 	}
 	c := Call{Call: ownership.Call{Operation: e.Operation.ID, Failed: failed, Actor: e.Audit.actor()}}
 	c.IsUnderWay, c.IsDelete = e.Operation.ID != "" && !endsOperation, deleteMethod.MatchString(e.Audit.Method)
+	c.HasAgent = e.Audit.userAgent() != ""
 	c.Resource, c.Handle = e.target()
 	if c.Resource == "" && c.Handle == "" {
 		return Call{}, fmt.Errorf("it names no resource that could be watched: %w", ErrIrrelevant)
@@ -91,9 +92,12 @@ func (e *logEntry) call() (Call, error) {
 	return c, nil
 }
 
-// tools is in order of precedence: Pulumi's user agent can name Terraform, and Terraform's the
-// Cloud SDK.
+// tools is in order of precedence: the first ones build on Terraform's provider and can name it, and
+// Terraform can name the Cloud SDK.
 var tools = []struct{ mark, tool string }{
+	{"kcc/", "config-connector"},
+	{"upbound-provider", "crossplane"},
+	{"crossplane", "crossplane"},
 	{"pulumi", "pulumi"},
 	{"terraform", "terraform"},
 	{"google-cloud-sdk", "gcloud"},
@@ -102,12 +106,17 @@ var tools = []struct{ mark, tool string }{
 	{"mozilla/", "console"},
 }
 
+// userAgent leaves out what Google's front end appends, even to an empty one.
+func (a *auditLog) userAgent() string {
+	return strings.Trim(strings.ReplaceAll(a.Request.UserAgent, "gzip(gfe)", ""), ", ")
+}
+
 func (a *auditLog) actor() ownership.Actor {
 	actor := ownership.Actor{Principal: a.Authentication.name()}
 	if chain := a.Authentication.Delegation; len(chain) > 0 {
 		actor.Impersonator = cmp.Or(chain[0].FirstParty.name(), chain[0].name())
 	}
-	agent := strings.ToLower(a.Request.UserAgent)
+	agent := strings.ToLower(a.userAgent())
 	for _, t := range tools {
 		if strings.Contains(agent, t.mark) {
 			actor.Tool = t.tool

@@ -88,3 +88,28 @@ func TestAFailedOperationWithdrawsItsStart(t *testing.T) {
 		t.Errorf("Parse: %v (-want +got):\n%s", err, diff)
 	}
 }
+
+func TestAUserAgentNamesItsTool(t *testing.T) {
+	const provider = "Terraform/1.15.5 (+https://www.terraform.io) Terraform-Plugin-SDK/2.37.0 terraform-provider-google/7.33.0"
+	for _, tt := range []struct {
+		agent, tool string
+		hasAgent    bool
+	}{
+		{provider + ",gzip(gfe)", "terraform", true},
+		{"Pulumi/3.0 (https://www.pulumi.com) pulumi-gcp/9.0.0", "pulumi", true},
+		{"google-cloud-sdk gcloud/540.0.0 command/gcloud.storage.buckets.update", "gcloud", true},
+		{"Mozilla/5.0 (X11; Linux x86_64),gzip(gfe),gzip(gfe)", "console", true},
+		{"kcc/1.130.0", "config-connector", true},
+		{"Terraform/ (+https://www.terraform.io) Terraform-Plugin-SDK/2.10.1 terraform-provider-google-beta/kcc/controller-manager", "config-connector", true},
+		{provider + " upbound-provider-gcp/v1.11.0", "crossplane", true},
+		{"curl/8,gzip(gfe)", "", true},
+		{"gzip(gfe)", "", false},
+		{",gzip(gfe),gzip(gfe)", "", false},
+		{"", "", false},
+	} {
+		got, err := parse(bucketAudit(fmt.Sprintf(`"requestMetadata":{"callerSuppliedUserAgent":%q},`, tt.agent)))
+		if err != nil || got.Call.Actor.Tool != tt.tool || got.Call.HasAgent != tt.hasAgent {
+			t.Errorf("%q gives %+v, %v; want the tool %q and HasAgent %v", tt.agent, got.Call, err, tt.tool, tt.hasAgent)
+		}
+	}
+}

@@ -42,7 +42,6 @@ type Call struct {
 	Handle string
 	// IsUnderWay marks the entries of a long operation before its last.
 	IsUnderWay bool
-	IsDelete   bool
 }
 
 // Command is a message that Cloud Scheduler or doctor puts on the topic.

@@ -30,6 +30,8 @@ type Document struct {
 	Time time.Time
 	// Interrupted is true for a Pulumi state that has pending operations.
 	Interrupted bool
+	// HasResources is true for a state that manages anything, watched or not.
+	HasResources bool
 
 	Resources []ownership.Declaration
 	// Projects lists the ID and number pairs that the file reveals, each once.

@@ -30,10 +30,10 @@ func (b Bucket) List(ctx context.Context, q Query) (page Page, _ error) {
 	for _, object := range objects {
 		within := prefix == "" || object.Name == prefix || strings.HasPrefix(object.Name, strings.TrimSuffix(prefix, "/")+"/")
 		if at, role := Locate(bucket, object.Name); within && role == State {
-			page.Stacks = append(page.Stacks, Listed{Location: at})
+			page.Stacks = append(page.Stacks, Listed{Location: at, Changed: object.Created})
 		}
 	}
-	page.Stacks = slices.Compact(page.Stacks)
+	page.Stacks = slices.CompactFunc(page.Stacks, func(a, b Listed) bool { return a.Location == b.Location })
 	return page, err
 }
 

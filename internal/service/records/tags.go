@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
 
@@ -54,14 +55,15 @@ func (r *Stored) tags() []string {
 	for _, stack := range r.Released {
 		tags = append(tags, TagUnsettledBy(stack))
 	}
-	for _, stack := range r.Unsure {
+	for _, stack := range r.StacksAwaited() {
 		tags = append(tags, tagPendingOn(stack))
 	}
+	awaitsNewsOfRun := slices.ContainsFunc(r.Findings, func(f engine.Finding) bool { return f.Guess == engine.MadeByProvider })
 	for _, c := range r.Claims {
 		add("name", c.Address)
 		add("uid", c.UID)
 		tags = append(tags, TagClaimedBy(c.Stack))
-		if len(r.Pending) > 0 {
+		if len(r.Pending) > 0 || awaitsNewsOfRun {
 			tags = append(tags, tagPendingOn(c.Stack))
 		}
 		if c.Dropped || !c.PlanExpires.IsZero() {

@@ -164,6 +164,9 @@ func (s *Service) attempt(ctx context.Context, ch Change, found []store.Doc, pas
 	if err != nil {
 		return err
 	}
+	if err := s.learnAppliers(ctx, edited, around); err != nil {
+		return err
+	}
 	var tx outbox.Transaction
 	var written []judged
 	for _, r := range edited {

@@ -26,11 +26,13 @@ const (
 // HeartbeatRef is the one document that holds the heartbeat.
 var HeartbeatRef = store.Ref{Kind: docs.Settings, ID: "heartbeat"}
 
-// Heartbeat tells whether ticks and events are arriving.
+// Heartbeat tells whether ticks, events and audit entries are arriving.
 type Heartbeat struct {
 	Tick time.Time `json:"tick"`
 	// Event is the last feed event of any instance that has ticked since. Events write nothing shared.
-	Event      time.Time  `json:"event,omitzero"`
+	Event time.Time `json:"event,omitzero"`
+	// AuditEntry is the same for audit entries.
+	AuditEntry time.Time  `json:"audit_entry,omitzero"`
 	Reminded   time.Time  `json:"reminded,omitzero"`
 	FeedDelays FeedDelays `json:"feed_delays,omitzero"`
 	// Unused lists the default destinations that the deployment does without.

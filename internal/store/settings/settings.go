@@ -29,9 +29,13 @@ type Settings struct {
 	// Grace is that of the function or server, in nanoseconds.
 	Grace *int64        `json:"grace_ns,omitzero"`
 	Mutes []policy.Mute `json:"mutes,omitempty"`
+	// Moves lists the stacks that have moved. Policy follows them.
+	Moves policy.Moves `json:"moves,omitempty"`
 
 	// Policy is Text parsed, or the default policy.
 	Policy *policy.Policy `json:"-"`
+	// Inherited lists the parts of Policy that follow a move.
+	Inherited []policy.Inherited `json:"-"`
 
 	doc store.Doc
 }
@@ -85,6 +89,7 @@ func (s *Store) Decode(doc store.Doc) (*Settings, error) {
 			return nil, fmt.Errorf("this release cannot read the store's policy; upgrade it, or apply another policy: %w", err)
 		}
 	}
+	cfg.Inherited = cfg.Policy.Follow(cfg.Moves)
 	s.last.Store(cfg)
 	return cfg, nil
 }

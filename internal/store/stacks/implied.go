@@ -24,6 +24,7 @@ func (st *Stack) impliedRuns(p *policy.Policy) (implied []ownership.Run) {
 		someAreMissing := st.Serial != 0 && !state.follows(before)
 		switch {
 		case len(writers) == 0:
+			span.Finished = state.IsWhole && state.follows(before)
 			implied = append(implied, span)
 		case someAreMissing && !slices.ContainsFunc(writers, beganFromBefore):
 			span.End = writers[0].Start.Add(-time.Nanosecond)

@@ -32,7 +32,7 @@ func (st *stack) reads(written int, serial int64) {
 	version := stacks.StateVersion{Time: minute(written), Serial: serial, Generation: int64(written)}
 	st.Serial = serial
 	st.BeginState(version)
-	st.FinishState(version)
+	st.FinishState(version, true, version.Time)
 }
 
 func (st *stack) hearsOfLock(start, end int, kind ownership.RunKind) {

@@ -19,6 +19,12 @@ func (st *Stack) ApplyPoll(result statefile.PollResult, p *policy.Policy, now ti
 	}
 	// Generations need not rise. The stack was read before the source, so the result is the newer.
 	state := result.State
+	switch {
+	case state.Generation != 0:
+		st.Vanished = nil
+	case st.Newest.Generation != 0 && !st.IsLocked(p, now):
+		st.UnreadSince = cmp.Or(st.UnreadSince, now) // findings wait until it is known whether the stack has ended
+	}
 	isNew := state.Generation != 0 && state.Generation != st.Newest.Generation
 	awaitsEndOfRun := result.Partial && st.Newest.Generation != 0 && st.IsLocked(p, now)
 	if !isNew || awaitsEndOfRun {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -48,44 +47,20 @@ func (st *Stack) IsLocked(p *policy.Policy, now time.Time) bool {
 	return lastExpiry(st.Locks, p).After(now)
 }
 
-// runs returns the past and the open runs. An open one ends when it would expire.
+// runs returns the past and the open runs. An open one ends when it would expire, and so does a lock
+// that was removed only after that.
 func (st *Stack) runs(p *policy.Policy) []TrackedRun {
 	past := withoutLocksOfHistory(st.Past)
 	all := slices.Concat(past, st.Locks, st.Holds)
-	for i := len(past); i < len(all); i++ {
-		all[i].End = expiry(all[i], p)
+	for i, run := range all {
+		if i >= len(past) || run.isLock() {
+			all[i].End = expiry(run, p)
+		}
 	}
 	return all
 }
 
-// Activity tells the engine what the stack is doing. token names the caller's own sync, if it is one: the
-// state that it is reading does not count as unread.
-func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.Activity {
-	a := engine.Activity{
-		SeesLocks:   st.Location != nil && st.Fault == nil,
-		LockedUntil: times.Latest(lastExpiry(st.Locks, p), lastExpiry(st.Holds, p)),
-		Runs:        ownership.Runs{List: st.impliedRuns(p), KnownSince: st.RunsKnownSince},
-	}
-	if st.Location != nil {
-		a.Workspace = cmp.Or(st.Workspace, st.Location.Workspace())
-	}
-	for _, run := range st.runs(p) {
-		// A stale lock explains nothing, or it would hide drift for longer than lock_ttl.
-		isStale := indexOf(st.Locks, run.ID) >= 0 && !run.End.After(now)
-		if !isStale {
-			a.Runs.List = append(a.Runs.List, run.Run)
-		}
-	}
-	own := st.IsSyncingAs(token)
-	if st.Sync != nil && !own {
-		a.UnreadUntil = st.Sync.Since.Add(UnreadLimit)
-	}
-	readingNewest := own && st.Sync.Generation == st.Newest.Generation
-	if st.hasUnreadState() && !readingNewest {
-		a.UnreadUntil = times.Latest(a.UnreadUntil, st.UnreadSince.Add(UnreadLimit))
-	}
-	return a
-}
+func (run TrackedRun) isLock() bool { return run.Wrote == 0 && !run.Hold }
 
 // withoutLocksOfHistory leaves out the locks of runs that the source's history also has, since that knows
 // their kind and their true end. A run's lock is the newest one that was held when the run ended.
@@ -97,8 +72,7 @@ func withoutLocksOfHistory(past []TrackedRun) []TrackedRun {
 		}
 		var last TrackedRun
 		for _, lock := range past {
-			isLock := lock.Wrote == 0 && !lock.Hold
-			if isLock && lock.Covers(run.End) && lock.Start.After(last.Start) {
+			if lock.isLock() && lock.Covers(run.End) && lock.Start.After(last.Start) {
 				last = lock
 			}
 		}
@@ -168,6 +142,7 @@ func (st *Stack) endHolds(now time.Time, failed bool, chosen func(TrackedRun) bo
 	for _, hold := range st.Holds {
 		if chosen(hold) {
 			hold.End, hold.Failed = now, failed
+			hold.Finished = !failed && !st.Synced.Before(hold.Start)
 			st.addPastRun(hold)
 		}
 	}

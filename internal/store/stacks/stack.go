@@ -41,6 +41,12 @@ type Stack struct {
 	Coverage     Coverage `json:"coverage,omitzero"`
 	HasCode      bool     `json:"has_code,omitzero"`
 
+	// Moved is set once the state has moved away, and until this place is written again.
+	Moved *Move `json:"moved,omitzero"`
+	// MovingFrom is the stack's former name, until all its records have the new one.
+	MovingFrom string     `json:"moving_from,omitzero"`
+	Vanished   *Vanishing `json:"vanished,omitzero"`
+
 	// Location is set for a stack that has a source. Newest is its state as last seen there, and UnreadSince
 	// the time since which that has been waiting to be read. Refused means that access was denied.
 	Location    *statefile.Location `json:"location,omitzero"`
@@ -66,6 +72,8 @@ type Stack struct {
 	Locks    []TrackedRun   `json:"locks,omitempty"` // present ones, which have no End
 	Holds    []TrackedRun   `json:"holds,omitempty"` // whose End is that of their lease
 	Past     []TrackedRun   `json:"past,omitempty"`  // in order of End
+	// Appliers lists the principals of its applies, which tell its calls where an entry has no user agent.
+	Appliers []string `json:"appliers,omitempty"`
 	// RunsKnownSince is the end of the newest run that Past or Versions no longer has room for.
 	RunsKnownSince time.Time `json:"runs_known_since,omitzero"`
 
@@ -91,6 +99,8 @@ type Coverage struct {
 	Unmatched      []iac.Unmatched `json:"unmatched,omitempty"`
 	UnmatchedCount int             `json:"unmatched_count,omitzero"`
 	Skipped        []Skipped       `json:"skipped,omitempty"`
+	// HasResources means that the state manages anything, watched or not.
+	HasResources bool `json:"has_resources,omitzero"`
 }
 
 // Skipped is a resource whose record cannot be read or written.
@@ -105,9 +115,13 @@ func Ref(name string) store.Ref { return docs.Ref(docs.Stacks, name) }
 // Exists reports whether the stack was read from the store.
 func (st *Stack) Exists() bool { return st.doc.Version != 0 }
 
-// IsUnused reports whether the stack has no state, source, code or run under way.
+// IsUnused reports whether the stack has no state, code or run under way, and nothing to be remembered for.
 func (st *Stack) IsUnused() bool {
-	return st.Synced.IsZero() && st.Sync == nil && st.Location == nil && !st.HasCode && len(st.Holds) == 0
+	hasState := !st.Synced.IsZero() || st.Sync != nil || st.Newest.Generation != 0
+	isRunning := len(st.Holds)+len(st.Locks) > 0
+	isHosted := st.Location != nil && st.Location.IsHosted()
+	isRemembered := st.HasCode || st.Moved != nil || st.Fault != nil || isHosted
+	return !hasState && !isRunning && !isRemembered
 }
 
 func (st *Stack) changed() bool { return !bytes.Equal(docs.Encode(st), st.doc.Body) }
@@ -143,7 +157,9 @@ func (st *Stack) nextPoll(p *policy.Policy, now time.Time) time.Time {
 		return st.Sync.Lease
 	case st.hasUnreadState():
 		return now
-	case st.IsLocked(p, now), st.Refused:
+	case st.Moved != nil:
+		return now.Add(idlePoll)
+	case st.IsLocked(p, now), st.Refused, st.Vanished != nil, st.MovingFrom != "":
 		return now.Add(lockedPoll)
 	case st.Location.IsHosted():
 		// Each has its own period, so that stacks which were synced together are not polled together.
@@ -166,6 +182,8 @@ func (st *Stack) StaleCause(p *policy.Policy, now time.Time) string {
 	switch {
 	case st.Fault != nil:
 		return strings.TrimSuffix("its state is "+st.Fault.State+": "+st.Fault.Cause, ": ")
+	case st.Vanished != nil:
+		return "its state is gone; the stack ends if the feed shows that its resources are gone too"
 	case st.Sync != nil && !now.Before(st.Sync.Lease):
 		return "its last sync has not finished; sync it again"
 	case st.hasUnreadState() && now.Sub(st.UnreadSince) > UnreadLimit:

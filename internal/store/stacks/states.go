@@ -21,6 +21,8 @@ type StateVersion struct {
 	Serial int64 `json:"serial,omitzero"`
 	// Generation is set for a state from a source.
 	Generation int64 `json:"generation,omitzero"`
+	// IsWhole means that it has been read, and has no operation that was under way.
+	IsWhole bool `json:"whole,omitzero"`
 }
 
 func (v StateVersion) follows(earlier StateVersion) bool {
@@ -111,9 +113,20 @@ func (st *Stack) trimVersions() {
 }
 
 // FinishState notes that a state has been read to its end.
-func (st *Stack) FinishState(state StateVersion) {
+func (st *Stack) FinishState(state StateVersion, isWhole bool, now time.Time) {
 	if state.Generation == 0 && state.repeats(st.LastState) {
 		return
+	}
+	if state.Undated { // Its records date it as each is written, so it counts from when the last was.
+		state.Time = now
+	}
+	isSame := func(v StateVersion) bool {
+		return v.Generation == state.Generation && (v.Generation != 0 || v.repeats(state))
+	}
+	for i, v := range st.Versions {
+		if isSame(v) {
+			st.Versions[i].Time, st.Versions[i].IsWhole = state.Time, isWhole
+		}
 	}
 	st.LastState = state
 	for _, runs := range [][]TrackedRun{st.Past, st.Locks} {

@@ -1,22 +1,14 @@
 package oracle
 
 import (
-	"archive/tar"
 	"bytes"
-	"compress/bzip2"
 	"encoding/json"
-	"errors"
-	"io"
 	"maps"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/clitest"
-	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
 )
 
 // evidence is what the product needs in order to reach the plan's answer.
@@ -49,23 +41,7 @@ type change struct{ Resource, Field, Key, Action string }
 
 func readCases(t *testing.T) (cases []recording) {
 	t.Helper()
-	packed, err := os.ReadFile(filepath.Join(testenv.Root(t), "testdata", "oracle", "cases.tar.bz2"))
-	must(t, err)
-	folders := map[string]map[string][]byte{}
-	archive := tar.NewReader(bzip2.NewReader(bytes.NewReader(packed)))
-	for {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		must(t, err)
-		folder := path.Dir(header.Name)
-		if folders[folder] == nil {
-			folders[folder] = map[string][]byte{}
-		}
-		folders[folder][path.Base(header.Name)], err = io.ReadAll(archive)
-		must(t, err)
-	}
+	folders := clitest.ReadCases(t, "oracle")
 	for _, name := range slices.Sorted(maps.Keys(folders)) {
 		c := recording{name: name, files: folders[name]}
 		must(t, json.Unmarshal(c.files["case.json"], &c))

@@ -258,12 +258,29 @@ func (r *Rig) WantExplained(name, key, words string) {
 	}
 }
 
-// Call is the audit entry of a call made now.
+// User agents. NoAgent is that of a service whose entries have none.
+const (
+	Gcloud    = "google-cloud-sdk gcloud/540.0.0"
+	Terraform = "Terraform/1.15.5 (+https://www.terraform.io) Terraform-Plugin-SDK/2.37.0 terraform-provider-google/7.33.0"
+	Pulumi    = "Pulumi/3.0 (https://www.pulumi.com) pulumi-gcp/9.0.0"
+	NoAgent   = ""
+)
+
+// Call is the audit entry of a call made now with gcloud.
 func (r *Rig) Call(name, principal string, code int) feed.Message {
+	return r.entry(name, principal, Gcloud, code)
+}
+
+// CallWith is the audit entry of a successful call made now with some user agent.
+func (r *Rig) CallWith(agent, name, principal string) feed.Message {
+	return r.entry(name, principal, agent, 0)
+}
+
+func (r *Rig) entry(name, principal, agent string, code int) feed.Message {
 	return feed.Message{Data: fmt.Appendf(nil, `{"logName": "projects/demo/logs/cloudaudit.googleapis.com%%2Factivity", "timestamp": %q,
 		"protoPayload": {"serviceName": "storage.googleapis.com", "methodName": "storage.buckets.update", "status": {"code": %d},
 		"resourceName": "projects/_/buckets/%s", "authenticationInfo": {"principalEmail": %q},
-		"requestMetadata": {"callerSuppliedUserAgent": "google-cloud-sdk gcloud/540.0.0"}}}`, r.Now().Format(time.RFC3339Nano), code, name, principal)}
+		"requestMetadata": {"callerSuppliedUserAgent": %q}}}`, r.Now().Format(time.RFC3339Nano), code, name, principal, agent)}
 }
 
 // Estate returns all that a report would show: the resources in order of name, and the history.

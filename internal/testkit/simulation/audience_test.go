@@ -13,28 +13,26 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 )
 
-// subject is one key of one resource. The empty key is the resource's existence.
-type subject struct{ resource, key string }
-
-const absent = "(absent)"
-
 // audience is the notice topic and a chat. It knows only what they have been told.
 type audience struct {
 	world    *world
 	contents map[string]string // by notice ID
 	sequence map[string]int64  // by resource
 	// open is the drift that the topic knows of, and told that which the chat does.
-	open map[subject]announced
-	told map[subject]bool
+	open   map[subject]*alarm
+	told   map[subject]bool
+	alarms []*alarm
 }
 
-type announced struct {
-	actual string
-	at     time.Time
+// alarm is one drifted value, for as long as the topic knew of it.
+type alarm struct {
+	subject
+	span
+	actual, expected string
 }
 
 func newAudience(w *world) audience {
-	return audience{world: w, contents: map[string]string{}, sequence: map[string]int64{}, open: map[subject]announced{}, told: map[subject]bool{}}
+	return audience{world: w, contents: map[string]string{}, sequence: map[string]int64{}, open: map[subject]*alarm{}, told: map[subject]bool{}}
 }
 
 func (a *audience) Endpoint(name string, _ policy.Destination) (outbox.Endpoint, error) {
@@ -68,15 +66,22 @@ func (a *audience) hear(n wire.Notice) {
 		w.fail("the state is reported as %s", n.Health.State)
 	}
 	for _, f := range n.Findings {
-		s, actual := subject{catalog.ShortName(n.Resource), f.Key}, *cmp.Or(f.Actual, new(absent))
-		w.log("NOTICE %d from %s: %v %s %s, expected %s, actual %s", n.Sequence, n.Time.Format(time.TimeOnly), s, f.Status, f.Severity, *cmp.Or(f.Expected, new(absent)), actual)
-		switch {
-		case f.Status == engine.Resolved || f.Severity != engine.Drift:
+		s, actual, expected := subject{catalog.ShortName(n.Resource), f.Key}, *cmp.Or(f.Actual, new(absent)), *cmp.Or(f.Expected, new(absent))
+		w.log("NOTICE %d from %s: %v %s %s, expected %s, actual %s", n.Sequence, n.Time.Format(time.TimeOnly), s, f.Status, f.Severity, expected, actual)
+		isDrift := f.Status != engine.Resolved && f.Severity == engine.Drift
+		if old := a.open[s]; old != nil && (!isDrift || old.actual != actual) {
+			old.until = w.now
 			delete(a.open, s)
-		case a.open[s].actual != actual:
-			w.checkAlarm(s, actual, n.Time)
-			a.open[s] = announced{actual, n.Time}
 		}
+		if !isDrift {
+			continue
+		}
+		if a.open[s] == nil {
+			w.checkAlarm(s, actual, n.Time)
+			a.open[s] = &alarm{subject: s, span: span{w.now, never}, actual: actual}
+			a.alarms = append(a.alarms, a.open[s])
+		}
+		a.open[s].expected = expected
 	}
 }
 

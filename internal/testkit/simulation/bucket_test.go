@@ -24,19 +24,16 @@ type bucket struct {
 	world       *world
 	state, lock statefile.Object
 	content     string
-	// operation is what the lock says that it is for. The notifications of a silent lock are lost.
-	operation string
-	silent    bool
-	// unanswered is when a question about its objects last failed.
-	unanswered time.Time
+	// unanswered has the time of each failed question about its objects.
+	unanswered []time.Time
 }
 
 func (b *bucket) object(name string) statefile.Object {
 	return statefile.Object{Bucket: "states", Name: name, Generation: b.world.now.UnixMicro(), Created: b.world.now}
 }
 
-func (b *bucket) notify(event string, o statefile.Object, overwrittenBy int64) {
-	if b.silent && o.Name == lockName {
+func (b *bucket) notify(event string, o statefile.Object, overwrittenBy int64, taken func()) {
+	if b.world.run.silent && o.Name == lockName {
 		return
 	}
 	attributes := map[string]string{
@@ -48,31 +45,34 @@ func (b *bucket) notify(event string, o statefile.Object, overwrittenBy int64) {
 	}
 	data := fmt.Appendf(nil, `{"kind": "storage#object", "bucket": %q, "name": %q, "generation": "%d", "timeCreated": %q}`,
 		o.Bucket, o.Name, o.Generation, o.Created.Format(time.RFC3339Nano))
-	b.world.publish(event+" "+o.Name, feed.Message{Data: data, Attributes: attributes}, func() {
-		beforeItsState := b.state.Created.Before(o.Created)
-		if o == b.lock && beforeItsState {
-			b.world.run.lockWasSeen = true
-		}
-	})
+	b.world.publish(event+" "+o.Name, feed.Message{Data: data, Attributes: attributes}, taken)
 }
 
-func (b *bucket) write(content string) {
+func (b *bucket) write(st *state) {
 	old := b.state
-	b.state, b.content = b.object(stateName), content
-	b.notify("OBJECT_FINALIZE", b.state, 0)
+	b.state, b.content = b.object(stateName), st.file
+	b.notify("OBJECT_FINALIZE", b.state, 0, func() { st.heard = b.world.now })
 	if old.Generation != 0 {
-		b.notify("OBJECT_DELETE", old, b.state.Generation)
+		b.notify("OBJECT_DELETE", old, b.state.Generation, func() {})
 	}
 }
 
-func (b *bucket) setLock(held bool) {
-	if held {
-		b.lock = b.object(lockName)
-		b.notify("OBJECT_FINALIZE", b.lock, 0)
-		return
-	}
-	b.notify("OBJECT_DELETE", b.lock, 0)
+func (b *bucket) takeLock(r *run) {
+	b.lock = b.object(lockName)
+	b.notify("OBJECT_FINALIZE", b.lock, 0, func() { r.lockHeard = b.world.now })
+}
+
+func (b *bucket) removeLock() {
+	b.notify("OBJECT_DELETE", b.lock, 0, func() {})
 	b.lock = statefile.Object{}
+}
+
+// operation is what the lock says that it is for.
+func (b *bucket) operation() string {
+	if b.world.run.kind == refreshCommand {
+		return "OperationTypeRefresh"
+	}
+	return "OperationTypeApply"
 }
 
 func (b *bucket) Stat(_ context.Context, _, name string) (statefile.Object, error) {
@@ -83,7 +83,7 @@ func (b *bucket) Stat(_ context.Context, _, name string) (statefile.Object, erro
 		return b.state, nil
 	})
 	if err != nil {
-		b.unanswered = b.world.now
+		b.unanswered = append(b.unanswered, b.world.now)
 	}
 	return o, err
 }
@@ -95,7 +95,7 @@ func (b *bucket) List(context.Context, string, string) ([]statefile.Object, erro
 func (b *bucket) Open(_ context.Context, o statefile.Object) (io.ReadCloser, error) {
 	body, err := answer(b.world, func() (io.ReadCloser, error) {
 		if o == b.lock {
-			return io.NopCloser(strings.NewReader(fmt.Sprintf(`{"Operation": %q}`, b.operation))), nil
+			return io.NopCloser(strings.NewReader(fmt.Sprintf(`{"Operation": %q}`, b.operation()))), nil
 		}
 		if o.Generation != b.state.Generation {
 			return nil, statefile.ErrGone
@@ -103,7 +103,7 @@ func (b *bucket) Open(_ context.Context, o statefile.Object) (io.ReadCloser, err
 		return io.NopCloser(strings.NewReader(b.content)), nil
 	})
 	if err != nil && o.Name == lockName {
-		b.unanswered = b.world.now
+		b.unanswered = append(b.unanswered, b.world.now)
 	}
 	return body, err
 }

@@ -47,7 +47,8 @@ func (w *world) call(conditional bool, do func() error) error {
 	}
 	w.counts.Failures++
 	w.log("fault %d", kind)
-	current.crashed = kind == crashed
+	w.failures = append(w.failures, w.now)
+	current.failed, current.crashed = true, kind == crashed
 	if kind == refused {
 		return errInjected
 	}

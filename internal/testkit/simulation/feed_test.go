@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
@@ -28,74 +27,57 @@ func (w *world) feedDelay() time.Duration {
 	return w.upTo(maxFeedDelay)
 }
 
-// change changes the cloud, and has the feed report it.
-func (w *world) change(r *resource, after labels) {
+// change changes the cloud, and has the audit log and the feed report it. by is nil for a change by hand.
+func (w *world) change(r *resource, after labels, by *run) {
 	if after == nil && r.cloud == nil {
 		return
 	}
 	w.log("cloud: %s is %v", r.name, after)
-	w.audit(r, after)
-	pollIsDue := r.changed.After(r.publishedAt)
-	r.cloud, r.changed, r.unheard = after, w.now, append(r.unheard, w.now)
+	c := w.audit(r, after, by)
+	r.cloud = after
+	w.record(r, c)
 	switch {
 	case w.feed == promptFeed:
 		w.report(r, w.now)()
 	case w.feed == slowFeed:
 		w.schedule(w.now.Add(w.feedDelay()), outside, w.report(r, w.now))
-	case !pollIsDue:
+	case !r.pollIsDue:
+		r.pollIsDue = true
 		w.schedule(w.now.Add(w.feedDelay()), outside, func() { w.poll(r) })
 	}
 }
 
 func (w *world) poll(r *resource) {
-	date := r.changed
-	if w.feed == sampledAtPoll {
-		date = w.now
-	}
-	for _, e := range w.edits {
-		isUnreported := e.resource == r.name && e.at.After(r.publishedAt)
-		if isUnreported && !e.at.Equal(date) {
-			e.misdated = true
-		}
-	}
-	for _, c := range w.changes {
-		isUnreported := c.resource == r.name && c.at.After(r.publishedAt)
-		c.misdated = c.misdated || isUnreported && !c.at.Equal(date)
-	}
-	for s, at := range w.unwritten {
-		isUnreported := s.resource == r.name && at.After(r.publishedAt)
-		if isUnreported && date.After(w.lastFailure) {
-			w.markLimit(s, stateNotWritten) // it now looks like an edit after the run
-		}
+	r.pollIsDue = false
+	date := w.now
+	if w.feed == sampledAtChange {
+		date = r.timeline[len(r.timeline)-1].at
 	}
 	w.report(r, date)()
 }
 
 // report writes the feed's message about a resource as it is now, and returns what publishes it.
 func (w *world) report(r *resource, date time.Time) func() {
-	asset := func(l labels, at time.Time) string {
+	asset := func(v *view) string {
 		data := ""
-		if l != nil {
+		if l := r.timeline[v.shows].cloud; l != nil {
 			data = fmt.Sprintf(`"data": {"labels": %s}`, docs.Encode(l))
 		}
 		return fmt.Sprintf(`{"name": "//pubsub.googleapis.com/projects/demo/topics/%s", "assetType": "pubsub.googleapis.com/Topic", "updateTime": %q, "resource": {%s}}`,
-			r.name, at.Format(time.RFC3339Nano), data)
+			r.name, v.dated.Format(time.RFC3339Nano), data)
 	}
-	message := fmt.Sprintf(`{"asset": %s, "deleted": %v`, asset(r.cloud, date), r.cloud == nil)
-	if r.published != nil {
-		message += `, "priorAsset": ` + asset(r.published, r.publishedAt)
+	v := &view{shows: len(r.timeline) - 1, dated: date, heard: never}
+	message := fmt.Sprintf(`{"asset": %s, "deleted": %v`, asset(v), r.cloud == nil)
+	if r.published != nil && r.timeline[r.published.shows].cloud != nil {
+		message += `, "priorAsset": ` + asset(r.published)
 	}
-	name, since := fmt.Sprintf("%s %v of %s", r.name, r.cloud, date.Format(time.TimeOnly)), r.publishedAt
-	r.published, r.publishedAt = r.cloud, date
+	name := fmt.Sprintf("%s %v of %s", r.name, r.cloud, date.Format(time.TimeOnly))
+	r.published, r.views = v, append(r.views, v)
 	return func() {
 		w.publish(name, feed.Message{Data: []byte(message + "}")}, func() {
-			if len(r.unheard) > 0 && w.now.Sub(r.unheard[0]) > lateFeed {
-				r.heardLate = w.now
-			}
-			r.unheard = slices.DeleteFunc(r.unheard, func(at time.Time) bool { return at.After(since) && !at.After(date) })
-			for _, c := range w.changes {
-				wasOvertaken := c.resource == r.name && c.at.Before(date) && slices.Contains(r.unheard, c.at)
-				c.misdated = c.misdated || wasOvertaken
+			v.heard = w.now
+			if len(r.timeline[v.shows].drift) > 0 {
+				w.tickAfterEdit()
 			}
 		})
 	}

@@ -26,8 +26,8 @@ func (s *script) then(wait time.Duration, r role, do func()) {
 }
 
 // quiet is long enough for the feed to catch up, and for every wait to end.
-func (s *script) quiet() time.Duration {
-	if s.feed == promptFeed {
+func (w *world) quiet() time.Duration {
+	if w.feed == promptFeed {
 		return longestWait
 	}
 	return maxFeedDelay + longestWait
@@ -35,13 +35,21 @@ func (s *script) quiet() time.Duration {
 
 func play(seed uint64, faults func(*world) fault, logf func(string, ...any)) (counts, error) {
 	s := begin(newWorld(seed, faults, logf), 2)
+	lacksEvidence := s.backend == syncedByCI || s.entries != allEntries
+	if *skipRest && lacksEvidence {
+		return counts{}, nil
+	}
 	s.changesSettings = s.chance(4)
 	honest := s.chance(4) // nothing but applies and refreshes, so any alarm is false
 	for range 3 + s.rand.IntN(8) {
 		s.at = s.at.Add(s.upTo(time.Hour))
 		switch n := s.rand.IntN(12); {
 		case n < 3, honest && n < 9:
-			s.runTerraform(pick(s.world, apply, apply, apply, apply, partialApply, lostApply), !honest)
+			kinds := []runKind{apply, apply, apply, apply, partialApply, lostApply}
+			if s.backend == inBucket {
+				kinds = append(kinds, killedApply)
+			}
+			s.runTerraform(pick(s.world, kinds...), !honest)
 		case n == 9, n == 10:
 			s.runTerraform(pick(s.world, refreshOnly, refreshCommand), !honest)
 		case n == 11:
@@ -57,14 +65,14 @@ func play(seed uint64, faults func(*world) fault, logf func(string, ...any)) (co
 func playShort(seed uint64, faults func(*world) fault) (counts, error) {
 	s := begin(newWorld(seed, faults, nil), 1)
 	s.runTerraform(apply, false)
-	s.then(time.Minute, outside, func() { s.editKey(s.resources[0], "a", "x") })
+	s.then(time.Minute, outside, func() { s.changeByHand(s.resources[0], s.resources[0].cloud.with("a", "x")) })
 	maps.DeleteFunc(s.busy, func(at time.Time, _ bool) bool { return at.Minute()%3 > 0 })
 	return s.end()
 }
 
 func begin(w *world, resources int) *script {
-	w.limited, w.counted, w.unwritten = map[subject]limit{}, map[subject]bool{}, map[subject]time.Time{}
-	w.log("backend %d, feed %d, authoritative %v, live reads %v", w.backend, w.feed, w.authoritative, w.liveReads)
+	w.log("backend %d, feed %d, entries %d, agentless %v, authoritative %v, live reads %v", w.backend, w.feed, w.entries, w.agentless, w.authoritative, w.liveReads)
+	w.lastState = &state{}
 	for i := range resources {
 		w.resources = append(w.resources, &resource{name: fmt.Sprint("r", i), code: labels{"kept": "1", "a": "1", "b": "1"}})
 	}
@@ -92,51 +100,28 @@ func (s *script) end() (counts, error) {
 	for len(s.agenda) > 0 && s.err == nil {
 		s.step()
 	}
-	return s.counts, s.err
+	if s.err == nil {
+		s.checkDeadlines()
+	}
+	err := s.verdict()
+	return s.counts, err
 }
 
 // edit is one change by hand.
 func (w *world) edit() {
 	switch r, key := pick(w, w.resources...), pick(w, keys...); {
 	case r.cloud == nil && r.owned != nil && !w.run.underWay:
-		after := maps.Clone(r.code)
-		w.note(subject{r.name, ""}, "there")
-		for _, key := range keys {
-			w.note(subject{r.name, key}, after.at(key))
-		}
-		w.change(r, after)
+		w.changeByHand(r, r.code)
 	case r.cloud == nil:
 	case w.chance(8):
-		w.note(subject{r.name, ""}, absent)
-		w.change(r, nil)
+		w.changeByHand(r, nil)
 	default:
-		w.editKey(r, key, pick(w, "x", "y", "1", "2", absent, r.code.at(key), r.code.at(key)))
+		w.changeByHand(r, r.cloud.with(key, pick(w, "x", "y", "1", "2", absent, r.code.at(key), r.code.at(key))))
 	}
 }
 
-func (w *world) editKey(r *resource, key, value string) {
-	w.note(subject{r.name, key}, value)
-	after := maps.Clone(r.cloud)
-	after.set(key, value)
-	w.change(r, after)
-}
-
-func (w *world) note(s subject, value string) {
-	w.log("by hand: %v is %s", s, value)
+func (w *world) changeByHand(r *resource, after labels) {
+	w.log("by hand")
 	w.counts.Edits++
-	w.edits = append(w.edits, &edit{subject: s, value: value, at: w.now})
-	if w.run.underWay && !w.run.saysRefresh {
-		w.markLimit(s, editDuringRun)
-	}
-	unlockIsUnheard := !w.run.underWay && w.bucket.silent && len(w.storedStack().Locks) > 0
-	if unlockIsUnheard {
-		w.markLimit(s, runNotSeen)
-	}
-	for unwritten := range w.unwritten {
-		// If this event comes before the failed run's, it is the first to show that run's value.
-		mayComeFirst := unwritten.resource == s.resource && len(w.resource(s).unheard) > 0
-		if unwritten == s || mayComeFirst {
-			w.markLimit(unwritten, stateNotWritten)
-		}
-	}
+	w.change(r, after, nil)
 }

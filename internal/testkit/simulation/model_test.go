@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 )
@@ -14,14 +14,39 @@ type labels map[string]string
 
 func (l labels) at(key string) string { return cmp.Or(l[key], absent) }
 
-func (l labels) set(key, value string) {
+// valueOf also answers for the empty key, and for a resource that is not there, whose keys have no value.
+func (l labels) valueOf(key string) string {
+	switch {
+	case key == "" && l == nil:
+		return absent
+	case key == "":
+		return present
+	case l == nil:
+		return ""
+	default:
+		return l.at(key)
+	}
+}
+
+// with returns a copy in which a key has a value.
+func (l labels) with(key, value string) labels {
+	l = maps.Clone(l)
 	l[key] = value
 	if value == absent {
 		delete(l, key)
 	}
+	return l
 }
 
-var keys = []string{"a", "b", "c"}
+// subject is one key of one resource. The empty key is the resource's existence.
+type subject struct{ resource, key string }
+
+const absent, present = "(absent)", "(present)"
+
+var (
+	keys        = []string{"a", "b", "c"}
+	subjectKeys = []string{"", "a", "b", "c"}
+)
 
 // resource is one topic. A nil map means that the cloud, or the state, does not have it.
 type resource struct {
@@ -29,14 +54,12 @@ type resource struct {
 	code, cloud labels
 	owned, seen labels // the state's labels and effective_labels
 	// created is true once an apply has created it.
-	created bool
-	// unheard has the time of each change that the sentinel has yet to hear of.
-	unheard []time.Time
-	// heardLate is when it last heard of a change that was older than lateFeed.
-	heardLate time.Time
-	// published is what the feed last said, and when that was so. changed is when the cloud last changed.
-	published            labels
-	publishedAt, changed time.Time
+	created  bool
+	timeline []moment
+	views    []*view
+	// published is the feed's last message, and pollIsDue means that a feed that samples has a change to report.
+	published *view
+	pollIsDue bool
 }
 
 // model is what really happened. It shares no logic with the product.
@@ -45,21 +68,14 @@ type model struct {
 	authoritative bool
 	resources     []*resource
 	serial        int
-	lastState     string
-	lastFailure   time.Time
-	run           run  // the one under way, if any
-	lastRunFailed bool // the last that could change the cloud
-	calm          bool // no more failures
-	// unreadCopies is the drift in the states that the sentinel has yet to read.
-	unreadCopies   []subject
-	startIsUnknown bool
-	edits          []*edit
-	changes        []*appliedChange
-	// unwritten has, for each change that a failed run left out of the state, when it was made.
-	unwritten map[subject]time.Time
-	// limited has the keys whose history the evidence cannot tell, and why.
-	limited map[subject]limit
-	counted map[subject]bool // as a false alarm
+	// runs has every run so far, run the latest, and lastState the latest state.
+	runs      []*run
+	run       *run
+	lastState *state
+}
+
+func (m *model) resource(name string) *resource {
+	return m.resources[slices.IndexFunc(m.resources, func(r *resource) bool { return r.name == name })]
 }
 
 // drift returns the keys that differ from the code, with their values in the cloud.
@@ -116,7 +132,7 @@ func (m *model) attributes(r *resource, owned, seen labels) string {
 	return text + "}"
 }
 
-func (m *model) state() string {
+func (m *model) stateFile() string {
 	var blocks []string
 	for _, r := range m.resources {
 		if r.owned != nil {

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,8 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
-	"github.com/driftsentinel/drift-sentinel/internal/store/stacks"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
@@ -33,26 +31,45 @@ const (
 	repair                        // of the code as it is
 	partialApply                  // targeted, or failed part of the way
 	lostApply                     // failed before it wrote its state
+	killedApply                   // died in a bucket, and left its lock
 	refreshOnly                   // "apply -refresh-only", whose lock names an apply
 	refreshCommand                // "refresh", whose lock says so
 )
 
-func (k runKind) isFull() bool    { return k == apply || k == repair }
-func (k runKind) isRefresh() bool { return k == refreshOnly || k == refreshCommand }
+func (k runKind) isFull() bool     { return k == apply || k == repair }
+func (k runKind) isRefresh() bool  { return k == refreshOnly || k == refreshCommand }
+func (k runKind) losesState() bool { return k == lostApply || k == killedApply }
 
-// run is one run of Terraform.
+const (
+	// clockSkew is how long before its start a hold counts, and lockTTL the longest that a lock does.
+	clockSkew = 31 * time.Second
+	lockTTL   = 3 * time.Hour
+)
+
+// run is one run of Terraform. Its span is that of its lock.
 type run struct {
+	span
 	kind     runKind
 	underWay bool
 	hold     *stacksync.Hold
-	// saysRefresh means that its hold or its lock tells that it is a refresh.
-	saysRefresh bool
-	// lockWasSeen means that the sentinel has heard of its lock before its first state was written.
-	lockWasSeen bool
-	// copied is the drift that its refresh has read.
-	copied map[subject]string
-	// before is the state's resources as the run found them.
-	before []resource
+	// silent means that the notifications of its lock are lost, and lockHeard is when the first was acknowledged.
+	silent    bool
+	lockHeard time.Time
+	// followsFailure means that the last run that could change the cloud is known to have failed, or left no state.
+	followsFailure bool
+	// start is the state that it began from, and states are those that it wrote.
+	start  *state
+	states []*state
+	// replaced has the resources that it deleted.
+	replaced []string
+}
+
+// reach returns the time in which a run may have acted, as far as its lock or hold tells.
+func (w *world) reach(r *run) span {
+	if w.backend == underExec {
+		return span{r.from.Add(-clockSkew), r.until}
+	}
+	return span{r.from, times.Earliest(r.until, r.from.Add(lockTTL))}
 }
 
 // runTerraform lays out one run.
@@ -67,7 +84,7 @@ func (s *script) runTerraform(k runKind, meddled bool) {
 		}
 		s.then(s.upTo(longest), outside, do)
 	}
-	silentLock := k != repair && s.chance(8)
+	silentLock := k != repair && s.chance(12)
 	s.then(0, operator, func() { s.lock(k, silentLock) })
 	began := s.at
 	step(s.refresh)
@@ -78,20 +95,26 @@ func (s *script) runTerraform(k runKind, meddled bool) {
 		reached = nil
 	case k == partialApply:
 		reached = reached[:s.rand.IntN(len(reached))]
+	case k == killedApply:
+		reached = reached[:1+s.rand.IntN(len(reached))]
 	}
-	for _, r := range reached {
+	for i, r := range reached {
 		if k != repair && s.chance(4) {
-			step(func() { r.owned, r.seen = nil, nil; s.change(r, nil) })
+			step(func() { s.destroy(r) })
 		}
 		step(func() { s.applyTo(r) })
-		if k != lostApply && s.chance(3) {
+		diesNext := k == killedApply && i == len(reached)-1
+		if k != lostApply && !diesNext && s.chance(3) {
 			step(s.writeState)
 		}
 	}
-	if k == lostApply {
+	if k.losesState() {
 		step(s.loseState)
 	} else {
 		step(s.writeState)
+	}
+	if k == killedApply {
+		s.leaveLock(meddled)
 	}
 	s.then(s.upTo(time.Second), operator, s.unlock)
 	for at := began.Add(stacksync.HoldLease / 5); s.backend == underExec && at.Before(s.at); at = at.Add(stacksync.HoldLease / 5) {
@@ -99,20 +122,29 @@ func (s *script) runTerraform(k runKind, meddled bool) {
 	}
 }
 
+// leaveLock lays out the time until someone forces a killed run's lock open.
+func (s *script) leaveLock(meddled bool) {
+	const soonest, latest = 5 * time.Minute, 5 * time.Hour
+	unlocked := s.at.Add(soonest + s.upTo(latest-soonest))
+	for meddled && s.chance(2) {
+		s.then(s.upTo(unlocked.Sub(s.at)), outside, s.edit)
+	}
+	s.at = times.Latest(s.at, unlocked)
+}
+
 func (w *world) lock(k runKind, silent bool) {
 	w.log("lock for a run of kind %d, silent %v", k, silent)
 	w.counts.Runs++
-	w.run = run{kind: k, underWay: true}
-	for _, r := range w.resources {
-		w.run.before = append(w.run.before, *r)
+	w.run = &run{span: span{w.now, never}, kind: k, underWay: true, silent: silent, lockHeard: never, start: w.lastState}
+	for _, earlier := range w.runs {
+		if !earlier.kind.isRefresh() {
+			w.run.followsFailure = earlier.kind.losesState() || earlier.kind == partialApply && w.backend == underExec
+		}
 	}
+	w.runs = append(w.runs, w.run)
 	switch w.backend {
 	case inBucket:
-		w.bucket.operation, w.bucket.silent = "OperationTypeApply", silent
-		if k == refreshCommand {
-			w.bucket.operation = "OperationTypeRefresh"
-		}
-		w.bucket.setLock(true)
+		w.bucket.takeLock(w.run)
 	case underExec:
 		w.takeHold()
 	}
@@ -120,19 +152,12 @@ func (w *world) lock(k runKind, silent bool) {
 
 // takeHold does what exec does.
 func (w *world) takeHold() {
-	w.run.saysRefresh = w.run.kind.isRefresh()
-	if w.run.saysRefresh {
-		w.sync(stacksync.Request{}, w.lastState)
+	if w.run.kind.isRefresh() {
+		w.sync(stacksync.Request{}, w.lastState.file)
 		w.run.hold = w.cli.Sync.Hold(stackName, ownership.RefreshRun)
 		w.run.hold.StartsFromSyncedState()
 	} else {
 		w.run.hold = w.cli.Sync.Hold(stackName, ownership.UnknownRun)
-		for _, e := range w.edits {
-			withinClockSkew := w.now.Sub(e.at) < 31*time.Second
-			if withinClockSkew {
-				w.markLimit(e.subject, editDuringRun)
-			}
-		}
 	}
 	w.command("hold", w.run.hold.Renew)
 }
@@ -142,17 +167,17 @@ func (w *world) unlock() {
 	k := w.run.kind
 	switch w.backend {
 	case inBucket:
-		w.bucket.setLock(false)
+		w.bucket.removeLock()
 	case underExec:
-		w.sync(stacksync.Request{Applied: k.isFull(), Written: w.now}, w.lastState)
+		w.sync(stacksync.Request{Applied: k.isFull(), Written: w.now}, w.lastState.file)
 		w.command("release", func(ctx context.Context) error { return w.run.hold.Release(ctx, k == lostApply || k == partialApply) })
 	case syncedByCI:
-		w.sync(stacksync.Request{Applied: k.isFull()}, w.lastState)
+		w.sync(stacksync.Request{Applied: k.isFull()}, w.lastState.file)
 	}
-	if !k.isRefresh() {
-		w.lastRunFailed = k == lostApply || k == partialApply && w.backend == underExec
+	if w.backend != inBucket {
+		w.lastState.heard = times.Earliest(w.lastState.heard, w.now)
 	}
-	w.run.underWay = false
+	w.run.underWay, w.run.until = false, w.now
 }
 
 func (w *world) sync(req stacksync.Request, file string) {
@@ -172,82 +197,16 @@ func (w *world) sync(req stacksync.Request, file string) {
 // refresh copies the cloud into the state.
 func (w *world) refresh() {
 	w.log("refresh")
-	w.run.copied = map[subject]string{}
 	for _, r := range w.resources {
-		for key, actual := range w.drift(r) {
-			w.run.copied[subject{r.name, key}] = actual
-		}
 		r.owned, r.seen = w.refreshed(r)
 	}
 }
 
-func (w *world) writeState() {
-	w.log("write the state")
-	overwritesUnread := w.backend == inBucket && w.storedStack().LastState.Generation != w.bucket.state.Generation
-	switch {
-	case !overwritesUnread:
-		w.unreadCopies, w.startIsUnknown = nil, false
-	case !w.run.lockWasSeen || w.bucket.state.Created.Before(w.bucket.lock.Created):
-		// Nothing tells any more whether other runs came between the last state that was read and this one.
-		w.startIsUnknown = true
-	}
-	for _, c := range w.changes {
-		isOfEarlierRun := c.at.Before(w.bucket.lock.Created)
-		isLostNow := overwritesUnread && isOfEarlierRun && c.at.After(w.storedStack().LastState.Time)
-		c.unread = c.unread || isLostNow
-		remadeByHand := func(e *edit) bool { return e.subject == subject{resource: c.resource} && e.at.After(c.at) }
-		if isLostNow && slices.ContainsFunc(w.edits, remadeByHand) {
-			w.markLimit(c.subject, runNotSeen) // the value was last set by hand, and no state that was read had it
-		}
-	}
-	if !w.run.kind.isFull() {
-		w.noteCopies(overwritesUnread)
-	}
-	for _, s := range w.unreadCopies {
-		if w.startIsUnknown {
-			w.markLimit(s, runNotSeen)
-		}
-	}
-	w.lastState = w.state()
-	if w.backend == inBucket {
-		w.bucket.write(w.lastState)
-	}
-}
-
-// storedStack tells how far the sentinel has read the bucket, which depends on the faults that it has met.
-func (w *world) storedStack() (st stacks.Stack) {
-	if _, err := docs.Load(context.Background(), &w.store, stacks.Ref(stackName), &st); err != nil {
-		w.fail("%v", err)
-	}
-	return st
-}
-
-// noteCopies runs when a state takes in drift that its run does not repair.
-func (w *world) noteCopies(overwritesUnread bool) {
-	lockSaysRefresh := w.run.kind == refreshCommand && w.run.lockWasSeen && !overwritesUnread
-	w.unreadCopies = slices.AppendSeq(w.unreadCopies, maps.Keys(w.run.copied))
-	knownRefresh := (w.run.saysRefresh || lockSaysRefresh) && !w.lastRunFailed
-	if knownRefresh {
-		return
-	}
-	runWasSeen := w.backend == underExec || w.backend == inBucket && !w.bucket.silent
-	for s, actual := range w.run.copied {
-		w.noteCopy(s, actual, runWasSeen)
-	}
-}
-
-// loseState ends a run whose changes are in the cloud, and in no state.
-func (w *world) loseState() {
-	w.log("lose the state")
-	w.lastFailure = w.now
-	for i, r := range w.resources {
-		r.owned, r.seen = w.run.before[i].owned, w.run.before[i].seen
-		runWasSeen := w.backend == underExec || w.run.lockWasSeen
-		changedIt := r.changed.After(w.run.before[i].changed)
-		if changedIt && !runWasSeen {
-			w.markLimit(subject{resource: r.name}, stateNotWritten)
-		}
-	}
+// destroy is the first half of a replacement.
+func (w *world) destroy(r *resource) {
+	r.owned, r.seen = nil, nil
+	w.run.replaced = append(w.run.replaced, r.name)
+	w.change(r, nil, w.run)
 }
 
 func (w *world) applyTo(r *resource) {
@@ -255,21 +214,17 @@ func (w *world) applyTo(r *resource) {
 	if w.chance(2) {
 		key, value = keys[0], pick(w, "1", "2", "3")
 	}
-	s := subject{r.name, key}
 	// Code that adopts a drifted value needs a plan, and is left to the engine's own tests.
-	adoptsEdit := slices.ContainsFunc(w.edits, func(e *edit) bool { return e.subject == s && e.value == value })
-	if w.run.kind != repair && !adoptsEdit && r.code.at(key) != value {
-		w.changes = append(w.changes, &appliedChange{subject: s, at: w.now})
-		r.code.set(key, value)
-		if w.run.kind == lostApply {
-			w.unwritten[s] = cmp.Or(w.unwritten[s], w.now)
-		}
-	}
-	if w.run.kind != lostApply {
-		w.noteWritten(r)
+	adoptsEdit := slices.ContainsFunc(r.stints(key), func(s stint) bool { return s.call.byHand() && s.value == value })
+	// So is code that goes back to what the state has, after a lost write: that changes neither cloud nor state.
+	adoptsState := r.owned != nil && r.owned.at(key) == value
+	changesCode := w.run.kind != repair && !adoptsEdit && !adoptsState && r.code.at(key) != value
+	if changesCode {
+		r.code = r.code.with(key, value)
 	}
 	if !maps.Equal(r.owned, r.code) {
-		w.change(r, w.applied(r))
-		r.owned, r.seen, r.created = maps.Clone(r.code), maps.Clone(r.cloud), true
+		r.created = true
+		w.change(r, w.applied(r), w.run)
+		r.owned, r.seen = r.code, r.cloud
 	}
 }

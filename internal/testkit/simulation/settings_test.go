@@ -34,6 +34,11 @@ func (w *world) changeSettings() {
 	w.counts.SettingsChanges++
 	change := w.counts.SettingsChanges
 	w.calmUntil = w.now.Add(settleTime)
+	if w.restriction == unrestricted {
+		w.restricted = append(w.restricted, span{w.now, never})
+	} else {
+		w.restricted[len(w.restricted)-1].until = w.now
+	}
 	switch {
 	case w.restriction == unrestricted && w.chance(2):
 		w.applyPolicy(ignoredByRule, `rules: [{match: {stack: "*"}, ignore: true}]`)

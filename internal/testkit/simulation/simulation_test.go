@@ -22,6 +22,9 @@ import (
 var (
 	histories = flag.Int("histories", 600, "how many histories to run")
 	onlySeed  = flag.Uint64("seed", 0, "run only this history, and log each step of it")
+	countOnly = flag.Bool("count-only", false, "count the mistakes, excused or not, and do not fail on them")
+	skipRest  = flag.Bool("skip-rest", false, "skip the histories that cannot be fully evidenced, which halves a long run")
+	strict    = flag.Bool("strict", false, "also fail a history that is not fully evidenced, for a mistake that has no excuse")
 	until     = flag.String("until", "", "stop at the first failure that holds this `text`")
 )
 
@@ -53,8 +56,10 @@ func TestHistories(t *testing.T) {
 		}
 		group.Go(func() error {
 			got, err := play(seed+1, randomFaults, nil)
-			if err != nil {
-				failures.Add(1)
+			if err != nil && !*countOnly {
+				if *until == "" {
+					failures.Add(1)
+				}
 				t.Errorf("-seed %d: %v", seed+1, err)
 				if *until != "" && strings.Contains(err.Error(), *until) {
 					found.Store(true)
@@ -67,16 +72,26 @@ func TestHistories(t *testing.T) {
 		})
 	}
 	_ = group.Wait()
-	t.Logf("%d histories: %d runs, %d edits, %d live reads, %d failed calls, %d lasting drifts announced",
-		*histories, total.Runs, total.Edits, total.Reads, total.Failures, total.Announced)
-	missed := 0
-	for l, name := range limitNames {
-		t.Logf("%-45s %6d missed, %6d false alarms", name, total.Missed[l], total.FalseAlarms[l])
-		missed += total.Missed[l]
+	t.Logf("%d histories: %d runs, %d edits, %d live reads, %d failed calls, %d lasting drifts announced, %d edits timed\n%s",
+		*histories, total.Runs, total.Edits, total.Reads, total.Failures, total.Announced, total.Timed, total.table())
+	if *countOnly || *skipRest || t.Failed() {
+		return
 	}
-	// Histories in which nothing happens, or everything is beyond a limit, would prove nothing.
-	tame := min(total.Runs, total.Reads, total.Failures, total.Overlaps, total.SettingsChanges, missed) == 0 || total.Announced <= 5*missed
-	if tame && !t.Failed() {
+	for kind := range mistakeKinds {
+		if n, most := total.excused(kind), excusedPerThousand[kind]; n*1000 > most**histories {
+			t.Errorf("%d mistakes of the kind %q are excused, which is over %d in 1,000 histories", n, mistakeNames[kind], most)
+		}
+	}
+	unexplained := 0
+	for _, n := range total.Unexplained {
+		unexplained += n
+	}
+	if unexplained*1000 > unexplainedPerThousand**histories {
+		t.Errorf("%d mistakes have no excuse, which is over %d in 1,000 histories; -strict lists them", unexplained, unexplainedPerThousand)
+	}
+	// Histories in which nothing happens, or too few of which are fully evidenced, would prove nothing.
+	isEventful := min(total.Runs, total.Reads, total.Failures, total.Overlaps, total.SettingsChanges, total.Announced, total.Timed) > 0
+	if !isEventful || 5*total.Histories[fullyEvidenced] < *histories {
 		t.Errorf("the histories are too tame: %+v", total)
 	}
 }
@@ -113,8 +128,9 @@ func TestAFailureAtEveryCall(t *testing.T) {
 func TestCatchesBrokenRules(t *testing.T) {
 	testenv.Slow(t)
 	for _, tc := range []struct{ rule, file, right, wrong, want string }{
-		{"state is not intent", "../../ownership/state.go", "newlyOwned || !rd.repeatsEdit(ref, says)", "newlyOwned || true", "drift is not announced"},
-		{"event time decides", "../../ownership/reading.go", "s.editsAt(f.RunStart)...", "[]Drift{}...", "drift is not announced"},
+		{"state is not intent", "../../ownership/statekey.go", "ks.isNewlyOwned() || !ks.isEdit()", "true", "drift is not announced"},
+		{"the author decides", "../../ownership/edit.go", "case v.Author == SomeoneElse:", "case false:", "not announced in time"},
+		{"what the tool wrote is wanted", "../../ownership/sighting.go", "s.expectWrite(w)", "_ = w", "nobody did that by hand"},
 		{"an apply is not drift", "../../engine/wait.go", "w.add(DuringApply, f.Noticed.Add(ownership.InventoryLag))", "", "nobody did that by hand"},
 		{"new settings reach every record", "../../usecase/admin/rejudge.go", "now.Add(settings.InFlight)", "now.Add(settings.InFlight).Add(time.Hour)", "judged by old settings"},
 		{"commit, then send in order", "../../service/outbox/publish.go", "p.blocked[previous[i].Stream] = true", "_ = i", "out of order"},

@@ -31,23 +31,6 @@ const (
 	longestWait = 9 * time.Hour
 )
 
-type counts struct {
-	Runs, Edits, Reads, Calls, Failures, Overlaps, SettingsChanges int
-	// Announced counts the lasting drifts that the checks found announced.
-	Announced int
-	// Missed counts those that they did not, and FalseAlarms the keys that had one, by the limit at fault.
-	Missed, FalseAlarms [limits]int
-}
-
-func (c *counts) add(o counts) {
-	c.Runs, c.Edits, c.Calls, c.Announced = c.Runs+o.Runs, c.Edits+o.Edits, c.Calls+o.Calls, c.Announced+o.Announced
-	c.Reads, c.Failures, c.Overlaps = c.Reads+o.Reads, c.Failures+o.Failures, c.Overlaps+o.Overlaps
-	c.SettingsChanges += o.SettingsChanges
-	for l := range limits {
-		c.Missed[l], c.FalseAlarms[l] = c.Missed[l]+o.Missed[l], c.FalseAlarms[l]+o.FalseAlarms[l]
-	}
-}
-
 // job is something that happens at a time.
 type job struct {
 	at   time.Time
@@ -70,9 +53,15 @@ type world struct {
 	agenda []job
 	logf   func(string, ...any)
 	counts counts
-	err    error
+	// mistakes are judged when the history is over, and err ends it at once.
+	mistakes []mistake
+	err      error
 
 	faults func(*world) fault
+	// failures has the time of each injected failure, and cleanTicks the ticks that met none.
+	failures   []time.Time
+	cleanTicks []span
+	calm       bool // no more failures
 	// running is the jobs under way, the outer one first.
 	running []*attempt
 
@@ -81,12 +70,17 @@ type world struct {
 	cli       app.UseCases
 	backend   backend
 	feed      feedKind
+	entries   auditKind
+	// agentless means that no entry after the first apply has a user agent.
+	agentless bool
 	liveReads bool
 	// changesSettings makes an operator add and remove rules and mutes. No call fails until calmUntil.
 	changesSettings bool
 	restriction     restriction
-	muteID          string
-	calmUntil       time.Time
+	// restricted has the times in which a rule or a mute was in force.
+	restricted []span
+	muteID     string
+	calmUntil  time.Time
 	model
 	bucket   bucket
 	audience audience
@@ -97,6 +91,7 @@ type attempt struct {
 	role            role
 	spared          bool // no more failures
 	crashed         bool
+	failed          bool // it has met an injected failure
 	changesSettings bool
 }
 
@@ -104,7 +99,11 @@ func newWorld(seed uint64, faults func(*world) fault, logf func(string, ...any))
 	w := &world{rand: mathrand.New(mathrand.NewPCG(seed, 0)), now: time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC), faults: faults, logf: logf}
 	w.backend, w.authoritative = backend(seed%uint64(backends)), w.chance(3)
 	w.feed = feedKind(seed / uint64(backends) % uint64(feedKinds))
-	w.liveReads = seed/uint64(backends)/uint64(feedKinds)%2 == 1
+	w.entries, w.agentless = allEntries, w.chance(5)
+	if w.chance(4) {
+		w.entries = pick(w, noEntries, someEntries)
+	}
+	w.liveReads = w.entries != noEntries && seed/uint64(backends)/uint64(feedKinds)%2 == 1
 	w.bucket.world, w.audience = w, newAudience(w)
 	options := app.Options{Store: flakyStore{&w.store, w}, Grace: settings.Grace{Period: grace}, Clock: w, Workers: 1, Bucket: &w.bucket}
 	w.cli = app.Wire(options)
@@ -205,8 +204,13 @@ func (w *world) tickAt(times []time.Time) {
 	for _, at := range times {
 		for _, instance := range w.instances[:1+w.rand.IntN(8)/7] {
 			w.schedule(at, function, func() {
+				began := w.now
 				if _, err := instance.Ingest.Tick(context.Background(), outbox.FlushOptions{}); err != nil && !errors.Is(err, errInjected) {
 					w.fail("tick: %v", err)
+				}
+				// A tick inside another job may find its work taken by that.
+				if len(w.running) == 1 && !w.running[0].failed {
+					w.cleanTicks = append(w.cleanTicks, span{began, w.now})
 				}
 			})
 		}

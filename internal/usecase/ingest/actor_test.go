@@ -56,11 +56,11 @@ func TestALateActorEditsTheMessageAndPublishesNothing(t *testing.T) {
 	}
 }
 
-func TestAnEntryThatMeetsNoChangeIsGoneAfterADay(t *testing.T) {
+func TestAnEntryThatMeetsNoChangeExpires(t *testing.T) {
 	r := rig.New(t)
 	r.Must(r.Ingest.Process(t.Context(), r.Call("stranger", "ops@example.com", 0)))
 	for _, want := range []int{1, 0} {
-		r.Wait(23*time.Hour, time.Hour)
+		r.Wait(16*24*time.Hour, 24*time.Hour)
 		if docs, err := r.Meter.Find(t.Context(), store.Query{Kind: "records", Limit: 9}); err != nil || len(docs) != want {
 			t.Errorf("at %v: %d records, want %d (%v)", r.Now(), len(docs), want, err)
 		}

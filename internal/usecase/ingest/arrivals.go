@@ -8,27 +8,33 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/health"
 )
 
-// arrivals is what this process has seen of the feed. It is safe for concurrent use.
+// arrivals is what this process has seen of the feed and the audit log. It is safe for concurrent use.
 type arrivals struct {
-	mu     sync.Mutex
-	last   time.Time
-	delays health.FeedDelays
+	mu                        sync.Mutex
+	lastEvent, lastAuditEntry time.Time
+	delays                    health.FeedDelays
 }
 
-func (a *arrivals) note(o ownership.Observation, now time.Time) {
+func (a *arrivals) noteEvent(o ownership.Observation, now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.last = now
+	a.lastEvent = now
 	if !o.Time.IsZero() {
 		a.delays.Add(o.AssetType, o.Time, now)
 	}
 }
 
-// latest returns when the last event arrived, or zero.
-func (a *arrivals) latest() time.Time {
+func (a *arrivals) noteAuditEntry(now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.last
+	a.lastAuditEntry = now
+}
+
+// latest returns when the last of each arrived, or zero.
+func (a *arrivals) latest() (event, auditEntry time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.lastEvent, a.lastAuditEntry
 }
 
 // takeDelays returns the delays of the events since it was last called.

@@ -15,7 +15,7 @@ import (
 
 // assetChanged takes in one feed event, with its embedded assets, and returns their records.
 func (s *Service) assetChanged(ctx context.Context, o ownership.Observation) (refs []store.Ref, _ error) {
-	s.arrivals.note(o, s.Clock.Now())
+	s.arrivals.noteEvent(o, s.Clock.Now())
 	if o.Project != nil {
 		if err := s.Records.LinkProject(ctx, *o.Project); err != nil {
 			return nil, err
@@ -42,6 +42,7 @@ func (s *Service) assetChanged(ctx context.Context, o ownership.Observation) (re
 // callMade takes in one audit entry, which may come before its change or after. With live reads it also
 // looks at the resource, and returns its record.
 func (s *Service) callMade(ctx context.Context, call feed.Call) (refs []store.Ref, _ error) {
+	s.arrivals.noteAuditEntry(s.Clock.Now())
 	key, err := s.Records.Identity(ctx, cmp.Or(call.Handle, call.Resource))
 	if err == nil && call.Handle != "" {
 		key, err = s.Records.FindByHandle(ctx, key)

@@ -41,6 +41,10 @@ type (
 		fields
 		records.Format1
 	}
+	recordOfFormat2 struct {
+		fields
+		records.Format2
+	}
 	stack struct {
 		stacks.Stack
 		stacks.Format1
@@ -49,7 +53,7 @@ type (
 
 // storedTypes lists what each collection may hold.
 var storedTypes = map[store.Kind][]any{
-	docs.Records: {record{}}, docs.History: {engine.Interval{}},
+	docs.Records: {record{}, recordOfFormat2{}}, docs.History: {engine.Interval{}},
 	docs.Stacks: {stack{}}, docs.Fences: {stacks.Sync{}}, docs.Ignores: {stacks.BlockIgnores{}},
 	docs.Organizations: {stacks.Organization{}},
 	docs.Projects:      {ownership.ProjectAlias{}},

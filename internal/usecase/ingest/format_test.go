@@ -25,6 +25,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // storedDoc is one line of a sample in testdata, which is what a release stored. Samples are never rewritten.
@@ -154,7 +155,24 @@ func TestTheSampleOfFormat2OpensWhole(t *testing.T) {
 	r.Must(r.Admin.Rejudge(t.Context()))
 	after, err := r.Query.Status(t.Context(), true)
 	r.Must(err)
-	if diff := cmp.Diff(before.Views(), after.Views(), cmpopts.IgnoreFields(wire.View{}, "Until")); diff != "" || len(after.Findings) < 30 {
+	if diff := cmp.Diff(before.Views(), after.Views(), cmpopts.IgnoreFields(wire.View{}, "Until", "Guess")); diff != "" || len(after.Findings) < 30 {
 		t.Errorf("%d findings (-stored +judged again):\n%s", len(after.Findings), diff)
+	}
+}
+
+// In the sample, each of these buckets has an open finding on team, whose live value is "data".
+func TestAnUnseenRefreshAbsorbsAFindingOfFormat2(t *testing.T) {
+	for bucket, stack := range map[string]string{"reminded": "billing", "attributed": "billing", "flapping": "states/flapping/default", "absorbed": "refreshed"} {
+		t.Run(bucket, func(t *testing.T) {
+			s := &sampler{Rig: openSample(t, "testdata/format-2.jsonl", sampleTime)}
+			s.Serial = 1000
+			s.sync(stacksync.Request{Stack: stack, Force: true}, s.stateOf(stack, bucketBlock(bucket, withTeam("data"))))
+			status, err := s.Query.Status(t.Context(), true)
+			s.Must(err)
+			found := slices.DeleteFunc(status.Views(), func(f wire.View) bool { return catalog.ShortName(f.Resource) != bucket })
+			if len(found) != 1 || found[0].Status != engine.Open || !found[0].Absorbed || *found[0].Expected != "billing" {
+				t.Errorf("findings: %s", docs.Encode(found))
+			}
+		})
 	}
 }

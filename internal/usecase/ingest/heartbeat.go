@@ -16,22 +16,26 @@ import (
 // beatInterval keeps a server that ticks each second from writing each second.
 const beatInterval = 30 * time.Second
 
-// beat records that ticks and events are arriving, and deletes expired documents. Only a server's heartbeat also
-// records the deployment's destinations, grace period and feed delays.
+// beat records that ticks, events and audit entries are arriving, and deletes expired documents. Only a server's
+// heartbeat also records the deployment's destinations, grace period and feed delays.
 func (s *Service) beat(ctx context.Context, cfg *settings.Settings) (reminderIsDue bool, _ error) {
 	var h health.Heartbeat
 	doc, err := docs.LoadOrReset(ctx, s.Store, health.HeartbeatRef, &h)
 	if err != nil {
 		return false, err
 	}
-	now, lastEvent := s.Clock.Now(), s.arrivals.latest()
+	now := s.Clock.Now()
+	lastEvent, lastAuditEntry := s.arrivals.latest()
 	beatIsRecent := now.Sub(h.Tick) < beatInterval
 	firstEvent := h.Event.IsZero() && !lastEvent.IsZero()
-	if beatIsRecent && !firstEvent {
+	firstAuditEntry := h.AuditEntry.IsZero() && !lastAuditEntry.IsZero()
+	hasNews := firstEvent || firstAuditEntry
+	if beatIsRecent && !hasNews {
 		return false, nil
 	}
 	h.Tick = now
 	h.Event = times.Latest(h.Event, lastEvent)
+	h.AuditEntry = times.Latest(h.AuditEntry, lastAuditEntry)
 	h.Reminded = cmp.Or(h.Reminded, now)
 	var writes []store.Write
 	if s.IsServer {

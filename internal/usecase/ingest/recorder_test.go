@@ -70,7 +70,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 	s := newSampler(t)
 	for _, step := range []func(){
 		// Conditions that last.
-		s.adoption, s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
+		s.foldedAuthors, s.adoption, s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
 		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.standards, s.mutedForOneStack, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
 		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
@@ -78,6 +78,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 		// Conditions that a tick would end.
 		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.largeSyncCutOff, s.deliveryCutOff,
 		s.hostedServices, s.liveReads, s.slowTopic,
+		s.vanishedState, s.stackMoveCutOff,
 	} {
 		step()
 	}

@@ -55,8 +55,14 @@ func (s site) entry(replacements ...string) feed.Message {
 // edits changes the team, delivers the audit entry, and returns the feed's message.
 func (s site) edits(team string) feed.Message {
 	s.Helper()
+	return s.changesWith(rig.Gcloud, team)
+}
+
+// changesWith is edits with some user agent. With none, the author is unknown.
+func (s site) changesWith(agent, team string) feed.Message {
+	s.Helper()
 	s.Pass(time.Minute)
-	message, entry := s.Change("b0", "team", team), s.entry()
+	message, entry := s.Change("b0", "team", team), s.CallWith(agent, "b0", "ops@example.com")
 	s.Pass(2 * time.Second)
 	s.delivers(entry)
 	return message
@@ -263,7 +269,7 @@ func TestASecondDeletionOutlastsARecreationThatIsInDoubt(t *testing.T) {
 func TestAnEditThatARecheckFindsOpensWhenTheFeedDatesIt(t *testing.T) {
 	s := newSite(t)
 	s.states.Write(rig.LockObject, "{}")
-	s.edits("passing")
+	s.changesWith(rig.NoAgent, "passing")
 	s.delivers(s.states.Remove(rig.LockObject))
 	s.Pass(5 * time.Minute)
 	edit := s.Change("b0", "team", "data")
@@ -277,8 +283,8 @@ func TestAnEditThatARecheckFindsOpensWhenTheFeedDatesIt(t *testing.T) {
 func TestReadsWaitForTheEndOfARun(t *testing.T) {
 	s := newSite(t)
 	s.delivers(s.states.Write(rig.LockObject, "{}"))
-	s.edits("passing")
-	s.edits("web")
+	s.changesWith(rig.NoAgent, "passing")
+	s.changesWith(rig.NoAgent, "web")
 	s.Wait(20*time.Minute, time.Minute)
 	s.wantReads(0)
 	s.delivers(s.states.Write(rig.StateObject, s.State(s.Cloud["b0"], "b0")), s.states.Remove(rig.LockObject))
@@ -291,7 +297,7 @@ func TestReadsWaitForTheEndOfARun(t *testing.T) {
 func TestAReadInsideAnUnheardRunIsMadeAgainAfterIt(t *testing.T) {
 	s := newSite(t)
 	s.states.Write(rig.LockObject, "{}")
-	s.edits("passing")
+	s.changesWith(rig.NoAgent, "passing")
 	s.Change("b0", "team", "billing")
 	s.Pass(time.Second)
 	s.delivers(s.states.Remove(rig.LockObject))
@@ -400,6 +406,60 @@ func TestWhatNoStackClaimsIsReadOnlyUnderRequirements(t *testing.T) {
 	s.delivers(s.Call("stray", "ops@example.com", 0))
 	s.Wait(6*time.Minute, time.Minute)
 	s.WantFindings("stray team open")
+}
+
+func TestTheCreationOfAnUnclaimedResourceIsNotRead(t *testing.T) {
+	s := newSite(t)
+	created := func(name string) feed.Message {
+		return s.entry("buckets.update", "buckets.create", "buckets/b0", "buckets/"+name)
+	}
+	s.delivers(created("entry-first"))
+	s.Edit("entry-first", "team", "billing")
+	s.Edit("feed-first", "team", "billing")
+	s.delivers(created("feed-first"))
+	s.Wait(time.Hour, 10*time.Minute)
+
+	s.ApplyPolicy("require: [{labels: {team: {}}}]")
+	s.delivers(created("not-yet-shown"))
+	s.Wait(8*time.Hour, time.Hour)
+	s.wantReads(0)
+	s.WantFindings("")
+	s.Topic.Want()
+}
+
+func TestAReplacementByAnApplyIsReadOnceAndIsNoDrift(t *testing.T) {
+	s := newSite(t)
+	byProvider := func(method string) feed.Message {
+		return s.entry("buckets.update", method, "google-cloud-sdk gcloud/540.0.0", "Terraform/1.15.5 terraform-provider-google/7.33.0")
+	}
+	s.delivers(s.states.Write(rig.LockObject, "{}"))
+	s.Pass(time.Minute)
+	labels := s.Cloud["b0"]
+	delete(s.Cloud, "b0")
+	s.delivers(byProvider("buckets.delete"))
+	s.Pass(time.Minute)
+	labels["team"] = "web"
+	s.Cloud["b0"] = labels
+	s.delivers(byProvider("buckets.create"))
+	s.Pass(time.Minute)
+	s.delivers(s.states.Write(rig.StateObject, s.State(labels, "b0")), s.states.Remove(rig.LockObject))
+	s.Wait(20*time.Minute, time.Minute)
+	s.wantReads(1)
+	s.WantFindings("")
+	s.Topic.Want()
+}
+
+func TestARecreationByHandIsJudgedByItsLabels(t *testing.T) {
+	s := newSite(t)
+	labels := s.Cloud["b0"]
+	delete(s.Cloud, "b0")
+	s.delivers(s.entry("buckets.update", "buckets.delete"))
+	s.Wait(10*time.Minute, time.Minute)
+	s.WantFindings("b0 deleted open")
+	s.Cloud["b0"] = labels
+	s.delivers(s.entry("buckets.update", "buckets.create"))
+	s.wantReads(2)
+	s.WantFindings("")
 }
 
 func TestWithTheSettingOffOnlyAUserReads(t *testing.T) {

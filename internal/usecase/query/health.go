@@ -15,6 +15,7 @@ import (
 // HealthReport is what the store can tell of the sentinel's own health.
 type HealthReport struct {
 	LastTick, LastEvent    time.Time
+	LastAuditEntry         time.Time
 	Stacks                 []estate.Stack
 	Organizations          []*stacks.Organization
 	Backlogs               []outbox.Backlog
@@ -23,6 +24,7 @@ type HealthReport struct {
 	Refusals               []health.Refusal
 	Skips                  []health.Skip
 	Policy                 *policy.Policy
+	Inherited              []policy.Inherited
 }
 
 // HealthReport reads the store's side of a health check.
@@ -35,7 +37,10 @@ func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &HealthReport{LastTick: beat.Tick, LastEvent: beat.Event, FeedDelays: beat.FeedDelays, Policy: cfg.Policy}
+	report := &HealthReport{
+		LastTick: beat.Tick, LastEvent: beat.Event, LastAuditEntry: beat.AuditEntry, FeedDelays: beat.FeedDelays,
+		Policy: cfg.Policy, Inherited: cfg.Inherited,
+	}
 	for _, name := range outbox.Destinations(cfg.Policy) {
 		count := s.Outbox.Backlog
 		// CI queues items for default destinations that the deployment may not use. Count those only if they are failing.

@@ -26,12 +26,13 @@ type Preview struct {
 	Unused []string
 }
 
-// Preview judges every record by a policy, and changes nothing.
+// Preview judges every record by a policy, which it makes follow the stacks that have moved. It stores nothing.
 func (s *Service) Preview(ctx context.Context, p *policy.Policy) (*Preview, error) {
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
+	p.Follow(cfg.Moves)
 	all, err := s.Stacks.All(ctx)
 	if err := errors.Join(err, s.Projects.CacheAll(ctx)); err != nil {
 		return nil, err

@@ -2,7 +2,10 @@
 package query
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -44,10 +47,33 @@ func (s *Service) ListStacks(ctx context.Context) ([]estate.Stack, error) {
 	return s.listStacks(ctx, cfg.Policy)
 }
 
+// ErrNoStack means that a name is no stack's.
+var ErrNoStack = errors.New("no stack is named")
+
+// CheckStack returns ErrNoStack unless a stack has the name or the alias.
+func (s *Service) CheckStack(ctx context.Context, name string) error {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return err
+	}
+	switch st, err := s.Stacks.Load(ctx, cfg.Policy.Unalias(name)); {
+	case err != nil:
+		return err
+	case st.Moved != nil:
+		return fmt.Errorf("%w %q: it has moved to %q", ErrNoStack, name, cfg.Policy.Alias(cmp.Or(cfg.Moves[st.Name], st.Moved.To)))
+	case !st.Exists():
+		return fmt.Errorf(`%w %q; "stacks" lists them`, ErrNoStack, name)
+	}
+	return nil
+}
+
 func (s *Service) listStacks(ctx context.Context, p *policy.Policy) (list []estate.Stack, _ error) {
 	all, err := s.Stacks.All(ctx)
 	now := s.Clock.Now()
 	for _, st := range all {
+		if st.Moved != nil {
+			continue
+		}
 		c, cause := st.Coverage, st.StaleCause(p, now)
 		list = append(list, estate.Stack{
 			Name: p.Alias(st.Name), Synced: st.Synced, Stale: cause != "", Cause: cause, Locked: st.Activity(p, "", now).LockedUntil.After(now),

@@ -73,7 +73,10 @@ func (s *Service) downloadAndSync(ctx context.Context, req Request, p *policy.Po
 	}
 
 	run := st.WriterOf(state)
-	req.object, req.Written, req.isHosted = state, state.Created.UTC(), st.Location.IsHosted()
+	req.object, req.Written = state, state.Created.UTC()
+	if report, err := s.followMove(ctx, req, p); report != nil || err != nil {
+		return report, err
+	}
 	userSaysApplied := req.Applied && len(st.Earlier) == 0
 	runIsKnown := run.Wrote != 0
 	if runIsKnown {
@@ -90,11 +93,7 @@ func (s *Service) downloadAndSync(ctx context.Context, req Request, p *policy.Po
 			req.Document.AddIntent(plan)
 		}
 	}
-	report, err := s.Sync(ctx, req)
-	if req.unattended && errors.Is(err, errKnownLineage) {
-		return nil, s.reportUnreadable(ctx, req.Stack, p, state, err)
-	}
-	return report, err
+	return s.Sync(ctx, req)
 }
 
 // downloadPlan returns nil for a plan that cannot be had, since a stack can do without one.

@@ -27,14 +27,14 @@ func (s *Service) Forget(ctx context.Context, nameOrAlias string) (*ForgetReport
 		return nil, err
 	}
 	name, token := cfg.Policy.Unalias(nameOrAlias), docs.NewToken()
+	if err := s.finishMovesOf(ctx, name); err != nil {
+		return nil, err
+	}
 	st, err := s.editStack(ctx, name, cfg.Policy, func(st *stacks.Stack, _ *outbox.Transaction) error {
 		if !st.Exists() {
 			return fmt.Errorf(`no stack is named %q; "stacks" lists them`, nameOrAlias)
 		}
-		now := s.Clock.Now()
-		st.StartSync(stacks.Sync{Token: token, Since: now, Lease: now.Add(commandLease)})
-		st.AllowWrites(s.commitsAtOnce(st.Coverage.Resources))
-		st.ClaimsDigest = ""
+		s.takeToRelease(st, token)
 		return nil
 	})
 	if err != nil {
@@ -42,19 +42,23 @@ func (s *Service) Forget(ctx context.Context, nameOrAlias string) (*ForgetReport
 	}
 
 	var counts records.Counts
-	switch err := s.release(ctx, name, cfg.Policy, records.Change{Writer: records.NewWriter(st.Sync), Counts: &counts}); {
+	ch := records.Change{Writer: records.NewWriter(st.Sync), Counts: &counts}
+	switch err := s.release(ctx, name, cfg.Policy, ch, func(*stacks.Stack) bool { return false }); {
 	case errors.Is(err, records.ErrSuperseded):
 		return nil, fmt.Errorf("stack %q was synced while it was being forgotten; stop what syncs it, and forget it again", nameOrAlias)
 	case err != nil:
 		s.endLease(ctx, name, cfg.Policy, token)
 		return nil, err
 	}
+	if err := s.reclaimName(ctx, name); err != nil {
+		return nil, err
+	}
 	return &ForgetReport{Stack: cfg.Policy.Alias(name), Released: int(counts.Written.Load()), Notices: int(counts.Notices.Load())}, nil
 }
 
 // release removes all that a stack has stored. Its own document goes last, so that an interrupted run
-// can be repeated.
-func (s *Service) release(ctx context.Context, name string, p *policy.Policy, ch records.Change) error {
+// can be repeated, and stays if the stack isBackInUse by then.
+func (s *Service) release(ctx context.Context, name string, p *policy.Policy, ch records.Change, isBackInUse func(*stacks.Stack) bool) error {
 	ch.Renew = s.renewer(ctx, name, p, &ch)
 	ch.Edit = func(r *records.Stored) (bool, error) {
 		r.Forget(name)
@@ -72,18 +76,17 @@ func (s *Service) release(ctx context.Context, name string, p *policy.Policy, ch
 		st, err := s.Stacks.Load(ctx, name)
 		if err != nil {
 			return err
-		} else if !st.IsSyncingAs(ch.Writer.Token()) {
+		} else if !st.IsSyncingAs(ch.Writer.Token()) || isBackInUse(st) {
 			return records.ErrSuperseded
 		}
 		return s.Stacks.Delete(ctx, st)
 	})
 }
 
-// ForgetIfUnused removes a stack that has only ever been held.
-func (s *Service) ForgetIfUnused(ctx context.Context, name string) error {
-	st, err := s.Stacks.Load(ctx, name)
-	if err != nil || !st.Exists() || !st.IsUnused() {
-		return err
-	}
-	return s.Stacks.Delete(ctx, st)
+// takeToRelease takes the stack over from any sync, for release.
+func (s *Service) takeToRelease(st *stacks.Stack, token string) {
+	now := s.Clock.Now()
+	st.StartSync(stacks.Sync{Token: token, Since: now, Lease: now.Add(commandLease)})
+	st.AllowWrites(s.commitsAtOnce(st.Coverage.Resources))
+	st.ClaimsDigest = ""
 }

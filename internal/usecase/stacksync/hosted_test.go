@@ -336,15 +336,13 @@ func TestAStackThatItsServiceFailsToServeHasAHealthNotice(t *testing.T) {
 	}
 }
 
-func TestATickDoesNotGiveAKnownStateASecondName(t *testing.T) {
+func TestATickFollowsAStateFromAFileToItsService(t *testing.T) {
 	m := newHCPTeam(t)
 	m.Manage("b1")
 	m.service.Start("moved", hostedtest.Apply).Finish(m.State(rig.Declared(), "b1"))
 	m.waits()
-	m.Topic.Want(engine.Health)
-	if !strings.Contains(m.Topic.Notices[0].Health.Cause, `known as stack "billing"`) {
-		t.Errorf("the notice is %s", m.Topic.Notices[0].JSON())
-	}
+	m.Topic.Want()
+	wantStacks(m.Rig, "acme/app:1", "acme/moved:1")
 }
 
 func TestAnEditAfterAPlanThatCannotBeReadIsNotAdopted(t *testing.T) {

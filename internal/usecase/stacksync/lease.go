@@ -56,6 +56,7 @@ func (y *syncer) begin(ctx context.Context) (*stacks.Stack, error) {
 		if req.Document.Lineage != "" {
 			st.Lineage, st.Serial = req.Document.Lineage, req.Document.Serial
 		}
+		st.Moved = nil
 		st.BeginState(y.version)
 		if st.Synced.IsZero() {
 			y.change.Batch = "first sync of " + y.report.Stack
@@ -98,14 +99,14 @@ func (y *syncer) finish(ctx context.Context) error {
 			return records.ErrSuperseded
 		}
 		st.EndSync()
-		st.FinishState(y.version)
+		st.FinishState(y.version, !y.request.Document.Interrupted, y.service.Clock.Now())
 		st.DropEarlier(y.request.object)
 		st.Synced, st.ClaimsDigest = y.service.Clock.Now(), y.claims.digest()
 		unmatched := y.report.Unmatched
 		st.Coverage = stacks.Coverage{
 			Resources: y.report.Watched, Unsupported: y.report.Unsupported, Unwatched: y.report.Unwatched,
 			Unmatched: unmatched[:min(len(unmatched), maxExamples)], UnmatchedCount: len(unmatched),
-			Skipped: y.report.Skipped[:min(len(y.report.Skipped), maxExamples)],
+			Skipped: y.report.Skipped[:min(len(y.report.Skipped), maxExamples)], HasResources: y.request.Document.HasResources,
 		}
 		if generation := y.request.object.Generation; generation != 0 && generation == st.Newest.Generation {
 			st.UnreadSince, st.Refused = time.Time{}, false

@@ -1,6 +1,7 @@
 package stacksync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,18 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/service/records"
+	"github.com/driftsentinel/drift-sentinel/internal/store/settings"
 	"github.com/driftsentinel/drift-sentinel/internal/store/stacks"
 )
 
-var errKnownLineage = errors.New("this state is already known")
+// ErrWrongStack means that a file is not of the stack that was named.
+var ErrWrongStack = errors.New("wrong stack")
+
+func wrongStack(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrWrongStack, fmt.Sprintf(format, args...))
+}
 
 // checkStateFollows refuses a state of another lineage, or an older one than the stack has.
 func (y *syncer) checkStateFollows(st *stacks.Stack) error {
@@ -25,8 +33,10 @@ func (y *syncer) checkStateFollows(st *stacks.Stack) error {
 	case generation != 0:
 		// What a source holds is the stack's state, even if it was restored or begun anew.
 	case y.request.Force, !bothHaveLineage:
+	case doc.Lineage != st.Lineage && y.request.Current && st.IsEmpty():
+		// Its workspace was destroyed, and has been made anew.
 	case doc.Lineage != st.Lineage:
-		return fmt.Errorf("stack %q holds a different state (lineage %s, and this is %s); name another with --stack, or replace it with --force",
+		return wrongStack("stack %q holds a different state (lineage %s, and this is %s); name another with --stack, or replace it with --force",
 			y.report.Stack, st.Lineage, doc.Lineage)
 	case y.request.Current:
 		// Its backend has gone back to an older state, as "pulumi stack import" makes it do.
@@ -40,26 +50,86 @@ func (y *syncer) checkStateFollows(st *stacks.Stack) error {
 	return nil
 }
 
-// checkLineageIsUnique keeps one state from silently getting two names.
+// checkLineageIsUnique keeps one state file from silently getting two names. A source's state has
+// been through followMove.
 func (y *syncer) checkLineageIsUnique(ctx context.Context) error {
 	req := y.request
-	if req.Document.Lineage == "" || req.Force {
+	if req.Document.Lineage == "" || req.Force || req.object.Generation != 0 {
 		return nil
 	}
 	known, err := y.service.Stacks.WithLineage(ctx, req.Document.Lineage)
+	known = inUse(known)
 	if err != nil || len(known) == 0 {
 		return err
 	}
 	if slices.ContainsFunc(known, func(st *stacks.Stack) bool { return st.Name == req.Stack }) {
 		return nil
 	}
-	other := y.policy.Alias(known[len(known)-1].Name)
-	if req.isHosted {
-		return fmt.Errorf(`%w as stack %q; run "forget --stack" for that one and sync again, or use --force if this is a copy`, errKnownLineage, other)
+	return wrongStack("this state is already known as stack %q; use that name, forget that stack, or use --force if this is a copy",
+		y.policy.Alias(known[len(known)-1].Name))
+}
+
+// claimName refuses a file for a stack that has moved, unless the name is to be in use again.
+// It returns the settings as they are then.
+func (s *Service) claimName(ctx context.Context, req Request, cfg *settings.Settings) (*settings.Settings, error) {
+	st, err := s.Stacks.Load(ctx, req.Stack)
+	if err != nil || st.Moved == nil && st.MovingFrom == "" {
+		return cfg, err
 	}
-	if req.unattended {
-		y.service.Log.WarnContext(ctx, "two stacks share a lineage; if they are one state, forget the other", "stack", req.Stack, "other", other)
-		return nil
+	isState := req.Document != nil && !req.Document.Plan
+	isWrittenAgain := req.object.Generation != 0 || req.Force && isState
+	if st.Moved != nil && !isWrittenAgain {
+		return nil, hasMoved(st, cfg)
 	}
-	return fmt.Errorf("%w as stack %q; sync it with that name, forget that stack, or use --force if this is a copy", errKnownLineage, other)
+	if err := s.finishMovesOf(ctx, st.Name); err != nil {
+		return nil, err
+	}
+	if err := s.reclaimName(ctx, st.Name); err != nil {
+		return nil, err
+	}
+	return s.Settings.Load(ctx)
+}
+
+func hasMoved(st *stacks.Stack, cfg *settings.Settings) error {
+	return wrongStack("stack %q has moved to %q; use that name, or sync a state with --force if this is a copy",
+		st.Name, cfg.Policy.Alias(cmp.Or(cfg.Moves[st.Name], st.Moved.To)))
+}
+
+// CheckName returns ErrWrongStack if the request's stack is not that of the state which a run is about to
+// begin from. If the stack has moved, the state tells at which place the run is, and the request is changed to suit.
+func (s *Service) CheckName(ctx context.Context, req *Request, state *iac.Document) error {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
+		return err
+	}
+	st, err := s.Stacks.Load(ctx, cfg.Policy.Unalias(req.Stack))
+	if err != nil {
+		return err
+	}
+	if st.Moved != nil {
+		return s.checkFormerName(ctx, req, state, st, cfg)
+	}
+	y := &syncer{service: s, policy: cfg.Policy, request: Request{Stack: st.Name, Document: state, Current: true}, report: Report{Stack: req.Stack}}
+	if err := y.checkLineageIsUnique(ctx); err != nil {
+		return err
+	}
+	return y.checkStateFollows(st)
+}
+
+func (s *Service) checkFormerName(ctx context.Context, req *Request, state *iac.Document, old *stacks.Stack, cfg *settings.Settings) error {
+	present, err := s.Stacks.Load(ctx, cmp.Or(cfg.Moves[old.Name], old.Moved.To))
+	if err != nil {
+		return err
+	}
+	isAtOld := state.Lineage == old.Lineage && state.Serial == old.Serial && old.Newest.Generation != 0
+	isAtNew := state.Lineage == present.Lineage && state.Serial >= present.Serial
+	switch {
+	case isAtNew && !isAtOld:
+		req.Stack = cfg.Policy.Alias(present.Name)
+	case isAtOld && !isAtNew, !present.Exists():
+		req.Force = true
+	default:
+		return hasMoved(old, cfg)
+	}
+	return nil
 }

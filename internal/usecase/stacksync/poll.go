@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -36,16 +35,23 @@ func (s *Service) ObjectChanged(ctx context.Context, change feed.ObjectChange) e
 			lock.End = cmp.Or(change.Time, lock.End).UTC()
 		}
 		laterStateWasRead := false
+		var moved *stacks.Move
 		err := s.pollUnattended(ctx, req, at, func(st *stacks.Stack) {
 			st.AddEndedLock(lock)
-			laterStateWasRead = lock.End.Before(st.LastState.Time)
+			laterStateWasRead, moved = lock.End.Before(st.LastState.Time), st.Moved
 		})
+		if moved != nil && change.Gone {
+			return parallel.Join(err, s.passOnLock(ctx, *moved, lock))
+		}
 		if laterStateWasRead { // it may have been judged as if this lock's run had written it
 			err = parallel.Join(err, s.judgeClaimed(ctx, at.Stack))
 		}
 		return err
 	}
-	return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) { st.AddOverwrittenState(change.Object) })
+	return s.pollUnattended(ctx, req, at, func(st *stacks.Stack) {
+		st.AddOverwrittenState(change.Object)
+		st.NoteChangeOfVanished(change.Object, change.Gone)
+	})
 }
 
 // SyncLocation syncs the state at a location, and from then on asks its source about locks.
@@ -60,13 +66,7 @@ func (s *Service) SyncLocation(ctx context.Context, req Request, at statefile.Lo
 	}
 	req.Stack = at.Stack
 	report, err := s.poll(ctx, req, at, nil)
-	switch {
-	case errors.Is(err, errKnownLineage):
-		// Otherwise a tick would find the new stack and sync it after all.
-		if st, loadErr := s.Stacks.Load(ctx, at.Stack); loadErr == nil && st.Synced.IsZero() {
-			err = errors.Join(err, s.Stacks.Delete(ctx, st))
-		}
-	case report == nil && err == nil:
+	if report == nil && err == nil {
 		err = statefile.ErrGone
 	}
 	return report, err
@@ -124,7 +124,7 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 	var pollErr error
 	wasRenamed := false
 	p, token := cfg.Policy, docs.NewToken()
-	st, err := s.editStack(ctx, req.Stack, p, func(st *stacks.Stack, tx *outbox.Transaction) error {
+	st, err := s.editStack(ctx, req.Stack, p, func(st *stacks.Stack, _ *outbox.Transaction) error {
 		st.Location, st.PollAt = &at, time.Time{}
 		snapshot, pollErr = s.Stacks.Poll(ctx, st)
 		switch {
@@ -137,7 +137,7 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 			return pollErr
 		}
 		formerName := st.Workspace
-		s.applyPoll(tx, p, st, snapshot)
+		s.applyPoll(p, st, snapshot)
 		wasRenamed = formerName != "" && st.Workspace != formerName
 		if notified != nil {
 			notified(st)
@@ -151,6 +151,12 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 		return nil, err
 	}
 
+	if st.MovingFrom != "" {
+		if err := s.finishMove(ctx, st.MovingFrom, st.Name); err != nil {
+			s.endLease(ctx, req.Stack, p, token)
+			return nil, err
+		}
+	}
 	if wasRenamed { // its findings' commands name the workspace
 		if err := s.judgeClaimed(ctx, req.Stack); err != nil {
 			return nil, err
@@ -165,9 +171,14 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 		err = s.reportUnreadable(ctx, req.Stack, p, st.Newest, pollErr)
 	case st.Newest.Generation != 0 && maySync:
 		report, err = s.syncStates(ctx, req, p, st, token)
+	case st.Vanished != nil:
+		err = s.settleVanished(ctx, st, p)
+	case st.IsUnused():
+		err = s.ForgetIfUnused(ctx, st.Name)
 	}
 	planIsNew := snapshot.Plan.Generation != 0 && snapshot.Plan.Generation != st.LastPlan
-	if planIsNew && err == nil {
+	hasMoved := st.IsLeftOver(st.Newest) || report != nil && report.MovedTo != ""
+	if planIsNew && !hasMoved && err == nil {
 		err = s.syncPlanWithoutChanges(ctx, req, p, at, snapshot.Plan)
 	}
 	if report != nil && err == nil {
@@ -176,7 +187,7 @@ func (s *Service) poll(ctx context.Context, req Request, at statefile.Location, 
 	return nil, parallel.Join(err, s.Records.JudgePending(ctx, req.Stack, req.counts))
 }
 
-func (s *Service) applyPoll(tx *outbox.Transaction, p *policy.Policy, st *stacks.Stack, snapshot statefile.PollResult) {
+func (s *Service) applyPoll(p *policy.Policy, st *stacks.Stack, snapshot statefile.PollResult) {
 	now := s.Clock.Now()
 	st.ApplyPoll(snapshot, p, now)
 	if st.Location.IsHosted() {
@@ -185,9 +196,7 @@ func (s *Service) applyPoll(tx *outbox.Transaction, p *policy.Policy, st *stacks
 	stateIsGone := snapshot.State.Generation == 0 && st.Newest.Generation != 0
 	// Pulumi moves its state aside while it writes, under a lock.
 	if stateIsGone && !st.IsLocked(p, now) {
-		st.Earlier, st.Newest, st.UnreadSince = nil, statefile.Object{}, time.Time{}
-		st.EndSync()
-		s.setHealth(tx, p, st, engine.Missing, "")
+		st.Vanish(now)
 	}
 }
 

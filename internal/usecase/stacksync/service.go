@@ -74,6 +74,9 @@ func (s *Service) changeStack(ctx context.Context, name string, p *policy.Policy
 
 // setHealth announces that a stack's state can no longer be read, or can be again.
 func (s *Service) setHealth(tx *outbox.Transaction, p *policy.Policy, st *stacks.Stack, state, cause string) {
+	if st.IsLeftOver(st.Newest) {
+		return // nothing rests on it
+	}
 	s.announce(tx, p, &st.Health, st.Location.URL(), engine.StackHealth{Stack: p.Alias(st.Name), State: state, Cause: cause})
 }
 

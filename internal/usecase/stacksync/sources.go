@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/store/stacks"
@@ -43,19 +44,23 @@ func (s Sources) at(url string) (_ StateSource, path string, _ error) {
 	return s[scheme], path, nil
 }
 
-// Locations lists the stacks under a source's URL.
+// Locations lists the stacks under a source's URL, the last changed first. So a state that a move
+// has left behind is met after its successor, and is never taken for what the code wants.
 func (s *Service) Locations(ctx context.Context, url string) (found []statefile.Location, _ error) {
+	var all []statefile.Listed
 	source, path, err := s.Sources.at(url)
 	for q := (statefile.Query{Path: path}); err == nil; {
 		var page statefile.Page
 		page, err = source.List(ctx, q)
-		for _, listed := range page.Stacks {
-			found = append(found, listed.Location)
-		}
+		all = append(all, page.Stacks...)
 		q.Page = page.Next
 		if q.Page == "" {
 			break
 		}
+	}
+	slices.SortStableFunc(all, func(a, b statefile.Listed) int { return b.Changed.Compare(a.Changed) })
+	for _, listed := range all {
+		found = append(found, listed.Location)
 	}
 	return found, err
 }

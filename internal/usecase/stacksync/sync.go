@@ -45,7 +45,6 @@ type Request struct {
 	object     statefile.Object // where the state is from, if a StateSource
 	token      string           // under which the stack is reserved, if it is
 	unattended bool             // a notification or a tick asked for it, not a command
-	isHosted   bool             // it is from a hosted service
 	counts     *records.Counts
 }
 
@@ -53,7 +52,9 @@ type Request struct {
 type Report struct {
 	Stack  string `json:"stack"`
 	Source string `json:"source"`
-	Kind   string `json:"kind"` // "state", "plan", "baseline" or "code"
+	Kind   string `json:"kind"` // "state", "plan", "baseline", "code" or "moved"
+	// MovedTo is set for a state that a move has left behind, and that was not synced.
+	MovedTo string `json:"moved_to,omitempty"`
 	// Watched counts the cloud resources that the file claims, Written the records that changed,
 	// and Released the resources that the stack claims no longer.
 	Watched     int             `json:"watched"`
@@ -98,6 +99,10 @@ func (s *Service) Sync(ctx context.Context, req Request) (*Report, error) {
 		return nil, err
 	}
 	req.Stack, req.counts = cfg.Policy.Unalias(req.Stack), cmp.Or(req.counts, &records.Counts{})
+	cfg, err = s.claimName(ctx, req, cfg)
+	if err != nil {
+		return nil, err
+	}
 	y := &syncer{service: s, request: req, policy: cfg.Policy, change: records.Change{Counts: req.counts, Polls: s.Records.NewPolls()}}
 	y.report = Report{Stack: cfg.Policy.Alias(req.Stack), Source: req.Source}
 	switch doc := req.Document; {
@@ -220,7 +225,7 @@ func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) 
 	req, doc := y.request, y.request.Document
 	y.file = doc.File(req.Stack)
 	y.file.First, y.file.Ignores, y.file.Written, y.file.Planned = before.Synced.IsZero(), req.Ignores, req.Written, req.Planned
-	y.file.Workspace = req.Workspace
+	y.file.Workspace, y.file.WithCode = req.Workspace, req.Ignores != nil
 	switch {
 	case req.Baseline:
 		y.file.Kind, y.file.Planned = ownership.Baseline, doc.Time

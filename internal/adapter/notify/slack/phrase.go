@@ -140,6 +140,14 @@ func who(actors []ownership.Actor) line {
 	return entry("Changed by", regular("one of "+plural.Of(len(actors), "candidate")+": "), list(actors, maxActors, "; ", actor))
 }
 
+// guess is empty for a finding that rests on proof.
+func guess(f engine.Finding) paragraph {
+	if f.Guess == "" {
+		return nil
+	}
+	return paragraph{entry("This is a guess", regular(wire.GuessSentence(f.Guess)))}
+}
+
 func actor(a ownership.Actor) line {
 	l := code(a.Principal)
 	if a.Impersonator != "" {

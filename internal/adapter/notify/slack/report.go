@@ -29,7 +29,7 @@ func news(it alert.Item) Message {
 		case engine.Closed:
 			sections = append(sections, section{f, "Resolved", outcome(f), nil})
 		case engine.Updated:
-			sections = append(sections, section{f, "Updated", difference(f), slices.Concat(paragraph{who(f.Actors)}, nextApply(f), settling(it.Notice, f))})
+			sections = append(sections, section{f, "Updated", difference(f), slices.Concat(paragraph{who(f.Actors)}, guess(f), nextApply(f), settling(it.Notice, f))})
 		default:
 			sections = append(sections, inFull(severity(f), it.Notice, f))
 		}
@@ -81,7 +81,7 @@ func RenderState(n engine.Notice) Message {
 
 // inFull answers what changed, whose it is, who did it, what the next apply will do, and how to fix it.
 func inFull(heading string, n engine.Notice, f engine.Finding) section {
-	details := slices.Concat(whose(f), paragraph{who(f.Actors)}, nextApply(f), fixes(n, f))
+	details := slices.Concat(whose(f), paragraph{who(f.Actors)}, guess(f), nextApply(f), fixes(n, f))
 	selfExplanatory := f.Reason == engine.Differs || f.Kind == engine.Conflict || f.Kind.IsBreach()
 	if !selfExplanatory && wire.Sentence(f.Reason) != "" {
 		details = slices.Insert(details, 0, entry("Why", regular(wire.Sentence(f.Reason))))

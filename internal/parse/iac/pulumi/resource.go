@@ -71,6 +71,9 @@ func (f *File) readResource(s *jsonwalk.Stream) *resource {
 // instance returns nil for a component, a provider, and another cloud's resource.
 func (f *File) instance(r *resource) *declare.Instance {
 	isCustom := r != nil && r.custom
+	if isCustom && !r.external && !strings.HasPrefix(r.token, "pulumi:") {
+		f.builder.NoteManaged()
+	}
 	if !isCustom || !declare.Relevant(r.token) {
 		return nil
 	}

@@ -65,6 +65,9 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 }
 
 func (f *File) add(in *instance) {
+	if in.managed {
+		f.builder.NoteManaged()
+	}
 	switch {
 	case !declare.Relevant(in.Type):
 	case !in.managed:

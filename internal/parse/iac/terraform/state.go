@@ -59,6 +59,13 @@ func readResource(s *jsonwalk.Stream, add func(*instance)) {
 						flush()
 					}
 				}
+				continue
+			}
+			// Of any other type it only matters that the state has one.
+			for range s.Elements() {
+				if len(instances) == 0 {
+					instances = append(instances, &instance{})
+				}
 			}
 		}
 	}

@@ -21,6 +21,9 @@ func NewBuilder(tool ownership.Tool) *Builder {
 	return &Builder{doc: iac.Document{Tool: tool}, projects: map[ownership.ProjectAlias]bool{}}
 }
 
+// NoteManaged says that the file manages a resource, of whatever type.
+func (b *Builder) NoteManaged() { b.doc.HasResources = true }
+
 // State adds an instance that a state manages.
 func (b *Builder) State(in *Instance) {
 	if s := b.locate(in); s != nil {
