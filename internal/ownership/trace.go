@@ -108,7 +108,7 @@ func (t *tracer) trace(e Evidence, later []Evidence) (changed bool) {
 		calls = t.callsOf(e, g, later)
 	}
 	wasRedated := o.dateByLastCall(e.At, calls)
-	origin := t.originOf(e, g, calls)
+	origin := t.originOf(e, calls)
 	origin.InRun, origin.WaitedOut = origin.InRun || runsAreForgotten, o.WaitedOut
 	changed, o.Origin = wasRedated || !o.sameAs(origin), origin
 	t.noteUnseenWrites(e, g, calls)
@@ -139,7 +139,7 @@ func (t *tracer) callsOf(e Evidence, g gap, later []Evidence) []Call {
 	return calls
 }
 
-func (t *tracer) originOf(e Evidence, g gap, all []Call) (o Origin) {
+func (t *tracer) originOf(e Evidence, all []Call) (o Origin) {
 	isDeleted := e.Observed.Deleted
 	calls := sinceLastDelete(all, isDeleted)
 	recent := t.callsAfterState(calls)
