@@ -84,7 +84,8 @@ func TestLargePushesWaitTheirTurn(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.sync("estate", bucketState("estate", "large", "small"))
-	s.capMemory(400)
+	s.capMemory(500)
+	s.setenv("GOMEMLIMIT", "200MiB") // as the module sets one, so that garbage does not decide the test
 	server := s.serve()
 	padding := `{"padding": "` + strings.Repeat("x", 9<<20) + `",`
 	large := envelope(append([]byte(padding), edits(declared, changed, "large")[0][1:]...))

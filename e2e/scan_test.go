@@ -202,17 +202,12 @@ func TestAScanOfTheModulesTypesSurvivesRefusals(t *testing.T) {
 	}
 }
 
-func TestScanTakesOldTypeNames(t *testing.T) {
+func TestScanRefusesAFormerTypeName(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.newInventory().Put(gcptest.Asset{
-		Name: "//networkservices.googleapis.com/projects/demo/locations/l/authzExtensions/x", Type: "networkservices.googleapis.com/AuthzExtension",
-		Ancestors: ancestors,
-	})
-	report, warnings := s.scanTypes("networkservices.googleapis.com/AuthzExtensions", "blockchainnodeengine.googleapis.com/BlockchainNode")
-	expect(t, "assets", report.Assets, 1)
-	expect(t, "refused types", report.RefusedTypes, nil)
-	mentions(t, warnings, "BlockchainNode is not scanned")
+	s.newInventory()
+	done := s.run(1, "scan", "--scope", scope, "--asset-type", "networkservices.googleapis.com/AuthzExtensions")
+	mentions(t, done.stderr.String(), `did you mean "networkservices.googleapis.com/AuthzExtension"?`)
 }
 
 func TestCheckGoesOnWithoutARefusedType(t *testing.T) {

@@ -162,6 +162,7 @@ func (r *syncRun) source(ctx context.Context, url string) {
 		r.record(url, nil, err)
 		return
 	}
+	first := len(r.result.Synced)
 	for i, at := range found {
 		report, err := r.app.Sync.SyncLocation(ctx, r.request, at)
 		r.record(at.URL(), report, err)
@@ -170,6 +171,7 @@ func (r *syncRun) source(ctx context.Context, url string) {
 		}
 		r.progress.show("states in "+url, i+1, len(found))
 	}
+	slices.SortStableFunc(r.result.Synced[first:], func(a, b *stacksync.Report) int { return strings.Compare(a.Source, b.Source) })
 }
 
 func (r *syncRun) checkCount(states int) error {

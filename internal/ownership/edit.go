@@ -42,7 +42,7 @@ func (s *Snapshot) proofOfEdit(ref label.Ref, v LiveValue) Proof {
 		return NoProof
 	case !v.InRun:
 		return OutsideRuns
-	case v.Sighting == Changed && s.runLeftAlone(ref, v.FinishedRun) && !s.isOnlyStateValue(ref, v.Slot):
+	case v.Sighting == Changed && s.runLeftAlone(ref, v.FinishedRun):
 		return LeftAlone
 	}
 	return NoProof

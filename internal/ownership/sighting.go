@@ -69,6 +69,9 @@ func (s *Snapshot) observeKey(ref label.Ref, before *Live, e Evidence) {
 	case wasKnown:
 		v.Was = was
 	}
+	if s.isOnlyStateValue(ref, now) { // so that the run left its state as it was proves nothing
+		v.FinishedRun = Period{}
+	}
 	w := write{Ref: ref, value: now, creates: isRecreated, isFirstView: !wasKnown, view: e}
 	if v.Author == StacksTool && !s.callsExplain(w) {
 		v.Author, v.Stack = UnknownAuthor, ""
