@@ -25,11 +25,11 @@ var mistakeNames = [mistakeKinds]string{"missed", "false alarm", "wrong expected
 
 // excusedPerThousand caps the excused mistakes of each kind, for each 1,000 histories.
 var excusedPerThousand = [mistakeKinds]int{
-	missed:        100,
-	falseAlarm:    200,
-	wrongExpected: 30,
-	wrongSince:    30,
-	late:          100,
+	missed:        40,
+	falseAlarm:    170,
+	wrongExpected: 15,
+	wrongSince:    20,
+	late:          30,
 }
 
 // unexplainedPerThousand caps the mistakes that no excuse explains, in histories that are not fully evidenced.
