@@ -25,14 +25,17 @@ const (
 func (j judge) guess(f Finding) Guess {
 	mismatch, differs := j.record.Mismatch(f.Ref)
 	isChange := differs && mismatch.Sighting != ownership.Found && f.Severity == Drift && f.Kind != Conflict
+	if !isChange {
+		return ""
+	}
 	underStaleLock := slices.ContainsFunc(j.record.Claims, func(claim *ownership.Claim) bool {
 		return j.conditions.runsOf(claim.Stack).HadStaleLock(mismatch.At)
 	})
 	lacksAgent := slices.ContainsFunc(j.record.Calls, func(c ownership.Call) bool { return !c.HasAgent && j.record.couldCause(c, f) })
 	switch {
-	case isChange && mismatch.Proof == ownership.ByAuthor && mismatch.InRun && lacksAgent:
+	case mismatch.Proof == ownership.ByAuthor && mismatch.InRun && lacksAgent:
 		return MadeByStranger
-	case !isChange, mismatch.Proof.IsCertain(), mismatch.Author == ownership.StacksTool:
+	case mismatch.Proof.IsCertain(), mismatch.Author == ownership.StacksTool:
 		return ""
 	case mismatch.Author == ownership.SomeProvider:
 		return MadeByProvider

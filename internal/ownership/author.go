@@ -102,15 +102,17 @@ func authorOf(calls []Call, endsDeleted bool, stacks map[string]Runs) (_ Author,
 // callerOf tells a provider's call from anyone else's: by its user agent, or else by the principals of
 // the stacks' earlier applies.
 func callerOf(c Call, stacks map[string]Runs) Author {
-	var appliers []string
-	for _, runs := range stacks {
-		appliers = append(appliers, runs.Appliers...)
-	}
 	switch {
 	case c.namesProvider():
 		return SomeProvider
 	case c.HasAgent:
 		return SomeoneElse
+	}
+	var appliers []string
+	for _, runs := range stacks {
+		appliers = append(appliers, runs.Appliers...)
+	}
+	switch {
 	case c.Actor.Principal == "", len(appliers) == 0:
 		return UnknownAuthor
 	case slices.Contains(appliers, c.Actor.Principal):
@@ -121,13 +123,17 @@ func callerOf(c Call, stacks map[string]Runs) Author {
 
 // NewAppliers returns the principals that the ledger shows to have applied a stack, and that its runs do not list yet.
 func (r *Ledger) NewAppliers(stack string, runs Runs) (principals []string) {
+	isInAgreement := r.isInAgreement()
 	for _, c := range r.Calls {
+		if !c.namesProvider() {
+			continue
+		}
 		ledToState := func(e Evidence) bool {
 			return e.File != nil && e.File.Stack == stack && !e.File.IsPlan() && e.followsCall(c)
 		}
 		isFirstKnown := len(runs.Appliers) == 0 && runs.mayHaveCalled(c.Time)
-		isBorneOut := c.namesProvider() && slices.ContainsFunc(r.Log, ledToState) && r.isInAgreement()
-		if c.namesProvider() && isFirstKnown || isBorneOut {
+		isBorneOut := isInAgreement && slices.ContainsFunc(r.Log, ledToState)
+		if isFirstKnown || isBorneOut {
 			principals = append(principals, c.Actor.Principal)
 		}
 	}

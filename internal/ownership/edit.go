@@ -103,13 +103,16 @@ func (s *Snapshot) editsAgainst(e Evidence) (edits []edit) {
 	for ref, t := range s.Timelines.all() {
 		for _, v := range t.Live {
 			hadEnded := !v.Until.IsZero() && v.Until.Before(began) || e.File.Written.IsZero() && !v.Until.IsZero()
+			if v.AsExpected || hadEnded {
+				continue
+			}
 			proof := s.proofOfEdit(ref, v)
 			// A run that finished with the resource in its state did not destroy it. That proves no edit by
 			// itself, as the run may have replaced it, but a later state that drops it agrees with the deletion.
 			if ref == Existence && proof == NoProof && v.Author != StacksTool && !v.FinishedRun.End.IsZero() {
 				proof = LeftAlone
 			}
-			if !v.AsExpected && !hadEnded && countsAgainst(e, v, proof) {
+			if countsAgainst(e, v, proof) {
 				edits = append(edits, edit{ref, v})
 			}
 		}

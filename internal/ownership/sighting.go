@@ -25,11 +25,8 @@ func (s *Snapshot) observe(e Evidence) {
 		return
 	}
 	s.observeKey(Existence, before, e)
-	for ref, t := range s.Timelines.all() {
-		if o.Deleted && ref != Existence {
-			t.endLive(e.date())
-			t.endWait()
-		}
+	if o.Deleted {
+		s.endKeys(e.date())
 	}
 	for field, labels := range o.mapsAfter(before) {
 		for _, key := range slices.DeleteFunc(s.keysOf(field, labels, before), o.Hidden.Match) {
@@ -37,6 +34,16 @@ func (s *Snapshot) observe(e Evidence) {
 		}
 	}
 	s.dropMootAdoptions(e.date())
+}
+
+// endKeys ends every key's live value, and its wait for the feed, as the resource is deleted.
+func (s *Snapshot) endKeys(at time.Time) {
+	for ref, t := range s.Timelines.all() {
+		if ref != Existence {
+			t.endLive(at)
+			t.endWait()
+		}
+	}
 }
 
 // keysOf returns the keys that an observation of one map may have changed.

@@ -35,18 +35,16 @@ func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.
 		switch {
 		case hasExpired:
 			a.Runs.List = append(a.Runs.List, st.partsOfStaleLock(run.Run)...)
+			continue
 		case run.Kind == ownership.ImpliedRun: // a lock that does not say when it began
 			run.Start = times.Earliest(run.Start, st.LastState.Time)
-			a.Runs.List = append(a.Runs.List, run.Run)
-		case run.Hold:
-			a.Runs.List = append(a.Runs.List, run.Run)
-		default:
+		case !run.Hold:
 			run.Finished = st.hasFinished(run)
 			if last := st.lastVersionIn(run.Run); last >= 0 {
 				run.StateWritten = st.Versions[last].Time
 			}
-			a.Runs.List = append(a.Runs.List, run.Run)
 		}
+		a.Runs.List = append(a.Runs.List, run.Run)
 	}
 	return a
 }
