@@ -11,6 +11,8 @@ GO_LDFLAGS = -X github.com/driftsentinel/drift-sentinel/internal/support/version
 export DRIFT_TOOLS
 export CGO_ENABLED = 0
 export CHECKPOINT_DISABLE = 1
+# A cache for each checkout. The linter's results hold absolute paths, and those of a removed checkout lose their nolint.
+export GOLANGCI_LINT_CACHE = $(DRIFT_TOOLS)/lint-cache$(CURDIR)
 
 .PHONY: build quick test lint bench dist tools
 
