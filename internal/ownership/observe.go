@@ -42,7 +42,7 @@ func (r *Ledger) Observe(o Observation, now time.Time) bool {
 		return described || filledGap
 	}
 	// The prior is kept even if it shows no change, in case a message from before it is still to come.
-	if hasDatedPrior && followsOn && showsChange && before.Time.Before(o.PriorTime) {
+	if hasDatedPrior && followsOn && before.Time.Before(o.PriorTime) {
 		r.insertObservation(r.indexAfter(o.PriorTime), Evidence{At: o.PriorTime, Arrived: now, Observed: &Observed{Maps: prior}})
 	}
 	r.insertObservation(r.indexAfter(e.At), e)
@@ -58,7 +58,10 @@ func (r *Ledger) addPriorOfSeen(e Evidence, prior map[label.Field]label.Labels) 
 		isSameView := logged.isBelieved() && logged.At.Equal(e.At) && logged.Observed.agreesWith(e.Observed)
 		return isSameView && logged.Observed.Since.IsZero()
 	})
-	if i < 0 || since.IsZero() || len(r.Calls) == 0 || !r.observedBefore(i).differsFrom(e.Observed) {
+	if i < 0 || since.IsZero() || len(r.Calls) == 0 {
+		return false
+	}
+	if before := r.observedBefore(i); !before.differsFrom(e.Observed) && before.has(prior) {
 		return false
 	}
 	r.Log[i].Observed.Since, r.Log[i].Observed.HasPrior = since, true

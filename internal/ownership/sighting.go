@@ -110,6 +110,11 @@ func (s *Snapshot) observeAgain(ref label.Ref, v LiveValue, e Evidence) {
 	if standing := t.standing(); standing != nil && standing.InRun == v.InRun {
 		standing.WaitedOut = times.Earliest(standing.WaitedOut, v.WaitedOut)
 	}
+	// A refresh can read a write that reached no state, before any view shows it.
+	isToolsWrite := v.Author == StacksTool && !v.AfterState && s.anyWriteRepairs(ref, v.Stack)
+	if t.isOnlyInState() && isToolsWrite {
+		s.expectWrite(write{Ref: ref, value: v.Slot, isFirstView: true, view: e})
+	}
 	switch {
 	case !t.isAheadOfFeed():
 	case s.isExpected(ref, v.Slot):

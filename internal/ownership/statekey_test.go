@@ -39,6 +39,7 @@ func TestWhatTheStateOfAnUnknownRunSays(t *testing.T) {
 		{"a new value", func(s *story) { s.locks(); s.changes(edited); s.finishes() }, edited},
 		{"a released key", func(s *story) { s.locks(); s.changes("team=core"); s.finishes() }, "team=core"},
 		{"an edit beside news", func(s *story) { s.sets(person, edited); s.locks(); s.changes("env=dev team=web"); s.finishes() }, "env=prod team=web"},
+		{"an edit of which only the entry has come", func(s *story) { s.calls(person); s.changes(edited); s.refreshes() }, applied},
 		{"an edit that it copies again", func(s *story) { s.sets(person, edited); s.refreshes(); s.refreshes() }, applied},
 		{"a new value after a copied edit", func(s *story) {
 			s.sets(person, edited)

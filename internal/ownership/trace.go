@@ -75,7 +75,7 @@ func (r *Ledger) traceObservations(runsOf func(stack string) Runs, isSystemKey f
 			t.before.Time = e.At
 		}
 	}
-	t.noteWritesSinceLastView()
+	changed = t.traceSinceLastView() || changed
 	r.unseenWrites = t.unseenWrites
 	return changed
 }
@@ -112,12 +112,24 @@ func (t *tracer) trace(e Evidence, later []Evidence) (changed bool) {
 	origin.InRun, origin.WaitedOut = origin.InRun || runsAreForgotten, o.WaitedOut
 	changed, o.Origin = wasRedated || !o.sameAs(origin), origin
 	t.noteUnseenWrites(e, g, calls)
-	for _, state := range t.states {
-		editedAt := t.lastEditBefore(state.fileDate(), e, calls)
-		changed = changed || !state.File.EditedAt.Equal(editedAt)
-		state.File.EditedAt = editedAt
+	return t.noteEditsBeforeStates(calls, o.Deleted, e.At) || changed
+}
+
+// traceSinceLastView takes in the calls that no view has followed, and reports whether that has changed
+// what they tell of a state.
+func (t *tracer) traceSinceLastView() (changed bool) {
+	var lastView time.Time
+	if t.before != nil {
+		lastView = t.before.Time
 	}
-	return changed
+	calls := slices.DeleteFunc(slices.Clone(t.ledger.Calls), func(c Call) bool { return c.Failed || !c.Time.After(lastView) })
+	t.noteStatelessCalls(calls)
+	someAreForgotten := lastView.Before(t.ledger.CallsKnownSince)
+	if someAreForgotten || len(t.states) == 0 {
+		return false
+	}
+	endsDeleted := len(calls) > 0 && calls[len(calls)-1].IsDelete
+	return t.noteEditsBeforeStates(calls, endsDeleted, t.states[len(t.states)-1].fileDate())
 }
 
 // callsOf returns the calls that led to a view. If a message of a change has none, its call may be stamped a moment after it.
@@ -199,18 +211,23 @@ func (e Evidence) likelyRunStart() time.Time {
 	return cmp.Or(e.File.RunStart, e.fileDate().Add(-unseenRun))
 }
 
-// lastEditBefore returns the time of the last call before a state, if only someone else's calls led to the view after it.
-func (t *tracer) lastEditBefore(written time.Time, view Evidence, calls []Call) (at time.Time) {
+// noteEditsBeforeStates gives each state since the last view, up to a time, the date of the last call before
+// it, if only someone else has made calls since that view. It reports whether a date has changed.
+func (t *tracer) noteEditsBeforeStates(calls []Call, endsDeleted bool, until time.Time) (changed bool) {
 	calls = t.callsAfterState(calls)
-	if author, _ := authorOf(calls, view.Observed.Deleted, t.stacks); author != SomeoneElse || written.After(view.At) {
-		return at
-	}
-	for _, c := range calls {
-		if !c.Time.After(written) {
-			at = c.Time
+	author, _ := authorOf(calls, endsDeleted, t.stacks)
+	for _, state := range t.states {
+		var editedAt time.Time
+		for _, c := range calls {
+			isBetween := Period{c.Time, until}.Covers(state.fileDate())
+			if author == SomeoneElse && isBetween {
+				editedAt = c.Time
+			}
 		}
+		changed = changed || !state.File.EditedAt.Equal(editedAt)
+		state.File.EditedAt = editedAt
 	}
-	return at
+	return changed
 }
 
 // gapBefore returns the time between a view and the one before it, if there is one.

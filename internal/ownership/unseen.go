@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"slices"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/support/times"
@@ -43,9 +42,8 @@ func (t *tracer) noteUnseenWrites(e Evidence, g gap, calls []Call) {
 	}
 	t.noteStatelessCalls(calls)
 
-	isOneChange := o.HasPrior || o.Source == FromFeed && t.before.isDeleted()
 	hasOwnCall := len(calls) > 0 && !calls[0].Time.After(g.End)
-	isExplained := o.Author == SomeoneElse && isOneChange && hasOwnCall
+	isExplained := o.Author == SomeoneElse && o.HasPrior && hasOwnCall
 	if isExplained || !t.before.differsFrom(o) {
 		return
 	}
@@ -57,12 +55,6 @@ func (t *tracer) noteUnseenWrites(e Evidence, g gap, calls []Call) {
 			t.unseenWrites = append(t.unseenWrites, unseenWrite{at: times.Earliest(run.End, e.date())})
 		}
 	}
-}
-
-// noteWritesSinceLastView notes the calls that no view has followed.
-func (t *tracer) noteWritesSinceLastView() {
-	isShown := func(c Call) bool { return t.before != nil && !c.Time.After(t.before.Time) }
-	t.noteStatelessCalls(slices.DeleteFunc(slices.Clone(t.ledger.Calls), isShown))
 }
 
 // noteStatelessCalls notes a provider's calls in runs that have left no state of them.

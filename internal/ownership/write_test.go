@@ -28,6 +28,32 @@ func TestWhatAWriteMovesWithoutAState(t *testing.T) {
 		{"a provider's in no run", func(s *story) { s.sets(terraform, edited) }, applied},
 		{"one whose entry is lost", func(s *story) { s.locks(); s.sets(nobody, edited); s.dies() }, applied},
 		{"one whose entry is late", func(s *story) { s.locks(); c := s.dated(terraform); s.sees(s.changes(edited)); s.dies(); s.hears(c) }, edited},
+		{"one that a refresh reads before any view", func(s *story) {
+			s.locks()
+			s.calls(terraform)
+			s.changes(edited)
+			s.dies()
+			s.starts("billing", ownership.RefreshRun)
+			s.writes(ownership.RefreshedState, edited)
+			s.unlocks()
+			s.locks()
+			s.calls(terraform)
+			withoutPrior := s.changes(edited + " tier=1")
+			withoutPrior.Prior = nil
+			s.sees(withoutPrior)
+		}, edited + " tier=1"},
+		{"one that only the prior of a later message shows", func(s *story) {
+			s.locks()
+			s.calls(terraform)
+			late := s.changes(edited)
+			s.finishes()
+			s.locks()
+			s.calls(terraform)
+			s.changes(applied)
+			s.sets(person, applied)
+			s.dies()
+			s.sees(late)
+		}, applied},
 		{"one whose operation fails", func(s *story) {
 			s.locks()
 			s.sets(ofOperation(terraform, false), edited)
@@ -42,4 +68,17 @@ func TestAWriteMovesOnlyItsOwnStacksClaim(t *testing.T) {
 	s.locks()
 	s.sets(terraform, edited)
 	expectClaims(t, &s.Ledger, "billing a: "+edited, "web a: env=prod")
+}
+
+func TestAFirstViewAfterADeletionMayHideAWrite(t *testing.T) {
+	s := newStory(t)
+	s.sets(person, gone)
+	s.calls(person)
+	s.changes(applied)
+	s.locks()
+	s.changes(gone)
+	s.sees(s.changes(edited))
+	if _, possible := s.UnseenWrites(s.now); possible.IsZero() {
+		t.Error("the view is put down to the person, although the run's entries may still come")
+	}
 }

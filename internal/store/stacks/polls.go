@@ -76,7 +76,7 @@ func (ps *Polls) Activity(ctx context.Context, st *Stack, since time.Time, p *po
 	}
 	if last.answered == nil {
 		activity := st.Activity(p, token, ps.store.clock.Now())
-		activity.SeesLocks = false
+		activity.SeesLocks, activity.Runs.AreUnseen = false, true
 		return activity, nil
 	}
 	return last.answered.Activity(p, token, ps.store.clock.Now()), nil

@@ -50,6 +50,7 @@ type mistake struct {
 func (w *world) noteMistake(m mistake, format string, args ...any) {
 	m.text = fmt.Sprintf(format, args...)
 	w.log("MISTAKE %s", m.text)
+	w.logStore()
 	w.mistakes = append(w.mistakes, m)
 }
 

@@ -217,7 +217,8 @@ func (w *world) applyTo(r *resource) {
 	// Code that adopts a drifted value needs a plan, and is left to the engine's own tests.
 	adoptsEdit := slices.ContainsFunc(r.stints(key), func(s stint) bool { return s.call.byHand() && s.value == value })
 	// So is code that goes back to what the state has, after a lost write: that changes neither cloud nor state.
-	adoptsState := r.owned != nil && r.owned.at(key) == value
+	isCreated := r.owned == nil && r.cloud == nil
+	adoptsState := !isCreated && r.owned.at(key) == value
 	changesCode := w.run.kind != repair && !adoptsEdit && !adoptsState && r.code.at(key) != value
 	if changesCode {
 		r.code = r.code.with(key, value)

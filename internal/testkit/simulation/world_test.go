@@ -139,13 +139,20 @@ func (w *world) log(format string, args ...any) {
 
 func (w *world) fail(format string, args ...any) {
 	w.log("FAIL "+format, args...)
+	w.logStore()
+	w.err = cmp.Or(w.err, fmt.Errorf(format, args...))
+}
+
+func (w *world) logStore() {
+	if w.logf == nil {
+		return
+	}
 	for _, kind := range []store.Kind{"records", "stacks", "outbox", "channels"} {
 		docs, _ := w.store.Find(context.Background(), store.Query{Kind: kind, Limit: 10})
 		for _, doc := range docs {
 			w.log("%s, due %s: %s", kind, doc.Due.Format(time.TimeOnly), doc.Body)
 		}
 	}
-	w.err = cmp.Or(w.err, fmt.Errorf(format, args...))
 }
 
 func (w *world) schedule(at time.Time, r role, do func()) {
