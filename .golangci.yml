@@ -25,6 +25,8 @@ linters:
         pure:
           files: ["**/internal/{label,ownership,engine,alert}/**", "!**/internal/engine/remedy/**", "!$test"]
           # Each entry is a prefix: "net" covers net/http, and "log" covers log/slog.
+          list-mode: lax
+          allow: [net/url]
           deny:
             - { pkg: os, desc: pure code takes values in and returns values }
             - { pkg: io, desc: pure code takes values in and returns values }

@@ -41,7 +41,7 @@ func Open(ctx context.Context, c Config) (*App, error) {
 		Endpoints: clients, Getenv: c.Getenv, IsServer: c.IsServer, OnNotice: c.OnNotice, OnSkip: c.OnSkip, OnProgress: c.OnProgress, Clock: clock.Wall{}, Log: c.Log,
 	}
 	if _, ok := clients.storageOptions(); ok {
-		o.Bucket = lazyBucket{clients}
+		o.Bucket = clients.Objects()
 	}
 	if _, ok := clients.grpcOptions(AssetEndpoint); ok {
 		o.Inventory = clients

@@ -181,6 +181,9 @@ func (c *Clients) storageOptions() ([]option.ClientOption, bool) {
 	return nil, c.config.reachesGoogle()
 }
 
+// Objects returns Cloud Storage, which is connected to when it is first used.
+func (c *Clients) Objects() statefile.Objects { return lazyBucket{c} }
+
 // lazyBucket implements statefile.Objects.
 type lazyBucket struct{ clients *Clients }
 

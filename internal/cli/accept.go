@@ -78,15 +78,10 @@ With matchers, accept every open or muted finding that they select, after showin
 }
 
 func (r *acceptRun) run(cmd *cobra.Command, args []string) error {
-	selectsNothing := len(args) == 0 && r.match.String() == ""
-	if selectsNothing && !r.list {
-		return usage(cmd, `name a resource by its full name, its address or its short name, or give a matcher such as --stack`)
-	}
-	twoResources := len(args) > 0 && len(r.match.Resource) > 0
-	twoKeys := len(args) > 1 && len(r.match.Key) > 0
-	switch {
-	case twoResources, twoKeys:
-		return usage(cmd, "give a resource or key as an operand or as a matcher, not both")
+	listsAll := r.list && len(args) == 0
+	switch err := checkSelection(cmd, r.match, args); {
+	case err != nil && !listsAll:
+		return err
 	case r.list:
 		return r.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error { return r.listAcceptances(ctx, a, args) })
 	case r.lift:

@@ -8,18 +8,12 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
-	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 // chosenAcceptances returns the acceptances that the operands and the matchers select.
 func (r *acceptRun) chosenAcceptances(ctx context.Context, a *app.App, args []string) ([]query.ShownAcceptance, error) {
-	if len(args) > 0 {
-		r.match.Resource = append(r.match.Resource, label.Pattern(args[0]))
-	}
-	if len(args) > 1 {
-		r.match.Key = append(r.match.Key, label.Pattern(args[1]))
-	}
+	addOperands(r.match, args)
 	if err := r.resolveNames(ctx, a, r.match); err != nil {
 		return nil, err
 	}

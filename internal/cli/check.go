@@ -29,12 +29,15 @@ const failOnDrift, failOnUnmatched = "drift", "unmatched"
 type checkRun struct {
 	*cli
 	from, baselines, assets, scopes []string
-	stack, code                     string
-	all                             bool
+	stack                           string
+	code                            *codeFlags
+	all, applied                    bool
 	format, failOn                  *string
 
 	policy *policy.Policy
 	check  *check.Check
+	// hasFailed means that a state or a root could not be read, and the others were judged.
+	hasFailed bool
 }
 
 func (c *cli) check() *cobra.Command {
@@ -51,6 +54,7 @@ With plans and no assets, judge what they would create or leave against the poli
 Exit status: 0 all is well, 1 error, 2 drift or a violation.`,
 		Example: `  drift-sentinel check --from terraform.tfstate --assets assets.json
   terraform state pull | drift-sentinel check --from - --code . --scope projects/example
+  drift-sentinel check --from gs://example-states --repo . --applied --scope organizations/123456
   drift-sentinel check --baseline plan.json --assets assets.json
   drift-sentinel check --from plan.json --assets assets.json --format markdown
   drift-sentinel check --from plan.json --config policy.yaml`,
@@ -58,13 +62,14 @@ Exit status: 0 all is well, 1 error, 2 drift or a violation.`,
 		RunE: r.run,
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&r.from, "from", nil, "a state, a plan or a directory of states (`FILE`; repeats)")
+	flags.StringArrayVar(&r.from, "from", nil, "a state, a plan, a directory of states or gs://BUCKET/PREFIX (`FILE`; repeats)")
 	flags.StringArrayVar(&r.baselines, "baseline", nil, "a `PLAN` of code that is already applied, so that all it would change is drift (repeats)")
 	flags.StringArrayVar(&r.assets, "assets", nil, "a `FILE` of assets (repeats)")
 	flags.StringArrayVar(&r.scopes, "scope", nil, "read the assets of projects/…, folders/… or organizations/… from Cloud Asset (`SCOPE`; repeats)")
 	flags.StringVar(&r.stack, "stack", "", "the `NAME` of the stack that all the files are of, for the policy and the output")
-	flags.StringVar(&r.code, "code", "", "read ignore_changes from the configuration in `DIR`")
-	flags.BoolVar(&r.all, "all", false, "also show what a plan has proposed and nobody has applied")
+	r.code = addCodeFlags(cmd)
+	flags.BoolVar(&r.applied, "applied", false, "the code is what was last applied, so all that it would change is drift")
+	flags.BoolVar(&r.all, "all", false, "also show what a plan or the code has proposed and nobody has applied")
 	r.failOn = addChoice(cmd, "fail-on", failOnDrift, `what gives exit status 2; "unmatched" adds a claimed resource that was not found, or nothing judged`, failOnDrift, failOnUnmatched)
 	r.format = addFormat(cmd, asMarkdown, asHTML)
 	return cmd
@@ -74,7 +79,10 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if len(r.from)+len(r.baselines) == 0 {
 		return usage(cmd, needsBothSides)
 	}
-	if err := oneStdin(slices.Concat(r.from, r.baselines, r.assets)...); err != nil {
+	if r.applied && r.code.root == "" && r.code.repo == "" {
+		return usage(cmd, "--applied is said of code; give --repo or --code")
+	}
+	if err := cmp.Or(r.code.check(cmd), oneStdin(slices.Concat(r.from, r.baselines, r.assets)...)); err != nil {
 		return err
 	}
 	now := time.Now().UTC()

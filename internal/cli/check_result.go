@@ -28,6 +28,9 @@ func (r *checkRun) show(result *check.Result) (err error) {
 		r.warnf("map %s of %s is not judged on %s: it reads as empty, and nothing confirms its path", m.Map, m.Type, plural.Of(m.Resources, "resource"))
 	}
 	r.warnCoverage("", result.Unmatched, result.Renames)
+	if r.hasFailed {
+		return cmp.Or[error](err, failed)
+	}
 	incomplete := len(result.Unmatched) > 0 || result.Compared == 0
 	if incomplete && *r.failOn == failOnUnmatched {
 		return cmp.Or[error](err, drifted)

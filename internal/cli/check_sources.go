@@ -10,6 +10,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/codebase"
 )
 
 type checked struct {
@@ -17,15 +18,26 @@ type checked struct {
 	doc      *iac.Document
 	found    bool // in a directory, where each state is a stack of its own
 	baseline bool
+	// workspace is what its place tells of that, and inBucket means that its name is a watched bucket's.
+	workspace string
+	inBucket  bool
 }
 
 func (r *checkRun) readSources(ctx context.Context) error {
-	ignores, err := r.readCode(ctx, r.code)
+	checkout, err := r.openCode(ctx, r.code)
 	if err != nil {
 		return err
 	}
 	var files []checked
 	for _, root := range r.from {
+		if inBucket(root) {
+			states, err := r.readBucket(ctx, root)
+			if err != nil {
+				return fmt.Errorf("%s: %w", root, err)
+			}
+			files = append(files, states...)
+			continue
+		}
 		paths, before := []string{root}, len(files)
 		if isDir(root) {
 			paths, err = findStates(root)
@@ -43,7 +55,7 @@ func (r *checkRun) readSources(ctx context.Context) error {
 			} else if err != nil {
 				return err
 			}
-			files = append(files, checked{stack: stackName(root, path, doc), doc: doc, found: path != root})
+			files = append(files, checked{stack: stackName(root, path, doc), doc: doc, found: path != root, workspace: localWorkspace(path)})
 			r.warnEncrypted(displayName(path), doc.Encrypted())
 		}
 		if len(files) == before {
@@ -74,9 +86,54 @@ func (r *checkRun) readSources(ctx context.Context) error {
 		if f.baseline {
 			add = r.check.AddBaseline
 		}
-		add(cmp.Or(r.policy.Unalias(r.stack), f.stack), f.doc, ignores)
+		add(r.nameOf(*f), f.doc)
+	}
+	if r.code.repo != "" {
+		r.addRepo(ctx, checkout, files)
+		return nil
+	}
+	root := r.newRootReader(checkout, r.code)
+	for _, f := range slices.Backward(files) { // so that a stack's first file has the last word
+		code, err := root.codeFor(ctx, f.workspace)
+		if err != nil {
+			return err
+		} else if code != nil {
+			r.check.AddCode(r.nameOf(f), code, r.applied)
+		}
 	}
 	return nil
+}
+
+func (r *checkRun) nameOf(f checked) string { return cmp.Or(r.policy.Unalias(r.stack), f.stack) }
+
+func (r *checkRun) addRepo(ctx context.Context, checkout *codebase.Codebase, files []checked) {
+	var known []iac.Stack
+	for _, f := range files {
+		st := iac.Stack{Name: r.nameOf(f), HasState: true}
+		if f.inBucket {
+			st.Workspace = f.workspace
+		}
+		if f.doc.Tool != ownership.Pulumi {
+			known = append(known, st)
+		}
+	}
+	all, _ := r.readRepo(ctx, checkout, known, r.policy)
+	hasCode := map[string]bool{}
+	for _, read := range all {
+		if read.err != nil {
+			r.printError(fmt.Errorf("%s: %w", read.dir, read.err))
+			r.hasFailed = true
+			continue
+		}
+		r.check.AddCode(read.stack, read.Code, r.applied)
+		hasCode[read.stack] = true
+	}
+	for _, st := range known {
+		if !hasCode[st.Name] {
+			r.warnf("stack %s is judged by its state alone, since no root in %s backs it", r.policy.Alias(st.Name), r.code.repo)
+			hasCode[st.Name] = true
+		}
+	}
 }
 
 func btoi(b bool) int {

@@ -225,10 +225,10 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *h
 	}
 	codeErr := part.NoCode
 	if codeErr == nil && part.Tool != ownership.Pulumi {
-		request.Ignores, codeErr = c.readModule(part.Dir)
+		request.Code, codeErr = c.codeThatRan(ctx, part, request)
 	}
 	if codeErr != nil && !wasEmptied {
-		c.warnf("ignore_changes stays as it was last read: %v", codeErr)
+		c.warnf("the code stays as it was last read: %v", codeErr)
 	}
 	request.Source = string(part.Tool)
 	if request.Applied {
@@ -246,4 +246,20 @@ func (c *cli) syncResult(ctx context.Context, a *app.App, part apply.Part, st *h
 			`drift that it copied may now be expected, so plan the revision that was last applied and give that to "sync --baseline"`, synced.Stack)
 	}
 	return nil
+}
+
+// codeThatRan reads a command's code. Its labels count only after a full apply of a root in the checkout:
+// any other command may be a branch's, and Terragrunt runs a copy.
+func (c *cli) codeThatRan(ctx context.Context, part apply.Part, request stacksync.Request) (*iac.Code, error) {
+	flags := &codeFlags{root: part.Dir, varFiles: part.VarFiles}
+	checkout, err := c.openCode(ctx, flags)
+	if err != nil {
+		return nil, err
+	}
+	checkout.Dir = checkout.Checkout.Top // so that its lines are those that --repo gives
+	code, err := c.newRootReader(checkout, flags).codeFor(ctx, request.Workspace)
+	if err == nil && (!request.Applied || part.IsTerragrunts()) {
+		code = &iac.Code{Ignores: code.Ignores}
+	}
+	return code, err
 }

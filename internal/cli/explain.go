@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/wire"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/service/records"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
@@ -81,6 +82,9 @@ func (c *cli) printExplanation(e *query.Explanation) {
 		}
 		t.add(keyName(k.View), string(k.Owner), expected, actual, source, verdict)
 		t.add(fmt.Sprintf("    %s: %s", k.Reason, k.Why))
+		if k.Code != nil && hasSource {
+			t.add("    code: " + wire.Place(*k.Code))
+		}
 		if len(k.RoutedTo) > 0 {
 			t.add("    routed to " + strings.Join(k.RoutedTo, ", "))
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,11 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/cli/apply"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/tfcode"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/input"
 )
 
@@ -45,29 +42,6 @@ func (c *cli) readDocument(path string) (doc *iac.Document, err error) {
 		return err
 	})
 	return doc, err
-}
-
-// readCode returns nil if no directory is named.
-func (c *cli) readCode(ctx context.Context, dir string) (ownership.Ignores, error) {
-	if dir == "" {
-		return nil, nil
-	}
-	module, err := apply.ModuleDir(ctx, dir)
-	if err != nil {
-		return nil, fmt.Errorf("--code %s: %w", dir, err)
-	}
-	return c.readModule(module)
-}
-
-func (c *cli) readModule(dir string) (ownership.Ignores, error) {
-	ignores, problems, err := tfcode.Read(dir)
-	for _, problem := range problems {
-		c.warnf("%s", problem)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--code %s: %w", dir, err)
-	}
-	return ignores, nil
 }
 
 func oneStdin(paths ...string) error {

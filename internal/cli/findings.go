@@ -43,6 +43,9 @@ func findingRows(findings stream.Each[wire.View], add func(row []string)) error 
 		}
 		expected, actual := values(f)
 		add([]string{"  " + string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), statusText(f)})
+		if f.Code != nil {
+			add([]string{"    code: " + wire.Place(*f.Code)})
+		}
 		previous = &f
 		return nil
 	})

@@ -106,7 +106,17 @@ func resourceCell(f wire.View) string {
 	if f.Address == "" || f.Address == f.Resource {
 		return code(f.Resource)
 	}
-	return code(f.Address) + "<br>" + code(f.Resource)
+	return code(f.Address) + "<br>" + code(f.Resource) + placeCell(f.Code)
+}
+
+func placeCell(place *engine.CodePlace) string {
+	switch {
+	case place == nil:
+		return ""
+	case place.URL == "":
+		return "<br>" + code(place.String()) + wire.Sharing(*place)
+	}
+	return "<br>[" + code(place.String()) + "](<" + place.URL + ">)" + wire.Sharing(*place)
 }
 
 func nextApplyCell(f wire.View) string {

@@ -33,6 +33,28 @@ func addMatchers(cmd *cobra.Command) *policy.Matcher {
 	return m
 }
 
+// checkSelection checks "RESOURCE [KEY] | MATCHERS".
+func checkSelection(cmd *cobra.Command, m *policy.Matcher, args []string) error {
+	twoResources, twoKeys := len(args) > 0 && len(m.Resource) > 0, len(args) > 1 && len(m.Key) > 0
+	switch {
+	case len(args) == 0 && m.String() == "":
+		return usage(cmd, `name a resource by its full name, its address or its short name, or give a matcher such as --stack`)
+	case twoResources, twoKeys:
+		return usage(cmd, "give a resource or key as an operand or as a matcher, not both")
+	}
+	return nil
+}
+
+// addOperands adds "RESOURCE [KEY]" to a matcher.
+func addOperands(m *policy.Matcher, args []string) {
+	if len(args) > 0 {
+		m.Resource = append(m.Resource, label.Pattern(args[0]))
+	}
+	if len(args) > 1 {
+		m.Key = append(m.Key, label.Pattern(args[1]))
+	}
+}
+
 // resolveNames checks a matcher, lets it name a resource as explain does, and returns
 // query.ErrNoStack for a stack that is not known.
 func (c *cli) resolveNames(ctx context.Context, a *app.App, m *policy.Matcher) error {

@@ -185,7 +185,7 @@ func (c *cli) stacks() *cobra.Command {
 			if *format == asJSON {
 				return c.printJSON(map[string][]estate.Stack{"stacks": append([]estate.Stack{}, stacks...)})
 			}
-			t := table{{"STACK", "RESOURCES", "UNMATCHED", "SYNCED", "NOTE"}}
+			t := table{{"STACK", "RESOURCES", "UNMATCHED", "SYNCED", "CODE READ", "NOTE"}}
 			for _, st := range stacks {
 				synced := "never"
 				if !st.Synced.IsZero() {
@@ -194,11 +194,25 @@ func (c *cli) stacks() *cobra.Command {
 				if st.Locked {
 					st.Cause = cmp.Or(st.Cause, "locked or held")
 				}
-				t.add(st.Name, strconv.Itoa(st.Resources), strconv.Itoa(st.UnmatchedCount), synced, st.Cause)
+				t.add(st.Name, strconv.Itoa(st.Resources), strconv.Itoa(st.UnmatchedCount), synced, describeCode(st.Code), st.Cause)
 			}
 			c.printTable(t)
 			return nil
 		})
 	}
 	return cmd
+}
+
+func describeCode(code *estate.Code) string {
+	if code == nil {
+		return "never"
+	}
+	text := code.Read.Format(time.RFC3339)
+	if code.Commit != "" {
+		text += fmt.Sprintf(" at %.7s", code.Commit)
+	}
+	if code.Stale {
+		text += ", stale"
+	}
+	return text
 }

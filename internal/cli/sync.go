@@ -18,26 +18,32 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/codebase"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
 // syncRun is one sync command.
 type syncRun struct {
 	*cli
-	app            *app.App
-	request        stacksync.Request
-	code, baseline string
-	dryRun         bool
-	format         *string
+	app      *app.App
+	request  stacksync.Request
+	baseline string
+	code     *codeFlags
+	dryRun   bool
+	format   *string
 
-	result  syncResult
-	notices noticeList
-	named   map[string]string // the file that each derived stack name was given to
+	checkout *codebase.Codebase // nil without --code or --repo
+	root     *rootReader
+	result   syncResult
+	notices  noticeList
+	named    map[string]string // the file that each derived stack name was given to
 }
 
 type syncResult struct {
 	Synced []*stacksync.Report `json:"synced"`
 	Failed []syncFailure       `json:"failed"`
+	// Unmatched lists the roots of a repository that back no stack.
+	Unmatched []codebase.Unmatched `json:"unmatched_roots,omitempty"`
 	// Notices is what a dry run would have announced.
 	Notices []wire.Notice `json:"notices,omitempty"`
 }
@@ -50,7 +56,7 @@ type syncFailure struct {
 func (c *cli) sync() *cobra.Command {
 	r := &syncRun{cli: c, named: map[string]string{}, result: syncResult{Synced: []*stacksync.Report{}, Failed: []syncFailure{}}}
 	cmd := &cobra.Command{
-		Use:   "sync [--stack NAME] [--applied] [--code DIR] [--baseline PLAN] FILE|DIR|URL...",
+		Use:   "sync [--stack NAME] [--applied] [--code DIR | --repo DIR] [--baseline PLAN] FILE|DIR|URL...",
 		Short: "Learn who owns each key, from states, plans and code",
 		Long: `Learn who owns each key from Terraform, OpenTofu or Pulumi states and plans. Formats are
 recognised by content, and "-" is standard input. A directory or a bucket prefix is searched for
@@ -62,22 +68,26 @@ with PULUMI_ACCESS_TOKEN. After one sync of a hosted service, ticks poll it and 
 Without --stack, a state is named after its file, its place in the directory or bucket, or its
 Pulumi project and stack.
 
-A first state may already hold drift. To open it, give a plan of the code as it was last applied
-with --baseline: all that this plan would change is drift.`,
+--repo reads every root module of a checkout, with no "init", and matches it to stacks by its backend
+or by the policy. Run it on the default branch after each merge. --code reads one root, for one stack.
+
+A first state may already hold drift. To open it, read the code as it was last applied with
+--repo and --applied, or give a plan of that code with --baseline: all that it would change is drift.`,
 		Example: `  terraform state pull | drift-sentinel sync --stack billing --code . -
   terraform show -json tfplan | drift-sentinel sync --stack billing -
   terraform show -json tfplan | drift-sentinel sync --stack billing --baseline -
   drift-sentinel sync --dry-run ./environments
   drift-sentinel sync gs://example-states/prod
+  drift-sentinel sync --repo . --applied
   drift-sentinel sync hcp://example-org`,
 		RunE: r.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&r.request.Stack, "stack", "", "the stack's `NAME`")
-	flags.BoolVar(&r.request.Applied, "applied", false, "the state is that of a full, successful apply, so it is what the code says")
-	flags.StringVar(&r.code, "code", "", "read ignore_changes from the configuration in `DIR`, and remember it")
+	flags.BoolVar(&r.request.Applied, "applied", false, "the state is that of a full, successful apply; with only code, this revision is what was last applied")
+	r.code = addCodeFlags(cmd)
 	flags.StringVar(&r.baseline, "baseline", "", "a `PLAN` of code that is already applied, so that all it would change is drift")
-	flags.BoolVar(&r.request.Force, "force", false, "accept an older serial, another lineage, or a second name for one state")
+	flags.BoolVar(&r.request.Force, "force", false, "accept an older serial or commit, another lineage, or a second name for one state")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "show what would change, and change nothing")
 	r.format = addFormat(cmd)
 	return cmd
@@ -92,15 +102,24 @@ func isSourceURL(source string) bool {
 
 func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 	hasFiles := len(sources) > 0 || r.baseline != ""
-	hasCode := r.code != "" && r.request.Stack != ""
-	if !hasFiles && !hasCode {
-		return usage(cmd, "name a state, a plan, a directory or a URL such as gs://BUCKET/PREFIX, or give both --stack and --code")
+	hasCode := r.code.repo != "" || r.code.root != "" && r.request.Stack != ""
+	switch {
+	case !hasFiles && !hasCode:
+		return usage(cmd, "name a state, a plan, a directory or a URL such as gs://BUCKET/PREFIX, or give --repo, or both --stack and --code")
+	case r.code.repo != "" && r.request.Stack != "":
+		return usage(cmd, "--repo finds its stacks by itself; for one stack, give its root module with --code")
+	case r.code.repo != "" && r.request.Applied && hasFiles:
+		return usage(cmd, "--applied would be said of the states too; sync them first, and then run --repo with --applied")
 	}
-	if err := oneStdin(append(sources, r.baseline)...); err != nil {
+	if err := cmp.Or(r.code.check(cmd), oneStdin(append(sources, r.baseline)...)); err != nil {
 		return err
 	}
-	r.request.Ignores, err = r.readCode(cmd.Context(), r.code)
+	r.checkout, err = r.openCode(cmd.Context(), r.code)
 	if err != nil {
+		return err
+	}
+	r.root = r.newRootReader(r.checkout, r.code)
+	if _, err := r.root.codeFor(cmd.Context(), ""); err != nil { // before anything is stored
 		return err
 	}
 	s := setup{cloud: slices.ContainsFunc(sources, inBucket), dryRun: r.dryRun}
@@ -109,10 +128,10 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 	}
 	return r.with(cmd, s, func(ctx context.Context, a *app.App) error {
 		r.app = a
-		if !hasFiles {
-			r.request.Source = r.code
-			report, err := a.Sync.Sync(ctx, r.request)
-			r.record(r.code, report, err)
+		if !hasFiles && r.code.root != "" {
+			r.request.Source = r.code.root
+			report, err := r.sync(ctx, r.request)
+			r.record(r.code.root, report, err)
 		}
 		for _, source := range sources {
 			switch {
@@ -127,6 +146,9 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 		}
 		if r.baseline != "" {
 			r.syncBaseline(ctx)
+		}
+		if r.code.repo != "" {
+			r.syncRepo(ctx)
 		}
 		return r.finish()
 	})
@@ -164,7 +186,12 @@ func (r *syncRun) source(ctx context.Context, url string) {
 	}
 	first := len(r.result.Synced)
 	for i, at := range found {
-		report, err := r.app.Sync.SyncLocation(ctx, r.request, at)
+		var report *stacksync.Report
+		request := r.request
+		request.Code, err = r.root.codeFor(ctx, at.Workspace())
+		if err == nil {
+			report, err = r.app.Sync.SyncLocation(ctx, request, at)
+		}
 		r.record(at.URL(), report, err)
 		if ctx.Err() != nil {
 			return
@@ -175,7 +202,7 @@ func (r *syncRun) source(ctx context.Context, url string) {
 }
 
 func (r *syncRun) checkCount(states int) error {
-	needsOneState := r.request.Stack != "" || r.code != ""
+	needsOneState := r.request.Stack != "" || r.code.root != ""
 	switch {
 	case states == 0:
 		return errors.New("no state was found there; name a file, or a place that holds .tfstate files or Pulumi stacks")
@@ -207,7 +234,7 @@ func (r *syncRun) directory(ctx context.Context, dir string) {
 			continue
 		}
 		states++
-		if r.request.Stack != "" || r.code != "" {
+		if r.request.Stack != "" || r.code.root != "" {
 			held = append(held, candidate{path, doc, err}) // until it is known to be the only one
 			continue
 		}
@@ -245,7 +272,7 @@ func (r *syncRun) file(ctx context.Context, root, path string, doc *iac.Document
 		}
 		r.named[request.Stack] = path
 	}
-	report, err := r.app.Sync.Sync(ctx, request)
+	report, err := r.sync(ctx, request)
 	r.record(request.Source, report, err)
 }
 
@@ -274,7 +301,7 @@ func (c *cli) warnSync(report *stacksync.Report) {
 		}
 		c.warnf("%s: %s is skipped, and so not watched: %s", report.Stack, skipped.Resource, skipped.Cause)
 	}
-	if report.Stateless {
+	if report.Stateless && report.Kind != "code" {
 		c.warnf("%s: this stack has a plan and no state; sync its state, or if the name is wrong, run: drift-sentinel forget --stack %s",
 			report.Stack, shellescape.Quote(report.Stack))
 	}
@@ -288,9 +315,17 @@ func describeSync(r *stacksync.Report, dryRun bool) string {
 	if r.MovedTo != "" {
 		return fmt.Sprintf("%s: moved to %s, so the state that is left is not watched (%s)", r.Stack, r.MovedTo, r.Source)
 	}
-	parts := []string{plural.Of(r.Watched, "resource") + " watched"}
-	if r.Kind == "code" {
-		parts = []string{"ignore_changes read"}
+	if r.Outdated {
+		return fmt.Sprintf("%s: left as it is, since the code of a later commit has been read; --force goes back (code from %s)", r.Stack, r.Source)
+	}
+	var parts []string
+	if r.Kind != "code" {
+		parts = append(parts, plural.Of(r.Watched, "resource")+" watched")
+	} else if r.Stateless {
+		parts = append(parts, "no state yet")
+	}
+	if r.Code != nil {
+		parts = append(parts, describeKeys(*r.Code))
 	}
 	verb := " changed"
 	if dryRun {

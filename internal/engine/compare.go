@@ -27,6 +27,7 @@ func Compare(r *Record, c Conditions) []Verdict {
 		if v.Kind != "" && slices.ContainsFunc(r.Accepted, accepts) {
 			verdicts[i] = v.fine(Accepted)
 		}
+		verdicts[i].Code = j.placeInCode(v)
 	}
 	return verdicts
 }
@@ -168,7 +169,7 @@ func (j judge) key(v Verdict, claimed []claimedMap, whyUnknown Reason) Verdict {
 		case k.Opaque:
 			opaque = k.Owner
 		}
-		if k.Proposal != nil {
+		if proposal, _ := k.Proposed(); proposal != nil {
 			proposers = append(proposers, m)
 		}
 	}
@@ -232,13 +233,14 @@ func (j judge) conflict(v Verdict, owners []claimedMap) Verdict {
 	return v
 }
 
-// proposed judges a key that a plan would change. Both its old value and its new one are accepted.
+// proposed judges a key that a plan or the code would change. Both its old value and its new one are accepted.
 func (j judge) proposed(v Verdict, owners []claimedMap, by claimedMap) Verdict {
 	k := by.Key(v.Key)
-	p, unchanged := k.Proposal, v.Actual == v.Expected
+	p, basis := k.Proposed()
+	unchanged := v.Actual == v.Expected
 	if len(owners) == 0 {
 		unchanged = slices.Contains(p.Beside, v.Actual)
-		v.Expected, v.Owner, v.Basis = p.Want, p.Owner, ownership.OnPlan
+		v.Expected, v.Owner, v.Basis = p.Want, p.Owner, basis
 	}
 	next := WillSet
 	if !p.Want.Present {
@@ -249,7 +251,7 @@ func (j judge) proposed(v Verdict, owners []claimedMap, by claimedMap) Verdict {
 		return v.fine(AsPlanned)
 	case unchanged:
 		v = j.from(v, by.claim)
-		v.Expected, v.Basis = p.Want, ownership.OnPlan
+		v.Expected, v.Basis = p.Want, basis
 		return v.wrong(Unapplied, Drift, next)
 	}
 	v.Absorbed = k.Expected.Present && k.State == v.Actual

@@ -41,6 +41,7 @@ type Activity struct {
 	// for a state that is known to be newer than the records.
 	LockedUntil, UnreadUntil time.Time
 	Runs                     ownership.Runs
+	Links                    CodeLinks
 }
 
 func (c Conditions) runsOf(stack string) ownership.Runs { return c.Stacks[stack].Runs }

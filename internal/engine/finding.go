@@ -87,6 +87,7 @@ type Verdict struct {
 	Tool      ownership.Tool `json:"tool"`
 	Workspace string         `json:"workspace,omitzero"`
 	Rivals    []Rival        `json:"rivals,omitempty"` // the claims in a conflict
+	Code      *CodePlace     `json:"code,omitzero"`
 	// Others lists the further stacks to which something is wrong, and which the policy does not ignore.
 	Others []Concern `json:"others,omitempty"`
 	// Lowered means that it would need action, had a rule not made it info.
@@ -112,6 +113,7 @@ func (v Verdict) PerStack() []Verdict {
 	all := []Verdict{v}
 	for _, c := range v.Others {
 		v.Stack, v.Address, v.Tool, v.Workspace, v.Severity = c.Stack, c.Address, c.Tool, c.Workspace, c.Severity
+		v.Code = nil
 		all = append(all, v)
 	}
 	return all

@@ -22,7 +22,7 @@ func concerned(key string, claimed []claimedMap) (claims []*ownership.Claim) {
 			continue
 		}
 		all = append(all, m.claim)
-		if k.Expected.Present || k.Proposal != nil {
+		if proposal, _ := k.Proposed(); k.Expected.Present || proposal != nil {
 			claims = append(claims, m.claim)
 		}
 	}

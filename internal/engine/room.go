@@ -14,7 +14,11 @@ const StoredRoom = 200 << 10
 // size estimates the bytes of the finding that a verdict gives.
 func (v Verdict) size() int {
 	const namesAndTimes = 400
-	return namesAndTimes + len(v.Key) + len(v.Expected.Value) + len(v.Actual.Value) + len(v.Stack) + len(v.Address)
+	var place int
+	if v.Code != nil {
+		place = len(v.Code.File) + len(v.Code.URL)
+	}
+	return namesAndTimes + place + len(v.Key) + len(v.Expected.Value) + len(v.Actual.Value) + len(v.Stack) + len(v.Address)
 }
 
 // importance is highest for the findings that are left out last.

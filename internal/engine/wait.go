@@ -77,7 +77,7 @@ func (j judge) waitForTime(f Finding, mismatch ownership.Mismatch) waiting {
 	if write, _ := r.UnseenWrites(mismatch.At); f.Kind != Deleted {
 		w.add(DuringApply, write.Add(ownership.InventoryLag))
 	}
-	if mismatch.Proof == ownership.ByAuthor {
+	if mismatch.Proof == ownership.ByAuthor || mismatch.OnlyInState {
 		j.addWaitsOfKnownEdit(&w, f.Ref, mismatch)
 	}
 	isConfirmedDeletion := f.Kind == Deleted && f.Absorbed

@@ -129,7 +129,7 @@ func (r *Ledger) NewAppliers(stack string, runs Runs) (principals []string) {
 			continue
 		}
 		ledToState := func(e Evidence) bool {
-			return e.File != nil && e.File.Stack == stack && !e.File.IsPlan() && e.followsCall(c)
+			return e.File != nil && e.File.Stack == stack && e.File.isState() && e.followsCall(c)
 		}
 		isFirstKnown := len(runs.Appliers) == 0 && runs.mayHaveCalled(c.Time)
 		isBorneOut := isInAgreement && slices.ContainsFunc(r.Log, ledToState)
@@ -159,7 +159,7 @@ func (s *Snapshot) isInAgreement() bool {
 // that run has a user agent. A refresh adds no resource, so that caller is the stack's tool.
 func (r *Ledger) creatorFor(stack string) (principals []string) {
 	first := slices.IndexFunc(r.Log, func(e Evidence) bool {
-		return e.File != nil && e.File.Stack == stack && !e.File.IsPlan() && len(e.File.Declarations) > 0
+		return e.File != nil && e.File.Stack == stack && e.File.isState() && len(e.File.Declarations) > 0
 	})
 	if first < 0 || len(r.Calls) == 0 || slices.Contains(r.Base.Stacks(), stack) {
 		return nil

@@ -13,15 +13,16 @@ import (
 // Basis is what an expectation rests on.
 type Basis string
 
-// The bases. The first two are the code's own word. A state may have taken in drift.
+// The bases. The first three are the code's own word. A state may have taken in drift.
 const (
 	OnPlan       Basis = "plan"
 	OnApply      Basis = "apply"
+	OnCode       Basis = "code"
 	OnState      Basis = "state"
 	OnFirstState Basis = "first-state"
 )
 
-func (b Basis) isIntent() bool { return b == OnPlan || b == OnApply }
+func (b Basis) isIntent() bool { return b == OnPlan || b == OnApply || b == OnCode }
 
 // confirmedBy returns the basis of an expectation that later evidence agrees with.
 func (b Basis) confirmedBy(later Basis) Basis {
@@ -45,6 +46,8 @@ type Claim struct {
 	Imported    bool   `json:"imported,omitzero"`
 	Inline      bool   `json:"inline,omitzero"` // as in Declaration
 	Maps        []*Map `json:"maps,omitempty"`
+	// Line is where the code declares the resource, if that is known.
+	Line Line `json:"line,omitzero"`
 	// Basis is that of the resource's existence, and of the absence of the keys that it does not declare.
 	Basis Basis `json:"basis,omitzero"`
 	// Dropped means that a refresh found the resource deleted and took it out of the state.
@@ -67,6 +70,8 @@ type Map struct {
 	Keys   map[string]*Key `json:"keys,omitempty"`
 	// Unignored lists keys that the tool has changed although the code, as it was last read, ignores them.
 	Unignored []string `json:"unignored,omitempty"`
+	// CodeHasAllKeys means that every key which the code declares has its CodeWord.
+	CodeHasAllKeys bool `json:"code_has_all_keys,omitzero"`
 	// Seen is the live map as the last state had it, or nil when no state has told.
 	Seen     label.Labels `json:"seen,omitzero"`
 	SeenMark string       `json:"seen_mark,omitzero"`
@@ -89,6 +94,7 @@ type Key struct {
 	// Restored means that a plan has shown the tool putting this key back after its removal.
 	Restored bool      `json:"restored,omitzero"`
 	Proposal *Proposal `json:"proposal,omitzero"`
+	Code     CodeWord  `json:"code,omitzero"`
 	// BeforePlan is what was expected until a plan adopted the live value. That plan may never be
 	// applied, so it stays acceptable until a state or another plan says otherwise.
 	BeforePlan *Expectation `json:"displaced,omitzero"`
@@ -206,7 +212,8 @@ func (m *Map) tidy() {
 	maps.DeleteFunc(m.Keys, func(_ string, k *Key) bool {
 		inState := k.State.Present || k.Unsent || k.Opaque
 		inPlan := k.Proposal != nil || k.BeforePlan != nil
-		return !k.Expected.Present && !inState && !inPlan
+		inCode := k.Code.Want.Present || k.Code.BeforeAdoption != nil
+		return !k.Expected.Present && !inState && !inPlan && !inCode
 	})
 	if len(m.Keys) == 0 {
 		m.Keys = nil

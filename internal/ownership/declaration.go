@@ -41,6 +41,8 @@ type Declaration struct {
 	Address   string  `json:"address"`         // a Terraform address or a Pulumi URN
 	Block     string  `json:"block,omitzero"`  // the Terraform address without any instance key, which is how code names it
 	Action    Action  `json:"action,omitzero"`
+	// Line is where a Pulumi program registered the resource, if its file says.
+	Line Line `json:"line,omitzero"`
 	// Inline is true when a block of the resource at Address describes this asset, as a cluster's does
 	// a node pool. A state also has such blocks for assets that are managed elsewhere, or not at all.
 	Inline bool `json:"inline,omitzero"`

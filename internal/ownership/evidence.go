@@ -31,6 +31,7 @@ func (s *Snapshot) add(e Evidence, later []Evidence) {
 	if e.Observed != nil {
 		if e.isBelieved() {
 			s.observe(e)
+			s.reconcileCode(e.date())
 		}
 		return
 	}
@@ -38,10 +39,19 @@ func (s *Snapshot) add(e Evidence, later []Evidence) {
 	if e.File != nil {
 		s.read(e, later)
 	}
+	s.reconcileCode(e.fileDate())
 }
 
-// fileDate returns when a file was written, or else when it arrived.
-func (e Evidence) fileDate() time.Time { return cmp.Or(e.File.Written, e.Arrived) }
+// fileDate returns when a file was written or committed, or else when it arrived.
+func (e Evidence) fileDate() time.Time {
+	switch {
+	case e.File == nil:
+		return e.Arrived
+	case e.File.Evaluation != nil:
+		return e.File.Evaluation.At
+	}
+	return cmp.Or(e.File.Written, e.Arrived)
+}
 
 // isBelieved reports whether the evidence is an observation that is not in doubt.
 func (e Evidence) isBelieved() bool { return e.Observed != nil && e.Observed.Doubt == "" }

@@ -16,7 +16,7 @@ const (
 	// Plan is a plan or a preview, and Baseline one of code that is already applied.
 	Plan     FileKind = "plan"
 	Baseline FileKind = "baseline"
-	// Code is a stack's configuration, which tells only what is ignored.
+	// Code is a stack's configuration.
 	Code FileKind = "code"
 )
 
@@ -32,6 +32,8 @@ type File struct {
 	Declarations []Declaration `json:"declarations,omitempty"`
 	// Ignores is what the stack's code was last read to ignore, or nil if it never was.
 	Ignores Ignores `json:"ignores,omitzero"`
+	// Evaluation is set for code whose labels were evaluated.
+	Evaluation *Evaluation `json:"evaluation,omitzero"`
 	// WithCode means that the code was read together with this file.
 	WithCode bool `json:"with_code,omitzero"`
 	// First is true until the stack has had a state.
@@ -52,6 +54,8 @@ type File struct {
 
 // IsPlan reports whether the file is a plan or a baseline.
 func (f *File) IsPlan() bool { return f.Kind == Plan || f.Kind == Baseline }
+
+func (f *File) isState() bool { return !f.IsPlan() && f.Kind != Code }
 
 // eachMap visits every map of every declaration.
 func (f *File) eachMap(visit func(*Declared)) {

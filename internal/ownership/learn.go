@@ -19,6 +19,7 @@ func (r *Ledger) Learn(f File, now time.Time) {
 		r.markSensitive(m.Field, m.Sensitive)
 		r.markBodies(m.Field, m.Seen)
 	})
+	r.markEvaluated(f.Evaluation)
 	f = r.redactFile(f)
 	f.Ignores = f.Ignores.forBlocks(r.blocksOf(f))
 
@@ -43,11 +44,14 @@ func (r *Ledger) placeOf(f File, now time.Time) (index int, at time.Time) {
 	if f.Kind == Baseline && !isFuture(f.Planned, now) {
 		at = f.Planned // it shows the cloud as it was then
 	}
+	if code := f.Evaluation; code != nil && code.IsCommitted {
+		return len(r.Log), times.Latest(r.Through, code.At)
+	}
 	if at.IsZero() {
 		return len(r.Log), r.Through
 	}
 	for i, e := range r.Log {
-		isItsEarlierState := e.File != nil && e.File.Stack == f.Stack && !e.File.IsPlan()
+		isItsEarlierState := e.File != nil && e.File.Stack == f.Stack && e.File.isState()
 		if isItsEarlierState || e.At.Before(at) {
 			index, at = i+1, times.Latest(at, e.At)
 		}

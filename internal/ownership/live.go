@@ -65,7 +65,8 @@ func (l *Live) differsFrom(o *Observed) bool {
 	case l == nil, l.Deleted != o.Deleted:
 		return true
 	case o.Deleted:
-		return o.Source == FromFeed && !l.Inferred
+		isOwnEvent := o.Source == FromFeed && !l.Inferred
+		return isOwnEvent || o.Source == FromRead && o.Author == SomeoneElse
 	}
 	return !l.has(o.mapsAfter(l))
 }

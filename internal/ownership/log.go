@@ -111,6 +111,11 @@ func sizeOf(e Evidence) (bytes int) {
 		}
 	}
 	if e.File != nil {
+		e.File.Evaluation.eachMap(func(m *EvaluatedMap) {
+			for key, entry := range m.Keys {
+				bytes += 3*perKey + len(key) + len(entry.Value) + len(entry.Line.File)
+			}
+		})
 		e.File.eachMap(func(m *Declared) {
 			count(m.Seen)
 			for key, entry := range m.Keys {

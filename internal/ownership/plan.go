@@ -134,9 +134,13 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 	onlyMirrors := leavesAlone && !k.Expected.Present && (mirrored || rd.isMirrored(name))
 	neverOwned := !declared && !d.Traits.Authoritative && !k.State.Present
 
-	switch {
-	case entry.Unknown, entry.Unsent && saw.Present:
+	if entry.Unknown || entry.Unsent && saw.Present {
 		return // the plan does not say, or it leaves in place whatever the cloud has
+	}
+	if k.Code.stands() && want != k.Code.Want {
+		m.edit(name).Code.StaleSince = rd.date
+	}
+	switch {
 	case undoesAdoption:
 		m.edit(name).undoAdoption()
 	case want == k.Expected:

@@ -92,19 +92,7 @@ func (c *Claim) describe(d Declaration) {
 		c.FormerBlock = cmp.Or(c.FormerBlock, c.Block)
 	}
 	c.Address, c.Block = d.Address, d.Block
-	c.UID, c.Inline = cmp.Or(d.UID, c.UID), d.Inline
-}
-
-// code replaces what the stack's code is known to ignore.
-func (rd reading) code() {
-	for _, c := range rd.snapshot.Claims {
-		if c.Stack == rd.file.Stack && c.Tool != Pulumi {
-			for _, m := range c.Maps {
-				m.Ignore, m.Unignored = rd.file.Ignores.of(c.Block, m.Field), nil
-			}
-			c.FormerBlock = ""
-		}
-	}
+	c.UID, c.Inline, c.Line = cmp.Or(d.UID, c.UID), d.Inline, cmp.Or(d.Line, c.Line)
 }
 
 // blockIn returns the claim's block in code that may have been read before a rename.

@@ -41,6 +41,17 @@ func (r *Ledger) markBodies(field label.Field, labels label.Labels) {
 	}
 }
 
+// markEvaluated marks the keys that the code says are sensitive.
+func (r *Ledger) markEvaluated(code *Evaluation) {
+	code.eachMap(func(m *EvaluatedMap) {
+		for name, k := range m.Keys {
+			if k.Value.IsRedacted() {
+				r.markSensitive(m.Field, label.Patterns{label.Pattern(name)})
+			}
+		}
+	})
+}
+
 func (r *Ledger) redactAll() {
 	for i, e := range r.Log {
 		if e.Observed != nil {
@@ -80,13 +91,18 @@ func (r *Ledger) redactBase() {
 			return
 		}
 		k.Expected, k.State = k.Expected.Redacted(), k.State.Redacted()
-		if k.BeforePlan != nil {
-			k.BeforePlan.Want = k.BeforePlan.Want.Redacted()
+		k.Code.Replaces = k.Code.Replaces.Redacted()
+		for _, before := range []*Expectation{k.BeforePlan, k.Code.BeforeAdoption} {
+			if before != nil {
+				before.Want = before.Want.Redacted()
+			}
 		}
-		if p := k.Proposal; p != nil {
-			p.Want = p.Want.Redacted()
-			for i := range p.Beside {
-				p.Beside[i] = p.Beside[i].Redacted()
+		for _, p := range []*Proposal{k.Proposal, &k.Code.Proposal} {
+			if p != nil {
+				p.Want = p.Want.Redacted()
+				for i := range p.Beside {
+					p.Beside[i] = p.Beside[i].Redacted()
+				}
 			}
 		}
 	})
@@ -105,6 +121,13 @@ func (r *Ledger) redactFile(f File) File {
 	}
 	f.eachMap(func(m *Declared) {
 		m.Seen, m.Keys = r.redactLabels(m.Field, m.Seen), maps.Clone(m.Keys)
+		for key, entry := range m.Keys {
+			entry.Value = r.Redact(label.Ref{Field: m.Field, Key: key}, label.Holding(entry.Value)).Value
+			m.Keys[key] = entry
+		}
+	})
+	f.Evaluation = f.Evaluation.clone()
+	f.Evaluation.eachMap(func(m *EvaluatedMap) {
 		for key, entry := range m.Keys {
 			entry.Value = r.Redact(label.Ref{Field: m.Field, Key: key}, label.Holding(entry.Value)).Value
 			m.Keys[key] = entry

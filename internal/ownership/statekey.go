@@ -74,7 +74,8 @@ func (ks keyState) intentOfApply() (_ Expectation, isKnown bool) {
 // intentOfUnknownRun returns what the code wants, from a state that an apply or a refresh may have written.
 // Only its news can tell that, and not news that repeats an edit.
 func (ks keyState) intentOfUnknownRun() (_ Expectation, isKnown bool) {
-	confirmsPlan := ks.was.Proposal != nil && ks.was.Proposal.Want == ks.says.Want
+	proposal, _ := ks.was.Proposed()
+	confirmsPlan := proposal != nil && proposal.Want == ks.says.Want
 	if intent, wasEdited := ks.intentBeforeEdit(); wasEdited {
 		return intent, true
 	}

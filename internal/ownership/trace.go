@@ -65,7 +65,7 @@ func (r *Ledger) traceObservations(runsOf func(stack string) Runs, isSystemKey f
 	}
 	for i, e := range r.Log {
 		switch {
-		case e.File != nil && !e.File.IsPlan():
+		case e.File != nil && e.File.isState():
 			t.states = append(t.states, e)
 		case e.isBelieved():
 			isChanged := t.trace(e, r.Log[i+1:])
@@ -75,7 +75,9 @@ func (r *Ledger) traceObservations(runsOf func(stack string) Runs, isSystemKey f
 			t.before.Time = e.At
 		}
 	}
-	changed = t.traceSinceLastView() || changed
+	if t.traceSinceLastView() {
+		changed, r.WasRetraced = true, true
+	}
 	r.unseenWrites = t.unseenWrites
 	return changed
 }
@@ -129,7 +131,13 @@ func (t *tracer) traceSinceLastView() (changed bool) {
 		return false
 	}
 	endsDeleted := len(calls) > 0 && calls[len(calls)-1].IsDelete
-	return t.noteEditsBeforeStates(calls, endsDeleted, t.states[len(t.states)-1].fileDate())
+	changed = t.noteEditsBeforeStates(calls, endsDeleted, t.states[len(t.states)-1].fileDate())
+	for _, state := range t.states {
+		if state.File.Kind == State && !state.File.EditedAt.IsZero() { // its own run's entry may yet come
+			t.unseenWrites = append(t.unseenWrites, unseenWrite{at: state.fileDate()})
+		}
+	}
+	return changed
 }
 
 // callsOf returns the calls that led to a view. If a message of a change has none, its call may be stamped a moment after it.

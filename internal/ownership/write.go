@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
@@ -79,7 +80,7 @@ func (s *Snapshot) showsIntent(m *Map, w write) bool {
 		return false
 	case m.Ignore.Covers(w.Key, k.Owner) && undoesEditInRun: // the run read the key before that edit
 		return false
-	case k.Expected.Present, k.State.Present, k.Unsent, k.Proposal != nil:
+	case k.Expected.Present, k.State.Present, k.Unsent, k.Proposal != nil, k.Code.Want.Present:
 		return true
 	}
 	isSystemKey := slices.Contains(w.view.Observed.SystemKeys, w.Key) || m.Traits.Hides(w.Key)
@@ -106,5 +107,5 @@ func (k *Key) likelyOwner() label.Owner {
 	case k.Proposal != nil && k.Proposal.Owner != "":
 		return k.Proposal.Owner
 	}
-	return label.User
+	return cmp.Or(k.Code.Owner, label.User)
 }

@@ -46,6 +46,14 @@ type Stack struct {
 	// Cluster is the GKE cluster of the stack's Kubernetes objects, and Clusters the same by provider alias.
 	Cluster  string            `yaml:"cluster"`
 	Clusters map[string]string `yaml:"clusters"`
+	Code     Code              `yaml:"code"`
+}
+
+// Code says where a stack's root module is, for a stack that its backend does not name.
+type Code struct {
+	// Dir is relative to the repository, and VarFiles are relative to Dir.
+	Dir      string   `yaml:"dir"`
+	VarFiles []string `yaml:"var_files"`
 }
 
 // Grouping decides when findings are grouped into digests.

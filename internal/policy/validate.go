@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -150,6 +151,9 @@ func (c *checker) stacks(p *Policy) {
 			c.fail(path+".alias", "%q already names another stack", s.Alias)
 		}
 		aliases[s.Alias] = true
+		if s.Code.Dir != "" && !filepath.IsLocal(s.Code.Dir) {
+			c.fail(path+".code.dir", "must be a path within the repository, such as envs/prod")
+		}
 		if s.Cluster != "" && !cluster.MatchString(s.Cluster) {
 			c.fail(path+".cluster", clusterForm)
 		}

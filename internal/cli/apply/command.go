@@ -40,6 +40,8 @@ type Command struct {
 	RemovesStack bool
 	// Destroys means that it is a full destroy.
 	Destroys bool
+	// VarFiles are those that Terraform is given, from Dir.
+	VarFiles []string
 
 	args []string
 	// env is added to the environment of the program.
@@ -76,6 +78,9 @@ func toolOf(program string) ownership.Tool {
 
 // HasUnits reports whether the command runs in each of Terragrunt's units.
 func (c *Command) HasUnits() bool { return c.terragrunt != nil && c.terragrunt.manyUnits }
+
+// IsTerragrunts reports whether the command is the part of one of Terragrunt's units.
+func (c *Command) IsTerragrunts() bool { return c.runsHooks }
 
 // Part is what a command has done to one stack.
 type Part struct {

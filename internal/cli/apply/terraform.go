@@ -30,6 +30,8 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 			return
 		case "refresh-only":
 			refreshOnly = operands[0] == "apply" && o.value != "false"
+		case "var-file":
+			c.VarFiles = append(c.VarFiles, o.value)
 		case "destroy":
 			destroys = o.value != "false"
 		default:

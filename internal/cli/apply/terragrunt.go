@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -203,16 +202,4 @@ func (c *Command) findModule(ctx context.Context, flags []string) error {
 
 func (c *Command) askJSON(ctx context.Context, answer any, args ...string) error {
 	return c.ask(ctx, args, func(out io.Reader) error { return json.UnmarshalRead(out, answer) })
-}
-
-// ModuleDir returns where a directory's code is. For a Terragrunt unit it asks Terragrunt, if that is installed.
-func ModuleDir(ctx context.Context, dir string) (string, error) {
-	program, err := exec.LookPath("terragrunt")
-	isInstalled := err == nil
-	if !isInstalled || !isUnit(dir) {
-		return dir, nil
-	}
-	u := &Command{Dir: dir, args: []string{program}, env: oneUnit, runsHooks: true}
-	err = u.findModule(ctx, nil)
-	return u.Dir, err
 }

@@ -2,12 +2,10 @@ package apply
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/tfcode"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 )
 
@@ -20,12 +18,7 @@ func (c *Command) Workspace(getenv func(string) string) string {
 		}
 		return getenv(statefile.PulumiVariable("stack"))
 	}
-	dataDir := cmp.Or(getenv("TF_DATA_DIR"), ".terraform")
-	if !filepath.IsAbs(dataDir) {
-		dataDir = filepath.Join(c.Dir, dataDir)
-	}
-	selected, _ := os.ReadFile(filepath.Join(dataDir, "environment")) // there is none until a workspace is selected
-	named := cmp.Or(getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)))
+	named := tfcode.SelectedWorkspace(c.Dir, getenv)
 	if c.runsHooks { // a Terragrunt unit's configuration may choose another
 		return named
 	}

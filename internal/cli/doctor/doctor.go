@@ -20,6 +20,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/service/outbox"
 	"github.com/driftsentinel/drift-sentinel/internal/store/docs"
+	"github.com/driftsentinel/drift-sentinel/internal/support/times"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/backup"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
@@ -90,6 +91,7 @@ func (d *Doctor) Examine(ctx context.Context, wait time.Duration) []Check {
 		d.skips(report)
 		d.organizations(report)
 		d.stacks(report)
+		d.code(report)
 		d.backlogs(report)
 		d.chats(ctx, report.Policy)
 	}
@@ -204,6 +206,8 @@ func (d *Doctor) stacks(v *query.HealthReport) {
 		switch forget := "drift-sentinel forget --stack " + shellescape.Quote(st.Name); {
 		case st.Stale:
 			d.note("stack "+st.Name, Failed, st.Cause, "mend its state, or if it is retired, run: "+forget)
+		case st.Synced.IsZero() && !st.Locked && st.Code != nil:
+			d.note("stack "+st.Name, Warning, "its code has been read, and no state of it", "apply it or sync its state, or if it is retired, run: "+forget)
 		case st.Synced.IsZero() && !st.Locked:
 			d.note("stack "+st.Name, Warning, "no state of it has been synced", "sync its state, or if its name is a slip, run: "+forget)
 		default:
@@ -218,6 +222,23 @@ func (d *Doctor) stacks(v *query.HealthReport) {
 		d.note("stacks", Warning, "0 known: none has been synced, so nothing is watched", "run: drift-sentinel sync gs://BUCKET/PREFIX")
 	} else if healthy > 0 {
 		d.note("stacks", OK, fmt.Sprintf("%d known, %d in order", len(v.Stacks), healthy), "")
+	}
+}
+
+func (d *Doctor) code(v *query.HealthReport) {
+	const fix = `run "drift-sentinel sync --repo ." on the default branch, after each merge`
+	var read []time.Time
+	for _, st := range v.Stacks {
+		if st.Code == nil {
+			continue
+		}
+		read = append(read, st.Code.Read)
+		if st.Code.Stale {
+			d.note("code of "+st.Name, Warning, fmt.Sprintf("it was read %s ago, and is stale: the stack has since done something else to %s", d.age(st.Code.Read), st.Code.StaleFor), fix)
+		}
+	}
+	if len(read) > 0 {
+		d.note("code", OK, fmt.Sprintf("it has been read for %d of %d stacks, the oldest %s ago", len(read), len(v.Stacks), d.age(times.Earliest(read...))), "")
 	}
 }
 

@@ -25,7 +25,9 @@ type Commands struct {
 	Replaces bool   `json:"replaces,omitzero"`
 	Gcloud   string `json:"gcloud,omitzero"`
 	Kubectl  string `json:"kubectl,omitzero"`
-	Accept   string `json:"accept,omitzero"`
+	// Adopt, run in the stack's checkout, makes the code want the live value.
+	Adopt  string `json:"adopt,omitzero"`
+	Accept string `json:"accept,omitzero"`
 	// AfterAccept says what the next apply will do to the value once it is accepted.
 	AfterAccept string `json:"after_accept,omitzero"`
 }
@@ -64,6 +66,9 @@ func For(resource, assetType string, f engine.Finding) (c Commands) {
 	case repairs && f.Address != "":
 		c.Apply, c.Replaces = apply(f.Verdict), f.Replaces()
 	}
+	if f.Severity == engine.Drift && f.Code != nil && WhyNotAdoptable(f) == "" {
+		c.Adopt = onKey("adopt", resource, assetType, f.Ref, "--write")
+	}
 	c.Accept, c.AfterAccept = Accept(resource, assetType, f.Ref), wire.AfterAccepting(f.Verdict)
 	return c
 }
@@ -90,7 +95,12 @@ func direct(resource, assetType string, edits []Edit) (c Commands) {
 // Accept returns the command that accepts a key's live value, or with the zero Ref the resource's
 // deletion. It works as it is, though its reader may have a better reason.
 func Accept(resource, assetType string, ref label.Ref) string {
-	operands, flags := []string{resource}, "--reason 'intended'"
+	return onKey("accept", resource, assetType, ref, "--reason 'intended'")
+}
+
+// onKey returns one of the sentinel's own commands, for one key of a resource.
+func onKey(verb, resource, assetType string, ref label.Ref, flags string) string {
+	operands := []string{resource}
 	if ref != (label.Ref{}) {
 		operands = append(operands, ref.Key)
 		t, inCatalog := catalog.Asset(assetType)
@@ -100,7 +110,7 @@ func Accept(resource, assetType string, ref label.Ref) string {
 		}
 	}
 	if strings.HasPrefix(ref.Key, "-") {
-		return "drift-sentinel accept " + flags + " -- " + shellescape.QuoteCommand(operands)
+		return "drift-sentinel " + verb + " " + flags + " -- " + shellescape.QuoteCommand(operands)
 	}
-	return "drift-sentinel accept " + shellescape.QuoteCommand(operands) + " " + flags
+	return "drift-sentinel " + verb + " " + shellescape.QuoteCommand(operands) + " " + flags
 }

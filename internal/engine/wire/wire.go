@@ -31,28 +31,29 @@ type Notice struct {
 
 // View is a finding as it is published and printed.
 type View struct {
-	Resource  string           `json:"resource"`
-	AssetType string           `json:"asset_type"`
-	Field     label.Field      `json:"field"`
-	Key       string           `json:"key"`
-	Kind      engine.Kind      `json:"kind"`
-	Expected  *string          `json:"expected"`
-	Actual    *string          `json:"actual"`
-	Owner     label.Owner      `json:"owner"`
-	Basis     ownership.Basis  `json:"basis,omitempty"`
-	Severity  engine.Severity  `json:"severity"`
-	Status    engine.Status    `json:"status"`
-	Absorbed  bool             `json:"absorbed"`
-	NextApply engine.NextApply `json:"next_apply"`
-	Stack     string           `json:"stack"`
-	Address   string           `json:"address"`
-	Since     time.Time        `json:"since"`
-	Reason    engine.Reason    `json:"reason"`
-	Actor     ActorView        `json:"actor"`
-	Guess     engine.Guess     `json:"guess,omitempty"`
-	Claims    []RivalView      `json:"claims,omitempty"`
-	Until     time.Time        `json:"until,omitzero"`
-	Required  *engine.Required `json:"required,omitempty"`
+	Resource  string            `json:"resource"`
+	AssetType string            `json:"asset_type"`
+	Field     label.Field       `json:"field"`
+	Key       string            `json:"key"`
+	Kind      engine.Kind       `json:"kind"`
+	Expected  *string           `json:"expected"`
+	Actual    *string           `json:"actual"`
+	Owner     label.Owner       `json:"owner"`
+	Basis     ownership.Basis   `json:"basis,omitempty"`
+	Severity  engine.Severity   `json:"severity"`
+	Status    engine.Status     `json:"status"`
+	Absorbed  bool              `json:"absorbed"`
+	NextApply engine.NextApply  `json:"next_apply"`
+	Stack     string            `json:"stack"`
+	Address   string            `json:"address"`
+	Since     time.Time         `json:"since"`
+	Reason    engine.Reason     `json:"reason"`
+	Actor     ActorView         `json:"actor"`
+	Guess     engine.Guess      `json:"guess,omitempty"`
+	Claims    []RivalView       `json:"claims,omitempty"`
+	Until     time.Time         `json:"until,omitzero"`
+	Required  *engine.Required  `json:"required,omitempty"`
+	Code      *engine.CodePlace `json:"code,omitempty"`
 	// InDoubt means that the code may have adopted the value, in which case NextApply does not hold.
 	InDoubt bool `json:"-"`
 }
@@ -80,6 +81,7 @@ func ViewOf(f engine.Finding, resource, assetType string) View {
 		Expected: f.Expected.Text(), Actual: f.Actual.Text(), Owner: f.Owner, Basis: f.Basis, Severity: f.Severity, Status: f.Status,
 		Absorbed: f.Absorbed, NextApply: f.NextApply, Stack: f.Stack, Address: f.Address, Since: f.FirstDiffered.UTC(),
 		Reason: f.Reason, Guess: f.Guess, Actor: ActorView{Status: "unknown"}, Until: f.Until.UTC(), Required: f.Required, InDoubt: f.Doubt() != nil,
+		Code: f.Code,
 	}
 	if len(f.Actors) == 1 {
 		a := f.Actors[0]

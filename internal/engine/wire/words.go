@@ -2,6 +2,8 @@ package wire
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 )
@@ -17,7 +19,7 @@ var sentences = map[engine.Reason]string{
 	engine.NotManaged:       "the code does not own this key",
 	engine.IgnoredByCode:    "the code ignores changes to this key",
 	engine.IgnoredByPolicy:  "the policy ignores this key",
-	engine.AsPlanned:        "the cloud shows what a plan proposed",
+	engine.AsPlanned:        "the cloud shows what a plan or the code proposed",
 	engine.BeforePlan:       "the cloud shows what was expected before a plan that may never be applied",
 	engine.ValueUnknown:     "the code owns this key, and its state does not show the value",
 	engine.Accepted:         "the live value was accepted",
@@ -39,7 +41,7 @@ var sentences = map[engine.Reason]string{
 	engine.RequiredByPolicy: "the policy requires this label",
 	engine.NotAllowed:       "the policy does not allow this value",
 
-	engine.Unapplied:       "a plan proposes this change, and no state has confirmed it",
+	engine.Unapplied:       "a plan or the code has this change, and no state has confirmed it",
 	engine.AwaitingFeed:    "the state has changed, and the feed has not shown the change yet",
 	engine.StackLocked:     "the stack is locked or held, so an apply may be running",
 	engine.StateUnread:     "the stack has a newer state that is still to be read",
@@ -117,4 +119,17 @@ func AfterAccepting(v engine.Verdict) string {
 		return reverts + ", unless the code is changed."
 	}
 	return ""
+}
+
+// Sharing says how many resources get a value from a line, or is empty if only one does.
+func Sharing(place engine.CodePlace) string {
+	if place.SharedBy < 2 {
+		return ""
+	}
+	return fmt.Sprintf(", shared by %d resources", place.SharedBy)
+}
+
+// Place says a place in code in one line, with its link.
+func Place(place engine.CodePlace) string {
+	return strings.TrimSpace(place.String() + Sharing(place) + " " + place.URL)
 }

@@ -48,3 +48,12 @@ func (s *Service) load(ctx context.Context, ref store.Ref) (r *Stored, err error
 	r.doc, err = docs.Load(ctx, s.db, ref, r)
 	return r, err
 }
+
+// FirstTagged returns the name of one resource whose record has the tag, or "".
+func (s *Service) FirstTagged(ctx context.Context, tag string) (name string, _ error) {
+	err := docs.Visit(ctx, s.db, store.Query{Kind: docs.Records, Tag: tag, Limit: 1}, func(_ store.Doc, r *Stored) error {
+		name = r.Name
+		return docs.ErrStop
+	})
+	return name, err
+}

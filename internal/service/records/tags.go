@@ -14,6 +14,9 @@ const TagOpen = "open"
 // TagCrowded marks the records that have no room for some of their findings.
 const TagCrowded = "crowded"
 
+// TagStaleCodeOf marks the records of which a stack's code, as it was last read, is out of date.
+func TagStaleCodeOf(stack string) string { return docs.Tag("stale", stack) }
+
 // TagClaimedBy marks the records that a stack claims.
 func TagClaimedBy(stack string) string { return docs.Tag("stack", stack) }
 
@@ -65,6 +68,9 @@ func (r *Stored) tags() []string {
 		tags = append(tags, TagClaimedBy(c.Stack))
 		if len(r.Pending) > 0 || awaitsNewsOfRun {
 			tags = append(tags, tagPendingOn(c.Stack))
+		}
+		if c.HasStaleCode() {
+			tags = append(tags, TagStaleCodeOf(c.Stack))
 		}
 		if c.Dropped || !c.PlanExpires.IsZero() {
 			tags = append(tags, TagUnsettledBy(c.Stack))

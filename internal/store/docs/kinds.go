@@ -15,6 +15,7 @@ const (
 	Stacks        store.Kind = "stacks"        // one for each state
 	Fences        store.Kind = "fences"        // exists while the sync that it names may write
 	Ignores       store.Kind = "ignores"       // one for each block of code that has ignore_changes
+	Code          store.Kind = "code"          // pages of the labels that each stack's code sets
 	Projects      store.Kind = "projects"      // links a project's number to its ID
 	Settings      store.Kind = "settings"      // the policy, the heartbeat, and which scopes were scanned
 	Outbox        store.Kind = "outbox"        // what is still to be sent
@@ -28,7 +29,7 @@ const (
 )
 
 // Kinds lists every collection.
-var Kinds = []store.Kind{Records, Stacks, Organizations, Fences, Ignores, Projects, Settings, Outbox, Channels, Receipts, History, Jobs, Batches, Pages}
+var Kinds = []store.Kind{Records, Stacks, Organizations, Fences, Ignores, Code, Projects, Settings, Outbox, Channels, Receipts, History, Jobs, Batches, Pages}
 
 // Digest makes any name fit for a document's ID or a tag.
 func Digest(name string) string {

@@ -27,8 +27,9 @@ func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.
 	}
 	isHeld := slices.ContainsFunc(slices.Concat(st.Past, st.Holds), func(run TrackedRun) bool { return run.Hold })
 	a.Runs.AreUnseen = !a.SeesLocks && !isHeld
-	if st.Location != nil {
-		a.Workspace = cmp.Or(st.Workspace, st.Location.Workspace())
+	a.Workspace = st.SourceWorkspace()
+	if st.Code != nil {
+		a.Links = st.Code.Links
 	}
 	for _, run := range st.runs(p) {
 		hasExpired := run.isLock() && run.End.Equal(run.Start.Add(p.LockTTL.Std())) && !run.End.After(now)
@@ -47,6 +48,14 @@ func (st *Stack) Activity(p *policy.Policy, token string, now time.Time) engine.
 		a.Runs.List = append(a.Runs.List, run.Run)
 	}
 	return a
+}
+
+// SourceWorkspace returns what selects the stack in its tool, if its source tells that.
+func (st *Stack) SourceWorkspace() string {
+	if st.Location == nil {
+		return ""
+	}
+	return cmp.Or(st.Workspace, st.Location.Workspace())
 }
 
 // unreadUntil returns when to stop waiting for a state that is newer than the records, or zero.

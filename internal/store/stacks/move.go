@@ -1,6 +1,7 @@
 package stacks
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ func (st *Stack) Inherit(from *Stack) {
 	}
 	st.Lineage, st.Serial, st.Synced, st.LastState = from.Lineage, from.Serial, from.Synced, from.LastState
 	st.Coverage, st.HasCode, st.ClaimsDigest = from.Coverage, st.HasCode || from.HasCode, ""
-	st.Appliers = from.Appliers
+	st.Appliers, st.Code = from.Appliers, cmp.Or(st.Code, from.Code)
 	st.Moved, st.MovingFrom = nil, from.Name
 }
 

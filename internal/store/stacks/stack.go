@@ -39,7 +39,9 @@ type Stack struct {
 	// ClaimsDigest is a digest of which records the stack claims, or empty if that is in doubt.
 	ClaimsDigest string   `json:"members,omitzero"`
 	Coverage     Coverage `json:"coverage,omitzero"`
-	HasCode      bool     `json:"has_code,omitzero"`
+	// HasCode means that its ignores have been read, and Code is set if its labels have been too.
+	HasCode bool  `json:"has_code,omitzero"`
+	Code    *Code `json:"code,omitzero"`
 
 	// Moved is set once the state has moved away, and until this place is written again.
 	Moved *Move `json:"moved,omitzero"`

@@ -37,6 +37,10 @@ func (w *world) checkDeadlines() {
 
 func (w *world) checkDeadline(r *resource, edit stint) {
 	ready := w.evidenceIsIn(r, edit)
+	// While the bucket cannot be asked, the stack's runs cannot be seen.
+	if slices.ContainsFunc(w.bucket.unanswered, span{ready.Add(-retryWithin), ready.Add(openWithin)}.has) {
+		ready = ready.Add(grace)
+	}
 	deadline := w.deadline(ready)
 	stillStands := deadline.Before(edit.until) && r.momentAt(deadline).drift[edit.key] != ""
 	if !stillStands {

@@ -56,7 +56,9 @@ func TestHistories(t *testing.T) {
 		}
 		group.Go(func() error {
 			got, err := play(seed+1, randomFaults, nil)
-			if err != nil && !*countOnly {
+			if err != nil && *countOnly {
+				t.Logf("-seed %d: %v", seed+1, err)
+			} else if err != nil {
 				if *until == "" {
 					failures.Add(1)
 				}

@@ -26,6 +26,7 @@ type Check struct {
 	assets       []ownership.Observation
 	projectIDs   map[string]string // by number
 	refusedTypes []string
+	code         map[string]*stackCode // by stack
 }
 
 type file struct {
@@ -35,24 +36,24 @@ type file struct {
 
 // New returns an empty Check.
 func New(p *policy.Policy, now time.Time) *Check {
-	return &Check{policy: p, now: now, projectIDs: map[string]string{}}
+	return &Check{policy: p, now: now, projectIDs: map[string]string{}, code: map[string]*stackCode{}}
 }
 
 // AddDocument adds a state or a plan of a stack.
-func (c *Check) AddDocument(stack string, doc *iac.Document, ignores ownership.Ignores) {
-	c.add(doc.File(stack), doc, ignores)
+func (c *Check) AddDocument(stack string, doc *iac.Document) {
+	c.add(doc.File(stack), doc)
 }
 
 // AddBaseline adds a plan of code that is already applied, so that all it would change is drift.
-func (c *Check) AddBaseline(stack string, plan *iac.Document, ignores ownership.Ignores) {
+func (c *Check) AddBaseline(stack string, plan *iac.Document) {
 	f := plan.File(stack)
 	f.Kind = ownership.Baseline
-	c.add(f, plan, ignores)
+	c.add(f, plan)
 }
 
-func (c *Check) add(f ownership.File, doc *iac.Document, ignores ownership.Ignores) {
+func (c *Check) add(f ownership.File, doc *iac.Document) {
 	isItsState := func(other file) bool { return other.Stack == f.Stack && !other.IsPlan() }
-	f.First, f.Ignores = !slices.ContainsFunc(c.files, isItsState), ignores
+	f.First = !slices.ContainsFunc(c.files, isItsState)
 	c.files = append(c.files, file{doc, f})
 	for _, alias := range doc.Projects {
 		c.link(alias)

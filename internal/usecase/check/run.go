@@ -70,6 +70,7 @@ func (c *Check) Run(withPending bool) *Result {
 	result := newResult(c.now)
 	result.RefusedTypes = slices.Compact(slices.Sorted(slices.Values(c.refusedTypes)))
 	resources := c.groupByResource(result)
+	c.trustVariables(resources)
 	result.Estate.Resources = c.describeEach(resources)
 	for _, res := range resources {
 		if len(res.declared) == 0 && len(c.policy.Require) == 0 {
@@ -111,7 +112,7 @@ func (c *Check) wasCompared(res *resource, r *engine.Record) bool {
 }
 
 func (c *Check) conditions(r *engine.Record) engine.Conditions {
-	return engine.Conditions{Now: c.now, Policy: c.policy, Settle: true, ProjectID: c.projectIDs[r.ProjectNumber()]}
+	return engine.Conditions{Now: c.now, Policy: c.policy, Settle: true, ProjectID: c.projectIDs[r.ProjectNumber()], Stacks: c.links(r)}
 }
 
 func (c *Check) describeEach(resources []*resource) stream.Each[estate.Resource] {
@@ -184,27 +185,30 @@ func (c *Check) groupByResource(result *Result) (inOrder []*resource) {
 	return inOrder
 }
 
-// record reads the files, and then the assets, into a new record. Baselines come last, so that what
+// record reads the files, the assets and the code into a new record. Baselines come last, so that what
 // they read of the cloud counts only where no asset shows it.
 func (c *Check) record(res *resource) *engine.Record {
 	r := &engine.Record{}
-	learn := func(baselines bool) {
-		for i, f := range c.files {
-			if (f.Kind == ownership.Baseline) != baselines {
-				continue
-			}
-			for _, d := range res.declared {
-				if d.file == i {
-					f.Declarations = append(f.Declarations, *d.Declaration)
-				}
-			}
-			r.Learn(f.File, c.now)
-		}
-	}
-	learn(false)
+	c.learn(r, res, false)
 	for _, o := range res.assets {
 		r.Observe(*o, c.now)
 	}
-	learn(true)
+	c.learnCode(r)
+	c.learn(r, res, true)
 	return r
+}
+
+// learn reads the baselines, or all other files, into a record.
+func (c *Check) learn(r *engine.Record, res *resource, baselines bool) {
+	for i, f := range c.files {
+		if (f.Kind == ownership.Baseline) != baselines {
+			continue
+		}
+		for _, d := range res.declared {
+			if d.file == i {
+				f.Declarations = append(f.Declarations, *d.Declaration)
+			}
+		}
+		r.Learn(f.File, c.now)
+	}
 }

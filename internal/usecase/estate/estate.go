@@ -78,4 +78,17 @@ type Stack struct {
 	UnmatchedCount int             `json:"unmatched_count"`
 	// Skipped holds the first few resources whose records its last sync could not read or write.
 	Skipped []stacks.Skipped `json:"skipped,omitempty"`
+	// Code is nil until its labels have been evaluated.
+	Code *Code `json:"code,omitempty"`
+}
+
+// Code is the last reading of a stack's code.
+type Code struct {
+	Dir    string    `json:"dir"` // from the top of its checkout
+	Read   time.Time `json:"read"`
+	Commit string    `json:"commit,omitempty"`
+	iac.KeyCount
+	// Stale means that a state, a plan or an apply has since said something else of a key. StaleFor is one such resource.
+	Stale    bool   `json:"stale"`
+	StaleFor string `json:"stale_for,omitempty"`
 }

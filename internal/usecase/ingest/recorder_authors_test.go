@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/rig"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
@@ -46,7 +47,7 @@ func (s *sampler) toolsWrites() {
 		ignores[bucketType+"."+name] = map[label.Field]ownership.Ignore{label.FieldLabels: {Keys: label.Patterns{"team"}}}
 		s.Edit(name, "goog-counter", "0")
 	}
-	s.sync(stacksync.Request{Stack: "writing", Workspace: "prod", Written: s.Now(), Ignores: ignores}, s.stateOf("writing", bucketBlocks(names...)...))
+	s.sync(stacksync.Request{Stack: "writing", Workspace: "prod", Written: s.Now(), Code: &iac.Code{Ignores: ignores}}, s.stateOf("writing", bucketBlocks(names...)...))
 	s.Pass(time.Minute)
 	hold := s.Sync.Hold("writing", ownership.UnknownRun)
 	s.Must(hold.Renew(s.Context()))

@@ -50,6 +50,14 @@ func (s *Service) Explain(ctx context.Context, name string, choice records.KeyCh
 		return nil, err
 	}
 	c := engine.Conditions{Now: s.Clock.Now(), Policy: cfg.Policy, Mutes: cfg.Mutes, ProjectID: s.Records.CachedProjectID(r)}
+	c.Stacks = map[string]engine.Activity{}
+	for _, name := range r.Stacks() {
+		st, err := s.Stacks.Load(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		c.Stacks[name] = st.Activity(cfg.Policy, "", c.Now)
+	}
 	resource, _ := estate.Describe(&r.Record, c)
 	e := &Explanation{Resource: r.Name, AssetType: r.AssetType, Stacks: append([]string{}, resource.Stacks...), Keys: []KeyExplained{}}
 	if r.Live != nil {

@@ -65,7 +65,7 @@ func (s *Service) HealthReport(ctx context.Context) (*HealthReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Stacks, err = s.listStacks(ctx, cfg.Policy)
+	report.Stacks, err = s.ListStacks(ctx)
 	if err != nil {
 		return nil, err
 	}

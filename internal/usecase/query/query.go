@@ -44,7 +44,8 @@ func (s *Service) ListStacks(ctx context.Context) ([]estate.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.listStacks(ctx, cfg.Policy)
+	list, err := s.listStacks(ctx, cfg.Policy)
+	return list, errors.Join(err, s.markStaleCode(ctx, list, cfg.Policy))
 }
 
 // ErrNoStack means that a name is no stack's.
@@ -78,7 +79,7 @@ func (s *Service) listStacks(ctx context.Context, p *policy.Policy) (list []esta
 		list = append(list, estate.Stack{
 			Name: p.Alias(st.Name), Synced: st.Synced, Stale: cause != "", Cause: cause, Locked: st.Activity(p, "", now).LockedUntil.After(now),
 			Resources: c.Resources, Unsupported: c.Unsupported, Unwatched: c.Unwatched, Unmatched: c.Unmatched, UnmatchedCount: c.UnmatchedCount,
-			Skipped: c.Skipped,
+			Skipped: c.Skipped, Code: describeCode(st.Code),
 		})
 	}
 	slices.SortFunc(list, func(a, b estate.Stack) int { return strings.Compare(a.Name, b.Name) })

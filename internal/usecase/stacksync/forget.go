@@ -69,7 +69,10 @@ func (s *Service) release(ctx context.Context, name string, p *policy.Policy, ch
 	}
 	// A late event could bring back a claim that the stack's state has dropped.
 	ch.Counts = nil
-	if err := errors.Join(s.Records.UpdateTagged(ctx, ch, records.TagUnsettledBy(name)), s.Stacks.ReplaceIgnores(ctx, name, nil)); err != nil {
+	err := errors.Join(
+		s.Records.UpdateTagged(ctx, ch, records.TagUnsettledBy(name)), s.Stacks.ReplaceIgnores(ctx, name, nil), s.Stacks.ReplaceInstances(ctx, name, nil),
+	)
+	if err != nil {
 		return err
 	}
 	return docs.Retry(ctx, s.Clock, func() error {

@@ -112,7 +112,7 @@ func (s *Service) finishMove(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.noteMove(ctx, before.Policy, from, to), s.copyIgnores(ctx, from, to)); err != nil {
+	if err := errors.Join(s.noteMove(ctx, before.Policy, from, to), s.copyIgnores(ctx, from, to), s.copyInstances(ctx, from, to)); err != nil {
 		return err
 	}
 	cfg, err := s.Settings.Load(ctx)
@@ -161,6 +161,18 @@ func (s *Service) copyIgnores(ctx context.Context, from, to string) error {
 	}
 	maps.Copy(ignores, own)
 	return s.Stacks.ReplaceIgnores(ctx, to, ignores)
+}
+
+// copyInstances is copyIgnores for the evaluated code.
+func (s *Service) copyInstances(ctx context.Context, from, to string) error {
+	if own, err := s.Stacks.Instances(ctx, to); err != nil || len(own) > 0 {
+		return err
+	}
+	instances, err := s.Stacks.Instances(ctx, from)
+	if err != nil {
+		return err
+	}
+	return s.Stacks.ReplaceInstances(ctx, to, instances)
 }
 
 // noteMove makes the policy and the mutes follow a stack to its new name.

@@ -11,6 +11,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/service/records"
@@ -147,7 +148,7 @@ func TestAMovedStateIsOneStackWhateverHappensToTheOldPlace(t *testing.T) {
 func TestAMoveKeepsFindingsAcceptancesAndIgnores(t *testing.T) {
 	s := deployed(t)
 	ignores := ownership.Ignores{"google_storage_bucket.b1": {label.FieldLabels: {Keys: label.Patterns{"cost-center"}}}}
-	_, err := s.Sync.Sync(t.Context(), stacksync.Request{Stack: oldStack, Ignores: ignores})
+	_, err := s.Sync.Sync(t.Context(), stacksync.Request{Stack: oldStack, Code: &iac.Code{Ignores: ignores}})
 	s.Must(err)
 	s.Edit("b0", "team", "data")
 	s.Edit("b1", "team", "data")

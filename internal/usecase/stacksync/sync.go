@@ -28,10 +28,14 @@ type Request struct {
 	Workspace string
 	// Document is nil when there is only code.
 	Document *iac.Document
-	// Ignores is nil when the code was not read. What was read before then still holds.
-	Ignores ownership.Ignores
-	// Applied says that the state is that of a full, successful apply.
+	// Code is nil when it was not read. What was read before then still holds.
+	Code *iac.Code
+	// Applied says that the state is that of a full, successful apply. With only code, it says that this is a baseline.
 	Applied bool
+	// Summary names the one summary in which several baselines of code are announced. SendSummary ends it.
+	Summary string
+	// OnlyNewer leaves code alone if the stack has had that of a later commit.
+	OnlyNewer bool
 	// Baseline says that the plan is of code that is already applied, so all that it would change is drift.
 	Baseline bool
 	// Written is when the state was written, if that is known, and Planned when the saved plan that led
@@ -71,8 +75,12 @@ type Report struct {
 	Renames  []iac.Rename `json:"renames,omitempty"`
 	// Encrypted lists the addresses whose values the state does not show.
 	Encrypted []string `json:"encrypted,omitempty"`
-	// Stateless is true for a plan of a stack that has no state, as when its name is mistyped.
+	// Stateless is true for a plan or code of a stack that has no state, as when its name is mistyped.
 	Stateless bool `json:"stateless,omitempty"`
+	// Code counts the keys that were evaluated, if code was. Outdated means that it was not taken, since the stack
+	// has had that of a later commit.
+	Code     *iac.KeyCount `json:"code,omitempty"`
+	Outdated bool          `json:"outdated,omitempty"`
 	// KnownRefresh is true for a state that was taken as a refresh's, and so has moved no expectation.
 	KnownRefresh bool `json:"-"`
 }
@@ -84,6 +92,7 @@ type syncer struct {
 	policy  *policy.Policy
 	token   string // under which it has taken the stack, if it reads a state
 	claims  *claims
+	code    *codeReading   // nil if the stack's code has never been evaluated
 	file    ownership.File // without declarations
 	version stacks.StateVersion
 	change  records.Change
@@ -135,7 +144,13 @@ func (y *syncer) syncState(ctx context.Context) error {
 	if err := y.prepare(ctx, before); err != nil {
 		return err
 	}
+	if err := y.prepareCode(ctx, before); err != nil {
+		return err
+	}
 	if err := y.updateListed(ctx); err != nil {
+		return err
+	}
+	if err := y.finishCode(ctx); err != nil {
 		return err
 	}
 	// Only now, with the whole state read, can a resource's absence from it mean anything.
@@ -167,10 +182,15 @@ func (y *syncer) syncPlan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if y.request.Ignores != nil {
-		if err := y.syncCode(ctx); err != nil {
+	if code := y.request.Code; code != nil {
+		// The plan is the intent. Its code may be a branch's that is never merged.
+		if !y.request.Baseline {
+			y.request.Code = &iac.Code{Ignores: code.Ignores}
+		}
+		if err := y.readCode(ctx, st); err != nil {
 			return err
 		}
+		y.code = nil
 	}
 	if err := y.prepare(ctx, st); err != nil {
 		return err
@@ -189,7 +209,12 @@ func (y *syncer) syncBaseline(ctx context.Context) error {
 	if err := y.request.Document.CheckBaseline(); err != nil {
 		return err
 	}
-	y.change.Batch = "baseline of " + y.report.Stack
+	return y.asSummary(ctx, func() error { return y.syncPlan(ctx) })
+}
+
+// asSummary has all that a baseline opens announced together.
+func (y *syncer) asSummary(ctx context.Context, sync func() error) error {
+	y.change.Batch = cmp.Or(y.request.Summary, "baseline of "+y.report.Stack)
 	_, err := y.service.editStack(ctx, y.request.Stack, y.policy, func(_ *stacks.Stack, tx *outbox.Transaction) error {
 		tx.Writes = append(tx.Writes, outbox.OpenBatch(y.change.Batch, y.service.Clock.Now()))
 		return nil
@@ -197,35 +222,27 @@ func (y *syncer) syncBaseline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(y.syncPlan(ctx), y.service.Outbox.SendBatch(ctx, y.change.Batch, y.policy))
+	if y.request.Summary != "" {
+		return sync()
+	}
+	return errors.Join(sync(), y.service.Outbox.SendBatch(ctx, y.change.Batch, y.policy))
 }
 
-// syncCode applies freshly read ignore_changes to the stack's records.
-func (y *syncer) syncCode(ctx context.Context) error {
-	if err := y.saveIgnores(ctx); err != nil {
+// SendSummary announces what the requests with that Summary have opened.
+func (s *Service) SendSummary(ctx context.Context, name string) error {
+	cfg, err := s.Settings.Load(ctx)
+	if err != nil {
 		return err
 	}
-	ch := y.change
-	ch.Edit = func(r *records.Stored) (bool, error) {
-		r.Learn(ownership.File{Kind: ownership.Code, Stack: y.request.Stack, Ignores: y.request.Ignores}, y.service.Clock.Now())
-		return r.Changed(), nil
-	}
-	return y.service.Records.UpdateTagged(ctx, ch, records.TagClaimedBy(y.request.Stack))
-}
-
-func (y *syncer) saveIgnores(ctx context.Context) error {
-	if _, err := y.service.changeStack(ctx, y.request.Stack, y.policy, func(st *stacks.Stack) { st.HasCode = true }); err != nil {
-		return err
-	}
-	return y.service.Stacks.ReplaceIgnores(ctx, y.request.Stack, y.request.Ignores)
+	return s.Outbox.SendBatch(ctx, name, cfg.Policy)
 }
 
 // prepare works out which records the file is about, and what kind of file it is.
 func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) {
 	req, doc := y.request, y.request.Document
 	y.file = doc.File(req.Stack)
-	y.file.First, y.file.Ignores, y.file.Written, y.file.Planned = before.Synced.IsZero(), req.Ignores, req.Written, req.Planned
-	y.file.Workspace, y.file.WithCode = req.Workspace, req.Ignores != nil
+	y.file.First, y.file.Written, y.file.Planned = before.Synced.IsZero(), req.Written, req.Planned
+	y.file.Workspace, y.file.WithCode = req.Workspace, req.Code != nil
 	switch {
 	case req.Baseline:
 		y.file.Kind, y.file.Planned = ownership.Baseline, doc.Time
@@ -234,8 +251,8 @@ func (y *syncer) prepare(ctx context.Context, before *stacks.Stack) (err error) 
 	case !req.Written.IsZero() && before.IsKnownRefresh(y.version, y.policy):
 		y.file.Kind, y.report.KnownRefresh = ownership.RefreshedState, true
 	}
-	if req.Ignores != nil {
-		err = y.saveIgnores(ctx)
+	if req.Code != nil {
+		y.file.Ignores = req.Code.Ignores
 	} else if before.HasCode {
 		y.file.Ignores, err = y.service.Stacks.Ignores(ctx, req.Stack)
 	}
@@ -268,6 +285,7 @@ func (y *syncer) updateListed(ctx context.Context) error {
 		file := y.file
 		file.Declarations = claim.decls
 		r.Learn(file, y.service.Clock.Now())
+		y.code.afterState(r, y.service.Clock.Now())
 		for _, c := range r.Claims {
 			bareImport := c.Stack == y.request.Stack && c.IsBareImport()
 			if bareImport && !y.request.Document.Plan {

@@ -37,5 +37,5 @@ func fixes(n engine.Notice, f engine.Finding) paragraph {
 	if accept != nil && commands.AfterAccept != "" {
 		accept = append(accept, regular(commands.AfterAccept))
 	}
-	return slices.Concat(advice, command(settleCaption, commands.Plan), ways, accept)
+	return slices.Concat(advice, command(settleCaption, commands.Plan), ways, command("To keep it, in a checkout of the code:", commands.Adopt), accept)
 }

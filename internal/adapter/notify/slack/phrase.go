@@ -113,16 +113,28 @@ func whose(f engine.Finding) paragraph {
 	case f.Stack == "":
 		return paragraph{entry("Code", regular("none; no stack claims this resource"))}
 	case f.Kind == engine.MissingLabel:
-		return paragraph{entry("Code", claim(f.Stack, f.Address))}
+		return paragraph{entry("Code", claim(f.Stack, f.Address), inCode(f.Code))}
 	case f.Kind != engine.Conflict:
 		return paragraph{
 			entry("Owner", name(cmp.Or(owners[f.Owner], string(f.Owner)))),
-			entry("Code", claim(f.Stack, f.Address)),
+			entry("Code", claim(f.Stack, f.Address), inCode(f.Code)),
 		}
 	}
 	return paragraph{entry("Owners", list(f.Rivals, maxRivals, "; ", func(r engine.Rival) line {
 		return join(claim(r.Stack, r.Address), regular(" expects "), value(r.Expected))
 	}))}
+}
+
+// inCode gives the file and the line, linked to their commit.
+func inCode(place *engine.CodePlace) line {
+	if place == nil {
+		return nil
+	}
+	l := name(place.String())
+	if visible(place.URL, maxURL) == place.URL {
+		l[0].url = place.URL
+	}
+	return join(regular(", at "), l, regular(wire.Sharing(*place)))
 }
 
 func claim(stack, address string) line {

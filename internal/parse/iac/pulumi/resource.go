@@ -1,8 +1,11 @@
 package pulumi
 
 import (
+	"net/url"
+	"strconv"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/internal/declare"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/jsonwalk"
 )
@@ -15,6 +18,7 @@ type resource struct {
 
 	urn, token, id string
 	provider       string // its provider's URN
+	line           ownership.Line
 
 	custom, external, delete, pendingReplacement bool
 
@@ -36,6 +40,8 @@ func (f *File) readResource(s *jsonwalk.Stream) *resource {
 		case "provider":
 			reference := s.Text() // URN::ID
 			r.provider = reference[:max(0, strings.LastIndex(reference, "::"))]
+		case "sourcePosition":
+			r.line = lineOf(s.Text())
 		case "custom":
 			r.custom = s.Bool()
 		case "external":
@@ -68,6 +74,20 @@ func (f *File) readResource(s *jsonwalk.Stream) *resource {
 	return r
 }
 
+// lineOf reads a position such as "project:///index.ts#27,23". Any other, as of a file outside the project, gives no line.
+func lineOf(position string) ownership.Line {
+	parsed, err := url.Parse(position)
+	if err != nil || parsed.Scheme != "project" {
+		return ownership.Line{}
+	}
+	number, _, _ := strings.Cut(parsed.Fragment, ",")
+	line, err := strconv.Atoi(number)
+	if err != nil || line < 1 {
+		return ownership.Line{}
+	}
+	return ownership.Line{File: strings.TrimPrefix(parsed.Path, "/"), Line: line}
+}
+
 // instance returns nil for a component, a provider, and another cloud's resource.
 func (f *File) instance(r *resource) *declare.Instance {
 	isCustom := r != nil && r.custom
@@ -77,7 +97,7 @@ func (f *File) instance(r *resource) *declare.Instance {
 	if !isCustom || !declare.Relevant(r.token) {
 		return nil
 	}
-	in := &declare.Instance{Type: r.token, Address: r.urn, Inputs: r.inputs, Outputs: r.outputs, Config: r}
+	in := &declare.Instance{Type: r.token, Address: r.urn, Inputs: r.inputs, Outputs: r.outputs, Config: r, Line: r.line}
 	// Only the inputs tell what the user marked: providers mark whole outputs by themselves.
 	unmark(&in.Outputs, jsonwalk.Sensitive)
 	// An output that is also an input is the user's map, so naming it is the user's mark.

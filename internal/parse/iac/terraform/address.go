@@ -2,14 +2,11 @@ package terraform
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/internal/declare"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/jsonwalk"
 )
-
-var escapeTemplates = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // instanceKey formats a count index or a for_each key as addresses do.
 func instanceKey(key jsonwalk.Node) string {
@@ -17,7 +14,7 @@ func instanceKey(key jsonwalk.Node) string {
 	case jsonwalk.Number:
 		return "[" + key.Text + "]"
 	case jsonwalk.String:
-		return "[" + escapeTemplates.Replace(strconv.Quote(key.Text)) + "]"
+		return declare.QuotedKey(key.Text)
 	default:
 		return ""
 	}
@@ -29,19 +26,6 @@ func withKey(address string, key jsonwalk.Node) string {
 		return address
 	}
 	return address + instanceKey(key)
-}
-
-// blockOf removes the instance keys from an address. A key may hold dots, quotes and brackets.
-func blockOf(address string) string {
-	before, rest, keyed := strings.Cut(address, "[")
-	if !keyed {
-		return address
-	}
-	if quoted, err := strconv.QuotedPrefix(rest); err == nil {
-		rest = rest[len(quoted):]
-	}
-	_, rest, _ = strings.Cut(rest, "]")
-	return before + blockOf(rest)
 }
 
 // providerAlias returns the alias in `provider["HOST/NAMESPACE/TYPE"].ALIAS`, or in the

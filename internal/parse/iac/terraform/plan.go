@@ -198,7 +198,7 @@ func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) 
 	if attributes.Kind != jsonwalk.Object || !declare.Relevant(resourceType) {
 		return nil
 	}
-	in := &declare.Instance{Type: resourceType, Address: address, Block: blockOf(address), Inputs: attributes, Outputs: attributes}
+	in := &declare.Instance{Type: resourceType, Address: address, Block: declare.BlockOf(address), Inputs: attributes, Outputs: attributes}
 	if block, ok := p.config.blocks[in.Block]; ok {
 		in.Config, in.Provider = block, block.provider().alias
 	} else {
@@ -219,7 +219,7 @@ func (p *plan) isComplete() bool {
 	}
 	listed := map[string]bool{}
 	for _, c := range p.planned {
-		listed[c.address], listed[c.previous], listed[blockOf(c.address)] = true, true, true
+		listed[c.address], listed[c.previous], listed[declare.BlockOf(c.address)] = true, true, true
 	}
 	for block := range p.config.blocks {
 		if !listed[block] {

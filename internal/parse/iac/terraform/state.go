@@ -27,7 +27,7 @@ func readResource(s *jsonwalk.Stream, add func(*instance)) {
 	)
 	flush := func() {
 		address := module + resourceType + "." + name
-		block := blockOf(address)
+		block := declare.BlockOf(address)
 		for i, in := range instances {
 			in.Type, in.Address, in.Block = resourceType, address+instanceKey(in.key), block
 			in.Provider, in.managed = cmp.Or(in.Provider, provider), managed
@@ -159,6 +159,6 @@ func readShown(s *jsonwalk.Stream) *instance {
 	}
 	markFlagged(&attributes, sensitive, jsonwalk.Sensitive)
 	in.Address = withKey(in.Address, in.key)
-	in.Block, in.Inputs, in.Outputs = blockOf(in.Address), attributes, attributes
+	in.Block, in.Inputs, in.Outputs = declare.BlockOf(in.Address), attributes, attributes
 	return &in
 }

@@ -2,6 +2,7 @@ package tfcode
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,144 +10,135 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
 )
 
-var (
-	fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "resource", LabelNames: []string{"type", "name"}},
-		{Type: "module", LabelNames: []string{"name"}},
-		{Type: "provider", LabelNames: []string{"name"}},
-		{Type: "moved"},
-	}}
-	callSchema      = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "source"}, {Name: "providers"}}}
-	resourceSchema  = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "provider"}}, Blocks: []hcl.BlockHeaderSchema{{Type: "lifecycle"}}}
-	lifecycleSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "ignore_changes"}}}
-)
+var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+	{Type: "resource", LabelNames: []string{"type", "name"}},
+	{Type: "data", LabelNames: []string{"type", "name"}},
+	{Type: "ephemeral", LabelNames: []string{"type", "name"}},
+	{Type: "module", LabelNames: []string{"name"}},
+	{Type: "provider", LabelNames: []string{"name"}},
+	{Type: "variable", LabelNames: []string{"name"}},
+	{Type: "output", LabelNames: []string{"name"}},
+	{Type: "check", LabelNames: []string{"name"}},
+	{Type: "locals"}, {Type: "terraform"}, {Type: "moved"}, {Type: "import"},
+}}
 
 // module is the configuration in one directory.
 type module struct {
-	dir        string
-	ignored    map[resource][][]string
-	sources    map[string]string // of the modules that it calls, by name; empty unless a constant
-	moves      []move
-	kubernetes kubernetesProviders
+	dir   string
+	paths []string // of its files
+	// resources is by "TYPE.NAME", and providers by "NAME" or "NAME.ALIAS".
+	resources, calls, providers, variables, outputs map[string]block
+	locals                                          map[string]hclsyntax.Expression
+	settings                                        []*hcl.Block
+	// others holds the blocks that can set no label, such as data sources.
+	others []*hcl.Block
+	moves  []move
 }
 
-type resource struct{ resourceType, name string }
-
-func newModule(dir string) *module {
-	return &module{dir: dir, ignored: map[resource][][]string{}, sources: map[string]string{}, kubernetes: newKubernetesProviders()}
-}
-
-// readModule returns nil for a directory without configuration.
-func readModule(dir string) (*module, error) {
-	names, err := configFiles(dir)
-	if err != nil || len(names) == 0 {
-		return nil, err
+// load returns the module in a directory, or nil if that has no configuration.
+func (c *Checkout) load(dir string) (*module, error) {
+	dir, err := c.locateCode(dir)
+	if err != nil {
+		return nil, fmt.Errorf("reading code: %w", err)
 	}
-	m := newModule(dir)
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		text, err := os.ReadFile(path)
+	return cached(c, c.modules, dir, func() (*module, error) {
+		files, err := c.filesIn(dir)
+		if err != nil || len(files) == 0 {
+			return nil, err
+		}
+		return newModule(dir, files)
+	})
+}
+
+// filesIn returns a directory's files of configuration, by name.
+func (c *Checkout) filesIn(dir string) (map[string]*file, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("reading code: %w", err)
+	}
+	files := map[string]*file{}
+	for _, entry := range entries {
+		if entry.IsDir() || !isConfiguration(entry.Name()) {
+			continue
+		}
+		path, err := c.locateCode(filepath.Join(dir, entry.Name()))
 		if err != nil {
 			return nil, fmt.Errorf("reading code: %w", err)
 		}
-		if err := m.readFile(path, text); err != nil {
+		files[entry.Name()], err = c.parsed(path)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func isConfiguration(name string) bool {
+	extension := filepath.Ext(strings.TrimSuffix(name, ".json"))
+	return !strings.HasPrefix(name, ".") && (extension == ".tf" || extension == ".tofu")
+}
+
+// inOrderOfEffect lists a module's files with the overrides last. As in OpenTofu, a .tofu file hides the .tf
+// file of the same name.
+func inOrderOfEffect(files map[string]*file) []*file {
+	var primary, overrides []*file
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		withoutJSON := strings.TrimSuffix(name, ".json")
+		extension := filepath.Ext(withoutJSON)
+		stem := strings.TrimSuffix(withoutJSON, extension)
+		switch {
+		case extension == ".tf" && files[stem+".tofu"+name[len(withoutJSON):]] != nil:
+		case stem == "override" || strings.HasSuffix(stem, "_override"):
+			overrides = append(overrides, files[name])
+		default:
+			primary = append(primary, files[name])
+		}
+	}
+	return append(primary, overrides...)
+}
+
+func newModule(dir string, files map[string]*file) (*module, error) {
+	m := &module{
+		dir: dir, locals: map[string]hclsyntax.Expression{},
+		resources: map[string]block{}, calls: map[string]block{}, providers: map[string]block{}, variables: map[string]block{}, outputs: map[string]block{},
+	}
+	for _, f := range inOrderOfEffect(files) {
+		m.paths = append(m.paths, f.path)
+		content, _, diags := f.body.PartialContent(fileSchema)
+		for _, b := range content.Blocks {
+			diags = diags.Extend(m.add(b))
+		}
+		if err := describe(diags); err != nil {
 			return nil, err
 		}
 	}
 	return m, nil
 }
 
-// configFiles lists a module's files in the order in which they take effect: overrides come last.
-// As in OpenTofu, a .tofu file hides the .tf file of the same name.
-func configFiles(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, fmt.Errorf("reading code: %w", err)
-	}
-	var primary, overrides []string
-	for _, entry := range entries {
-		name := entry.Name()
-		native := strings.TrimSuffix(name, ".json")
-		extension := filepath.Ext(native)
-		stem := strings.TrimSuffix(native, extension)
-		hides := func(other os.DirEntry) bool { return other.Name() == stem+".tofu"+name[len(native):] }
-		switch {
-		case entry.IsDir(), strings.HasPrefix(name, "."), extension != ".tf" && extension != ".tofu":
-		case extension == ".tf" && slices.ContainsFunc(entries, hides):
-		case stem == "override" || strings.HasSuffix(stem, "_override"):
-			overrides = append(overrides, name)
-		default:
-			primary = append(primary, name)
+// add takes in a block. What it sets replaces what earlier ones did, as an override does.
+func (m *module) add(b *hcl.Block) hcl.Diagnostics {
+	name := strings.Join(b.Labels, ".")
+	named := map[string]map[string]block{"resource": m.resources, "module": m.calls, "variable": m.variables, "output": m.outputs}
+	switch b.Type {
+	case "resource", "module", "variable", "output":
+		named[b.Type][name] = append(named[b.Type][name], b)
+	case "provider":
+		if alias := (block{b}).constant("alias"); alias != "" {
+			name += "." + alias
 		}
-	}
-	return append(primary, overrides...), nil
-}
-
-// readFile adds a file's blocks. What it sets replaces what earlier files did, as an override does.
-func (m *module) readFile(path string, text []byte) error {
-	file, diags := parse(path, text)
-	if diags.HasErrors() {
-		return describe(diags)
-	}
-	content, _, diags := file.Body.PartialContent(fileSchema)
-	for _, block := range content.Blocks {
-		switch block.Type {
-		case "module":
-			diags = diags.Extend(m.readCall(block))
-		case "provider":
-			diags = diags.Extend(m.kubernetes.readProvider(block))
-		case "moved":
-			diags = diags.Extend(m.readMove(block))
-		default:
-			diags = diags.Extend(m.readResource(block))
+		m.providers[name] = append(m.providers[name], b)
+	case "locals":
+		for name, expr := range (block{b}).attributes() {
+			m.locals[name] = native(expr)
 		}
-	}
-	return describe(diags)
-}
-
-func parse(path string, text []byte) (*hcl.File, hcl.Diagnostics) {
-	if strings.HasSuffix(path, ".json") {
-		return hcljson.Parse(text, path)
-	}
-	return hclsyntax.ParseConfig(text, path, hcl.InitialPos)
-}
-
-func (m *module) readCall(block *hcl.Block) hcl.Diagnostics {
-	content, _, diags := block.Body.PartialContent(callSchema)
-	if source, ok := content.Attributes["source"]; ok {
-		m.sources[block.Labels[0]], _ = constantString(source.Expr)
-	}
-	m.kubernetes.readCall(block.Labels[0], content.Attributes["providers"])
-	return diags
-}
-
-func (m *module) readResource(block *hcl.Block) hcl.Diagnostics {
-	content, _, diags := block.Body.PartialContent(resourceSchema)
-	m.kubernetes.readResource(resource{block.Labels[0], block.Labels[1]}, content.Attributes["provider"])
-	for _, lifecycle := range content.Blocks {
-		settings, _, more := lifecycle.Body.PartialContent(lifecycleSchema)
-		diags = diags.Extend(more)
-		if setting, ok := settings.Attributes["ignore_changes"]; ok {
-			ignored, more := ignoredPaths(setting.Expr)
-			diags = diags.Extend(more)
-			// Terraform does not let an override empty the list.
-			if len(ignored) > 0 {
-				m.ignored[resource{block.Labels[0], block.Labels[1]}] = ignored
-			}
-		}
-	}
-	return diags
-}
-
-// describe reports the first error, without the detail, which may quote the code.
-func describe(diags hcl.Diagnostics) error {
-	for _, d := range diags {
-		if d.Severity == hcl.DiagError {
-			return fmt.Errorf("%v: %s; `terraform validate` tells more", d.Subject, d.Summary)
-		}
+	case "terraform":
+		m.settings = append(m.settings, b)
+	case "moved":
+		return m.readMove(b)
+	default:
+		m.others = append(m.others, b)
 	}
 	return nil
 }

@@ -1,169 +1,120 @@
-// Package tfcode reads what Terraform and OpenTofu code says to ignore: lifecycle.ignore_changes, and
-// the Kubernetes provider's ignore_labels and ignore_annotations. No state has them. It brings in an
-// HCL parser, so the function must not import it.
+// Package tfcode reads Terraform, OpenTofu and Terragrunt code: what it ignores, which labels it sets and on
+// which lines, and how to edit it so that it sets others. It needs no "init", runs no program, and reads nothing
+// outside its checkout. What it cannot evaluate is unknown. It brings in HCL, so the function must not import it.
+//
+// To follow an evaluation, read these files in order:
+//
+//   - module.go and calls.go: a root's files, and the modules that it calls.
+//   - frame.go, variables.go and scope.go: the value of an expression in one instance of a module.
+//   - trace.go: which expression made that value.
+//   - labels.go: each resource's maps.
+//   - edit.go and uses.go: the edits that could change a label, and what else they would change.
 package tfcode
 
 import (
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
-	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/internal/declare"
 )
 
-// Read returns what the root module in dir, and every module that it calls, says to ignore. There is
-// a warning for each module that could not be found. The result is not nil unless there is an error.
-func Read(dir string) (ignores ownership.Ignores, warnings []string, err error) {
-	w := walker{modules: map[string]*module{}, ignores: ownership.Ignores{}}
-	root, err := w.load(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	if root == nil {
-		return nil, nil, fmt.Errorf("%s has no .tf, .tofu or .tf.json files; name the directory of the root module", dir)
-	}
-	w.installed, err = readManifest(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := w.walk([]*module{root}, nil, nil); err != nil {
-		return nil, nil, err
-	}
-	w.followMoves()
-	return w.ignores, w.warnings, nil
+// Root is a root module, or a Terragrunt unit, with the modules that it calls.
+type Root struct {
+	// Dir is its real path.
+	Dir string
+	// Ignores is not nil.
+	Ignores ownership.Ignores
+	Backend Backend
+	// Warnings says what could not be read, such as a module that is not installed.
+	Warnings []string
+
+	checkout *Checkout
+	tree     *node
+	isUnit   bool
 }
 
-type walker struct {
-	installed map[string]string  // directories, by the names of the calls that lead there, joined by dots
-	modules   map[string]*module // by directory, since one module may be called many times
-	ignores   ownership.Ignores
-	moves     []move
-	warnings  []string
+// Root reads the root module, or the Terragrunt unit, in a directory.
+func (c *Checkout) Root(ctx context.Context, dir string) (*Root, error) {
+	dir, err := RealPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Root{Dir: dir, checkout: c, isUnit: isUnit(dir)}
+	err = c.evaluate(ctx, func(e *evaluation) error {
+		if r.isUnit {
+			return r.loadUnit(e)
+		}
+		return r.loadModule(e)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var warnings []string
+	r.Ignores, warnings, err = readIgnores(r.tree)
+	r.Warnings = append(r.Warnings, warnings...)
+	return r, err
 }
 
-// walk reads the last of a chain of modules, each of which calls the next by one of the names.
-func (w *walker) walk(chain []*module, names []string, inherited providerIgnores) error {
-	m, prefix := chain[len(chain)-1], ""
-	for _, name := range names {
-		prefix += "module." + name + "."
+func (r *Root) loadModule(e *evaluation) error {
+	m, err := r.checkout.load(r.Dir)
+	if err != nil {
+		return err
+	} else if m == nil {
+		return fmt.Errorf("%s has no .tf, .tofu or .tf.json files; name the directory of the root module", r.Dir)
 	}
-	for _, mv := range m.moves {
-		w.moves = append(w.moves, move{prefix + mv.from, prefix + mv.to})
+	if err := r.loadTree(&node{module: m}, r.Dir); err != nil {
+		return err
 	}
-	for r, ignored := range m.ignored {
-		w.add(prefix+r.resourceType+"."+r.name, r.resourceType, ignored)
-	}
-	providers := m.kubernetes.visible(inherited)
-	for r, provider := range m.kubernetes.users {
-		for field, expressions := range providers[provider] {
-			w.edit(prefix+r.resourceType+"."+r.name, field, func(ignore *ownership.Ignore) { ignore.Undeclared = expressions })
-		}
-	}
-	w.warnings = append(w.warnings, m.kubernetes.warnings...)
-	for _, name := range slices.Sorted(maps.Keys(m.sources)) {
-		address, names := prefix+"module."+name, append(slices.Clip(names), name)
-		called, fix, err := w.find(m, names)
-		switch {
-		case err != nil:
-			return err
-		case called == nil:
-			w.warnings = append(w.warnings, fmt.Sprintf("%s is not installed, so its ignore_changes are not known; %s", address, fix))
-		case slices.Contains(chain, called):
-			return fmt.Errorf("%s calls a module that it is part of; correct its source", address)
-		default:
-			if err := w.walk(append(slices.Clip(chain), called), names, m.kubernetes.passed(name, providers)); err != nil {
-				return err
-			}
-		}
-	}
+	r.Backend = r.readBackend(e)
 	return nil
 }
 
-// find returns the module that the last of the names calls, or else what to do about its absence.
-func (w *walker) find(caller *module, names []string) (called *module, fix string, err error) {
-	source := strings.ReplaceAll(caller.sources[names[len(names)-1]], `\`, "/")
-	dir, fix := w.installed[strings.Join(names, ".")], "run `terraform init` or `terraform get` first"
-	if strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../") {
-		dir, fix = filepath.Join(caller.dir, source), "check that its source directory is in this checkout"
-	}
-	if dir == "" {
-		return nil, fix, nil
-	}
-	called, err = w.load(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fix, nil
-	}
-	return called, fix, err
-}
-
-// load returns nil for a directory without configuration.
-func (w *walker) load(dir string) (m *module, err error) {
-	dir, err = filepath.EvalSymlinks(dir)
+// loadTree follows the calls of the root's module. workDir is where "init" is run.
+func (r *Root) loadTree(top *node, workDir string) (err error) {
+	loader := treeLoader{checkout: r.checkout}
+	loader.installed, err = r.checkout.readManifest(workDir)
 	if err != nil {
-		return nil, fmt.Errorf("reading code: %w", err)
+		return err
 	}
-	m, loaded := w.modules[dir]
-	if !loaded {
-		m, err = readModule(dir)
-		w.modules[dir] = m
-	}
-	return m, err
+	err = loader.loadCalls(top)
+	r.tree, r.Warnings = top, append(r.Warnings, loader.warnings...)
+	return err
 }
 
-func (w *walker) add(block, resourceType string, ignored [][]string) {
-	for _, m := range declare.MapPaths(resourceType) {
-		keep := func(block string, field label.Field, index int) {
-			at := declare.Position{Depth: m.ListDepth, Index: index}
-			if ignore := declare.Ignoring(ignored, m.Path, at, func(step, attribute string) bool { return step == attribute }); !ignore.IsZero() {
-				w.edit(block, field, func(to *ownership.Ignore) { *to = ignore })
-			}
+// Settings are what a run of Terraform is given besides the code.
+type Settings struct {
+	// Workspace is empty if terraform.workspace is not known.
+	Workspace string
+	VarFiles  []string
+}
+
+// Evaluate works out the labels of each resource. It returns ErrTooLarge past a limit.
+func (r *Root) Evaluate(ctx context.Context, settings Settings) (*Result, error) {
+	result := &Result{Instances: map[string]*Instance{}}
+	err := r.checkout.evaluate(ctx, func(e *evaluation) (err error) {
+		result.top, err = r.topFrame(e, settings)
+		if err == nil {
+			result.top.visit(result.addResources)
 		}
-		const anyOther = -1
-		keep(declare.InlineBlock(block, m.Inline), m.Field, anyOther)
-		for _, index := range declare.Indexes(ignored, m.ListDepth) {
-			indexedBlock, field := m.At(block, index)
-			keep(indexedBlock, field, index)
-		}
-	}
-}
-
-func (w *walker) edit(block string, field label.Field, edit func(*ownership.Ignore)) {
-	if w.ignores[block] == nil {
-		w.ignores[block] = map[label.Field]ownership.Ignore{}
-	}
-	ignore := w.ignores[block][field]
-	edit(&ignore)
-	w.ignores[block][field] = ignore
-}
-
-// readManifest returns where `terraform init` put each module, if it has been run.
-func readManifest(root string) (map[string]string, error) {
-	path := filepath.Join(root, ".terraform", "modules", "modules.json")
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var manifest struct{ Modules []struct{ Key, Dir string } }
-	if err == nil {
-		err = json.Unmarshal(text, &manifest)
-	}
+		return err
+	})
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w; run `terraform init` again", path, err)
+		return nil, err
 	}
-	installed := map[string]string{}
-	for _, m := range manifest.Modules {
-		installed[m.Key] = m.Dir
-		if !filepath.IsAbs(m.Dir) {
-			installed[m.Key] = filepath.Join(root, m.Dir)
+	return result, nil
+}
+
+func (r *Root) topFrame(e *evaluation, settings Settings) (*frame, error) {
+	e.workspace, e.rootDir = settings.Workspace, r.tree.dir
+	r.tree.visit(func(n *node) { e.notePaths(n.paths...) })
+	top := e.newFrame(r.tree, "")
+	dirs := []string{r.tree.dir}
+	if r.isUnit {
+		u, err := e.readUnit(r.Dir)
+		if err != nil {
+			return nil, err
 		}
+		e.unit, dirs = u, append(dirs, r.Dir)
 	}
-	return installed, nil
+	return top, e.readVarFiles(dirs, settings.VarFiles)
 }

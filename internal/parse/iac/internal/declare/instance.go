@@ -22,6 +22,8 @@ type Instance struct {
 	// Inputs holds the user's maps and Outputs what the provider computed or read. Terraform does
 	// not keep them apart, so there they are the same.
 	Inputs, Outputs jsonwalk.Node
+	// Line is where the program registered it, if the file says.
+	Line ownership.Line
 	// Config is what else the file tells about the instance, or nil.
 	Config Config
 }

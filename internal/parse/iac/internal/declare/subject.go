@@ -164,7 +164,7 @@ func (s *subject) becomes(planned *subject) bool {
 func (s *subject) declaration(action ownership.Action) ownership.Declaration {
 	return ownership.Declaration{
 		Name: s.name, UID: s.uid, AssetType: s.assetType, Object: s.object,
-		Address: s.Address, Block: s.Block, Action: action, Inline: s.isInline,
+		Address: s.Address, Block: s.Block, Action: action, Inline: s.isInline, Line: s.Line,
 	}
 }
 
