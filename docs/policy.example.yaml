@@ -73,6 +73,9 @@ stacks:
     cluster: projects/example/locations/us-central1/clusters/main
     clusters:
       europe: projects/example/locations/europe-west1/clusters/main
+  billing:
+    # For "sync --repo", where the backend does not name the stack.
+    code: {dir: envs/billing, var_files: [prod.tfvars]}
 
 # The rest are the defaults.
 grouping:

@@ -13,7 +13,8 @@ var scpLike = regexp.MustCompile(`^(?:[^/]*@)?([^/:@]+):([^/].*|/[^/].*)$`)
 // Neither has the remote's user, password or query.
 func locate(remote, commit string) (hostAndPath, files string) {
 	parsed, err := url.Parse(scpLike.ReplaceAllString(remote, "ssh://$1/$2"))
-	if err != nil || parsed.Hostname() == "" {
+	// A password that has a slash in it ends up in the path.
+	if err != nil || parsed.Hostname() == "" || strings.Contains(parsed.Path, "@") {
 		return "", ""
 	}
 	host := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(parsed.Hostname()), "ssh."), "altssh.")

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/cli"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
 )
 
 // Runner runs commands on a new SQLite store.
@@ -36,6 +37,7 @@ type Finding struct {
 	NextApply              string `json:"next_apply"`
 	// Expected and Actual are nil for an absent key.
 	Expected, Actual *string
+	Code             engine.CodePlace
 }
 
 // IsAlarm reports whether the finding calls someone to act on drift.
@@ -53,17 +55,23 @@ func (r *Runner) Run(args ...string) []byte {
 	return r.run(args, 0)
 }
 
-func (r *Runner) run(args []string, allowed ...int) []byte {
-	r.t.Helper()
-	var stdout, stderr bytes.Buffer
-	status := cli.Run(r.t.Context(), args, cli.Process{
-		Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr,
+// Try runs a command that may fail.
+func (r *Runner) Try(args ...string) (status int, stdout []byte, stderr string) {
+	var out, complaint bytes.Buffer
+	status = cli.Run(r.t.Context(), args, cli.Process{
+		Stdin: strings.NewReader(""), Stdout: &out, Stderr: &complaint,
 		Getenv: func(name string) string { return r.Env[name] },
 	})
+	return status, out.Bytes(), complaint.String()
+}
+
+func (r *Runner) run(args []string, allowed ...int) []byte {
+	r.t.Helper()
+	status, stdout, stderr := r.Try(args...)
 	if !slices.Contains(allowed, status) {
-		r.t.Fatalf("%q exited with %d: %s", args, status, &stderr)
+		r.t.Fatalf("%q exited with %d: %s", args, status, stderr)
 	}
-	return stdout.Bytes()
+	return stdout
 }
 
 // File writes a file for a command to read, and returns its path.

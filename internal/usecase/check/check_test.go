@@ -36,7 +36,7 @@ func BenchmarkCheck(b *testing.B) {
 			assets = append(assets, o)
 		}
 		c := check.New(policy.Default(), time.Now())
-		c.AddDocument("estate", doc, nil)
+		c.AddDocument("estate", doc)
 		c.AddAssets(assets)
 		if found := len(c.Run(false).Findings); found != synthetic.Drifted(buckets) {
 			b.Fatalf("%d findings, want %d", found, synthetic.Drifted(buckets))

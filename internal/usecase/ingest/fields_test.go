@@ -54,7 +54,7 @@ type (
 // storedTypes lists what each collection may hold.
 var storedTypes = map[store.Kind][]any{
 	docs.Records: {record{}, recordOfFormat2{}}, docs.History: {engine.Interval{}},
-	docs.Stacks: {stack{}}, docs.Fences: {stacks.Sync{}}, docs.Ignores: {stacks.BlockIgnores{}},
+	docs.Stacks: {stack{}}, docs.Fences: {stacks.Sync{}}, docs.Ignores: {stacks.BlockIgnores{}}, docs.Code: {stacks.CodePage{}},
 	docs.Organizations: {stacks.Organization{}},
 	docs.Projects:      {ownership.ProjectAlias{}},
 	docs.Settings:      {settings.Settings{}, health.Heartbeat{}, health.Failure{}, health.Refusal{}, health.Skip{}, outbox.Probe{}, time.Time{}},

@@ -21,6 +21,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/statefile"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -70,7 +71,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 	s := newSampler(t)
 	for _, step := range []func(){
 		// Conditions that last.
-		s.foldedAuthors, s.adoption, s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
+		s.foldedAuthors, s.evaluatedCode, s.adoption, s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
 		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.standards, s.mutedForOneStack, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
 		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
@@ -437,10 +438,10 @@ func (s *sampler) moves() {
 
 // ignoreChanges renames a block in the state, and does not read the code again.
 func (s *sampler) ignoreChanges() {
-	s.sync(stacksync.Request{Stack: "code", Ignores: ownership.Ignores{
+	s.sync(stacksync.Request{Stack: "code", Code: &iac.Code{Ignores: ownership.Ignores{
 		bucketType + ".ignored":  {label.FieldLabels: {All: true}},
 		bucketType + ".old_name": {label.FieldLabels: {Keys: label.Patterns{"team"}}},
-	}}, s.stateOf("code", bucketBlock("ignored", rig.Declared()), block(bucketType, "old_name", labelled("renamed", rig.Declared()))))
+	}}}, s.stateOf("code", bucketBlock("ignored", rig.Declared()), block(bucketType, "old_name", labelled("renamed", rig.Declared()))))
 	s.syncState("code", bucketBlocks("ignored", "renamed")...)
 	s.Edit("ignored", "team", "data")
 	s.Edit("renamed", "team", "data")
@@ -466,7 +467,8 @@ func (s *sampler) pulumi() {
 		return object{
 			"urn": "urn:pulumi:prod::shop::gcp:storage/bucket:Bucket::" + name, "type": "gcp:storage/bucket:Bucket", "custom": true, "id": name,
 			"inputs": object{"name": name, "labels": own}, "ignoreChanges": []string{"labels.ignored"},
-			"outputs": object{"name": name, "labels": own, "pulumiLabels": secret, "effectiveLabels": secret},
+			"sourcePosition": "project:///index.ts#12,5",
+			"outputs":        object{"name": name, "labels": own, "pulumiLabels": secret, "effectiveLabels": secret},
 		}
 	}
 	s.sync(stacksync.Request{Stack: "pulumi"}, object{"version": 3, "deployment": object{
@@ -482,9 +484,9 @@ func (s *sampler) nestedMaps() {
 		"boot_disk": []object{{"initialize_params": []object{{"labels": rig.Declared()}}}},
 	}
 	manifest := object{"apiVersion": "v1", "kind": "Namespace", "metadata": object{"name": "computed", "uid": "uid-of-computed", "labels": rig.Declared()}}
-	s.sync(stacksync.Request{Stack: "nested", Ignores: ownership.Ignores{
+	s.sync(stacksync.Request{Stack: "nested", Code: &iac.Code{Ignores: ownership.Ignores{
 		"kubernetes_manifest.computed": {label.FieldLabels: {Undeclared: []string{"^mesh/"}}},
-	}}, s.stateOf("nested", block("google_compute_instance", "inline", vm), block("kubernetes_manifest", "computed", object{
+	}}}, s.stateOf("nested", block("google_compute_instance", "inline", vm), block("kubernetes_manifest", "computed", object{
 		"manifest": object{"value": manifest}, "object": object{"value": manifest}, "computed_fields": []string{`metadata.labels["team"]`},
 	})))
 }

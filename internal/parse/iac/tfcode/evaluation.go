@@ -17,7 +17,7 @@ import (
 const (
 	maxTime       = time.Minute
 	maxInstances  = 200_000
-	maxIterations = 20_000_000
+	maxIterations = 2_000_000
 	maxTextBytes  = 16 << 20
 )
 
@@ -127,7 +127,7 @@ func (e *evaluation) meter() function.Function {
 			e.iterations += collection.LengthInt()
 		}
 		if e.iterations > maxIterations {
-			e.exceed("its loops take over 20 million steps")
+			e.exceed("its loops take over 2 million steps")
 		}
 		if e.stopped.Err() != nil {
 			return cty.DynamicVal, nil

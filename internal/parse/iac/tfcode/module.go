@@ -2,7 +2,6 @@ package tfcode
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,7 +59,10 @@ func (c *Checkout) filesIn(dir string) (map[string]*file, error) {
 	}
 	files := map[string]*file{}
 	for _, entry := range entries {
-		if entry.IsDir() || !isConfiguration(entry.Name()) {
+		// As in OpenTofu, a .tofu file hides the .tf file of the same name.
+		stem, extension, ending := splitName(entry.Name())
+		isHidden := extension == ".tf" && slices.ContainsFunc(entries, func(other os.DirEntry) bool { return other.Name() == stem+".tofu"+ending })
+		if entry.IsDir() || !isConfiguration(entry.Name()) || isHidden {
 			continue
 		}
 		path, err := c.locateCode(filepath.Join(dir, entry.Name()))
@@ -75,24 +77,25 @@ func (c *Checkout) filesIn(dir string) (map[string]*file, error) {
 	return files, nil
 }
 
+// splitName splits a name such as "main.tf.json" into "main", ".tf" and ".json".
+func splitName(name string) (stem, extension, ending string) {
+	withoutJSON := strings.TrimSuffix(name, ".json")
+	extension = filepath.Ext(withoutJSON)
+	return strings.TrimSuffix(withoutJSON, extension), extension, name[len(withoutJSON):]
+}
+
 func isConfiguration(name string) bool {
-	extension := filepath.Ext(strings.TrimSuffix(name, ".json"))
+	_, extension, _ := splitName(name)
 	return !strings.HasPrefix(name, ".") && (extension == ".tf" || extension == ".tofu")
 }
 
-// inOrderOfEffect lists a module's files with the overrides last. As in OpenTofu, a .tofu file hides the .tf
-// file of the same name.
+// inOrderOfEffect lists a module's files with the overrides last.
 func inOrderOfEffect(files map[string]*file) []*file {
 	var primary, overrides []*file
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		withoutJSON := strings.TrimSuffix(name, ".json")
-		extension := filepath.Ext(withoutJSON)
-		stem := strings.TrimSuffix(withoutJSON, extension)
-		switch {
-		case extension == ".tf" && files[stem+".tofu"+name[len(withoutJSON):]] != nil:
-		case stem == "override" || strings.HasSuffix(stem, "_override"):
+	for _, name := range sortedKeys(files) {
+		if stem, _, _ := splitName(name); stem == "override" || strings.HasSuffix(stem, "_override") {
 			overrides = append(overrides, files[name])
-		default:
+		} else {
 			primary = append(primary, files[name])
 		}
 	}

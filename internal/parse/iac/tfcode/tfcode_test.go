@@ -1,6 +1,7 @@
 package tfcode
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,26 @@ func write(t *testing.T, code files) string {
 	return dir
 }
 
+func noEnvironment(string) string { return "" }
+
+func rootAt(t *testing.T, top, dir string, getenv func(string) string) (*Root, error) {
+	t.Helper()
+	c, err := Open(top, getenv)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c.Root(t.Context(), filepath.Join(top, dir))
+}
+
+func readIgnoresOf(t *testing.T, dir string) (ownership.Ignores, []string, error) {
+	t.Helper()
+	root, err := rootAt(t, dir, ".", noEnvironment)
+	if err != nil {
+		return nil, nil, err
+	}
+	return root.Ignores, root.Warnings, nil
+}
+
 func TestIgnoredPaths(t *testing.T) {
 	tests := []struct {
 		resourceType, changes string
@@ -72,7 +93,7 @@ func TestIgnoredPaths(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.resourceType+" "+tt.changes, func(t *testing.T) {
-			got, _, err := Read(write(t, files{"main.tf": ignoring(tt.resourceType, tt.changes)}))
+			got, _, err := readIgnoresOf(t, write(t, files{"main.tf": ignoring(tt.resourceType, tt.changes)}))
 			if err != nil || got == nil {
 				t.Fatalf("Read() = %v, %v", got, err)
 			}
@@ -123,14 +144,14 @@ func TestFilesAndModules(t *testing.T) {
 			code: files{"main.tf": call("a", "acme/topic/google") + call("b", "./gone")},
 			want: ownership.Ignores{},
 			warnings: []string{
-				"module.a is not installed, so its ignore_changes are not known; run `terraform init` or `terraform get` first",
-				"module.b is not installed, so its ignore_changes are not known; check that its source directory is in this checkout",
+				"module.a is not installed, so its labels and ignore_changes are not known; run `terraform init` or `terraform get` first",
+				"module.b is not installed, so its labels and ignore_changes are not known; check that its source directory is in this checkout",
 			},
 		},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			got, warnings, err := Read(write(t, tt.code))
+			got, warnings, err := readIgnoresOf(t, write(t, tt.code))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -150,30 +171,35 @@ func TestErrors(t *testing.T) {
 		"main.tf:1":                   {"main.tf": `resource "a" {`},
 		"main.tf:3":                   {"main.tf": topic("var.ignored")},
 		"module.m.module.again calls": {"main.tf": call("m", "./m"), "m/main.tf": call("again", "../m")},
+		"save it as UTF-8":            {"main.tf": "\xff\xfel\x00"},
+		"nests brackets":              {"main.tf": "locals { a = " + strings.Repeat("[", 100_000)},
 		"run `terraform init` again":  {"main.tf": "", ".terraform/modules/modules.json": "{"},
 	} {
-		if _, _, err := Read(write(t, code)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Read() error = %v, want one with %q", err, want)
+		if _, _, err := readIgnoresOf(t, write(t, code)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error = %v, want one with %q", err, want)
 		}
 	}
 }
 
-func FuzzReadFile(f *testing.F) {
+func FuzzEvaluate(f *testing.F) {
 	f.Add(topic(`[labels["env"], "metadata.0.labels"]`)+call("m", "./m"), false)
+	f.Add(labelled(`merge(local.a, { for k, v in var.m : k => v })`)+"locals { a = local.a.b }\nvariable \"m\" { default = {} }", false)
 	f.Add(`{"resource": {"a": {"b": {"lifecycle": {"ignore_changes": "all"}}}}, "module": {"m": {"source": "./m"}}}`, true)
 	f.Fuzz(func(t *testing.T, text string, isJSON bool) {
-		path := "main.tf"
+		name := "main.tf"
 		if isJSON {
-			path += ".json"
+			name += ".json"
 		}
-		m := newModule(".")
-		if m.readFile(path, []byte(text)) != nil {
+		root, err := rootAt(t, write(t, files{name: text}), ".", noEnvironment)
+		if err != nil {
 			return
 		}
-		for r, paths := range m.ignored {
-			if slices.ContainsFunc(paths, func(path []string) bool { return len(path) == 0 }) {
-				t.Errorf("%v ignores an empty path", r)
-			}
+		result, err := root.Evaluate(t.Context(), Settings{})
+		if err == nil {
+			_, err = result.Uses(t.Context())
+		}
+		if err != nil && !errors.Is(err, ErrTooLarge) {
+			t.Error(err)
 		}
 	})
 }
