@@ -265,3 +265,31 @@ func checkpoint(t *testing.T, code labels) []byte {
 	must(t, packer.Close())
 	return packed.Bytes()
 }
+
+func TestCheckJudgesABucketsStacksByTheirCode(t *testing.T) {
+	t.Parallel()
+	w := &watched{site: newSite(t), storage: testenv.FakeGCS(t, "", "", "")}
+	w.setenv("STORAGE_EMULATOR_HOST", w.storage)
+	w.call(http.MethodPost, "/storage/v1/b", encode(object{"name": "states"}))
+	w.upload("billing/default.tfstate", bucketState("a", "invoices"))
+	w.upload("billing/europe.tfstate", bucketState("b", "exports"))
+	cloud := w.newInventory()
+	cloud.change("invoices", nil, declared)
+	cloud.change("exports", nil, declared)
+	w.write("main.tf", []byte(`terraform {
+  backend "gcs" {
+    bucket = "states"
+    prefix = "billing"
+  }
+}
+locals {
+  env = { default = "prod", europe = "stage" }[terraform.workspace]
+}
+`+bucketWith("invoices", `{ env = local.env, team = "core" }`)+bucketWith("exports", `{ env = local.env, team = "core" }`)))
+
+	args := []string{"check", "--format", "json", "--from", "gs://states", "--repo", ".", "--scope", scope}
+	expect(t, "findings while the code may be unapplied", describe(printed[*query.Status](w.run(0, args...)).Views()), nil)
+	found := printed[*query.Status](w.run(2, append(args, "--applied")...)).Views()
+	expect(t, "findings", describe(found), []string{"open exports env: stage -> prod, absorbed"})
+	expect(t, "the line", found[0].Code.String(), "main.tf:8")
+}

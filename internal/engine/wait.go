@@ -74,10 +74,12 @@ func (j judge) waitForTime(f Finding, mismatch ownership.Mismatch) waiting {
 	if waitsHaveElapsed {
 		return w
 	}
-	if write, _ := r.UnseenWrites(mismatch.At); f.Kind != Deleted {
+	write, possibleWrite := r.UnseenWrites(mismatch.At)
+	if f.Kind != Deleted {
 		w.add(DuringApply, write.Add(ownership.InventoryLag))
 	}
-	if mismatch.Proof == ownership.ByAuthor || mismatch.OnlyInState {
+	mayBeOfStatesRun := mismatch.OnlyInState && possibleWrite.Equal(mismatch.At)
+	if mismatch.Proof == ownership.ByAuthor || mayBeOfStatesRun {
 		j.addWaitsOfKnownEdit(&w, f.Ref, mismatch)
 	}
 	isConfirmedDeletion := f.Kind == Deleted && f.Absorbed

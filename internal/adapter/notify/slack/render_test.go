@@ -204,3 +204,16 @@ func TestAValueThatTheCodeMayHaveAdoptedGetsAPlanAndNoFix(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageLinksToTheLineAndOffersToKeepTheValue(t *testing.T) {
+	const link = "https://github.com/example/infra/blob/0123abc/labels.tf#L7"
+	f := changed("env", holding("dev"))
+	f.Code = &engine.CodePlace{File: "labels.tf", Line: 7, URL: link, SharedBy: 200}
+	requireInOrder(t, slack.Render(alone(news("invoices", f))).Plain(),
+		"labels.tf:7 <"+link+">", "200", "To keep it", "drift-sentinel adopt //storage.googleapis.com/invoices env")
+
+	f.Tool = ownership.Pulumi
+	if text := slack.Render(alone(news("invoices", f))).Plain(); strings.Contains(text, "adopt") || !strings.Contains(text, "labels.tf:7") {
+		t.Errorf("a Pulumi program has a line, and cannot be edited:\n%s", text)
+	}
+}
