@@ -24,7 +24,7 @@ build:
 quick:
 	go test -short -vet=off $$(go list $(PACKAGES) | grep -v -e '/e2e$$' -e '/testkit/simulation$$')
 	@echo 'Left out: e2e, the simulation, the vendors module, four of the five oracle modes, the tests of very'
-	@echo 'large inputs, and all that needs an emulator, Terraform, gcloud or a browser. "make test" runs them.'
+	@echo 'large inputs, and all that needs an emulator, Terraform, git, gcloud or a browser. "make test" runs them.'
 
 # Two packages at a time, since several start an emulator or a browser of their own.
 TEST_ARGS = -p 2 -timeout 30m $(PACKAGES)

@@ -17,7 +17,13 @@ type evidence string
 const (
 	locks evidence = "locks"
 	audit evidence = "audit" // and locks
+	code  evidence = "code"  // after each merge, and audit
 )
+
+func (e evidence) includes(other evidence) bool {
+	rising := []evidence{locks, audit, code}
+	return slices.Index(rising, e) >= slices.Index(rising, other)
+}
 
 // story is one case.json.
 type story struct {
@@ -32,11 +38,13 @@ type story struct {
 	name string
 }
 
-// event is one of a step's beginning, a merge, a write to the state bucket, a delete there, or an API call.
+// event is one of a step's beginning, a merge, the install, a write to the state bucket, a delete there, or an API call.
 type event struct {
 	Step string
 	// Code is the merged revision, by file name.
 	Code map[string]string
+	// Install is where the product first hears of the team. Without one, it hears the whole story.
+	Install bool
 
 	Write   string
 	Content json.RawMessage

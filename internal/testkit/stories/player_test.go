@@ -2,8 +2,10 @@ package stories
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,15 +37,21 @@ type player struct {
 	story  story
 	cli    *clitest.Runner
 	bucket *clitest.Bucket
+	repo   string
 
-	dates     clitest.Feed
-	feed      []json.RawMessage // every message so far
-	knowsCode bool
+	dates       clitest.Feed
+	feed        []json.RawMessage          // every message so far
+	latest      map[string]json.RawMessage // by resource
+	knowsCode   bool
+	isInstalled bool
 }
 
 func newPlayer(t *testing.T, m mode, s story) *player {
 	cli := clitest.NewRunner(t)
-	return &player{t: t, mode: m, story: s, cli: cli, bucket: cli.NewBucket(), dates: clitest.Feed{}}
+	return &player{
+		t: t, mode: m, story: s, cli: cli, bucket: cli.NewBucket(), repo: t.TempDir(), dates: clitest.Feed{}, latest: map[string]json.RawMessage{},
+		isInstalled: !slices.ContainsFunc(s.Events, func(e event) bool { return e.Install }),
+	}
 }
 
 func (e event) gap() time.Duration {
@@ -63,7 +71,9 @@ func (p *player) play() {
 		at = at.Add(e.gap())
 		switch {
 		case e.Code != nil:
-			p.merge(e.Code)
+			p.merge(e.Code, at)
+		case e.Install:
+			p.install()
 		case e.Write != "":
 			p.deliver(p.bucket.Write(e.Write, p.content(e, at), at))
 		case e.Delete != "":
@@ -81,17 +91,31 @@ func (p *player) play() {
 // endWaits repeats the feed, which has each resource judged as if its timed waits were over.
 func (p *player) endWaits() { p.expectNoFalseAlarm(p.cli.Replay(p.feed)) }
 
-// merge syncs only the first revision, as a team does that adds nothing to its pipelines.
-func (p *player) merge(files map[string]string) {
-	if p.knowsCode {
-		return
-	}
-	dir := p.t.TempDir()
+// merge commits a revision and syncs it. A team that adds nothing to its pipelines syncs only its first.
+func (p *player) merge(files map[string]string, at time.Time) {
 	for name, text := range files {
-		must(p.t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		must(p.t, os.WriteFile(filepath.Join(p.repo, name), []byte(text), 0o600))
 	}
-	p.cli.Run("sync", "--stack", stack, "--code", dir)
-	p.knowsCode = true
+	switch {
+	case p.evidence == code:
+		clitest.Commit(p.t, p.repo, at)
+		if p.isInstalled {
+			p.cli.Run("sync", "--repo", p.repo)
+		}
+	case !p.knowsCode:
+		p.cli.Run("sync", "--stack", stack, "--code", p.repo)
+		p.knowsCode = true
+	}
+}
+
+// install reads what is already there: the states, the code as a baseline, and each resource as it is now.
+func (p *player) install() {
+	p.isInstalled = true
+	p.cli.Run("sync", "gs://"+clitest.BucketName)
+	p.cli.Run("sync", "--repo", p.repo, "--applied")
+	for _, name := range slices.Sorted(maps.Keys(p.latest)) {
+		p.deliver(p.latest[name])
+	}
 }
 
 // content returns a written object. A lock holds its own time, which moves with the story.
@@ -106,7 +130,7 @@ func (p *player) content(e event, at time.Time) []byte {
 }
 
 func (p *player) call(e event, at time.Time) {
-	if p.evidence == audit {
+	if p.evidence.includes(audit) {
 		p.deliver(clitest.JSON(p.t, struct {
 			LogName   string          `json:"logName"`
 			Timestamp time.Time       `json:"timestamp"`
@@ -118,13 +142,16 @@ func (p *player) call(e event, at time.Time) {
 	}
 	message := clitest.JSON(p.t, p.dates.Date(*e.Feed, at.Add(feedLag)))
 	p.feed = append(p.feed, message)
+	p.latest[e.Feed.Asset.Name] = message
 	if !p.feedIsLate {
 		p.deliver(message)
 	}
 }
 
 func (p *player) deliver(messages ...json.RawMessage) {
-	p.expectNoFalseAlarm(p.cli.Replay(messages, "--no-settle"))
+	if p.isInstalled {
+		p.expectNoFalseAlarm(p.cli.Replay(messages, "--no-settle"))
+	}
 }
 
 func (p *player) expectNoFalseAlarm(notices []clitest.Notice) {

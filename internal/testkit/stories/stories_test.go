@@ -26,9 +26,11 @@ func TestDriftIsWhatPeopleChanged(t *testing.T) {
 		{"locks-late", 15, mode{evidence: locks, feedIsLate: true}},
 		{"audit-prompt", 25, mode{evidence: audit}},
 		{"audit-late", 25, mode{evidence: audit, feedIsLate: true}},
+		{"code-prompt", 39, mode{evidence: code}},
+		{"code-late", 39, mode{evidence: code, feedIsLate: true}},
 	} {
 		t.Run(m.name, func(t *testing.T) {
-			stories := slices.DeleteFunc(slices.Clone(all), func(s story) bool { return s.Needs == audit && m.evidence != audit })
+			stories := slices.DeleteFunc(slices.Clone(all), func(s story) bool { return !m.evidence.includes(s.Needs) })
 			if len(stories) != m.count {
 				t.Fatalf("%d stories, want %d", len(stories), m.count)
 			}

@@ -5,6 +5,7 @@ from team import CONSOLE, Labels, Team, record_all
 
 DEV, STAGE, NEW = {"env": "dev"}, {"env": "stage"}, {"other": {"env": "prod"}}
 LAPTOP = "Terraform/1.15.5 (+https://www.terraform.io) Terraform-Plugin-SDK/2.37.0 terraform-provider-google/7.33.0"
+IGNORES_ENV = {"bucket": 'labels["env"]'}
 
 
 def edits(team: Team, name: str = "bucket", changes: Labels = DEV, **options: Any) -> Callable[[], Team]:
@@ -13,6 +14,7 @@ def edits(team: Team, name: str = "bucket", changes: Labels = DEV, **options: An
 
 def during_unrelated_apply(t: Team) -> Team: return t.start().merge(**NEW).apply(when="other", then=edits(t))
 def killed(t: Team) -> Team: return t.start().merge(bucket=STAGE).apply(killed_after="bucket")
+def adopted(t: Team) -> Team: return t.start().edit("bucket", DEV).merge(bucket=DEV)
 
 
 def migrated(t: Team) -> Team:
@@ -54,6 +56,22 @@ AUDIT = {
     "edit-under-a-stale-lock-then-refresh": lambda t: killed(t).edit("topic", DEV).unlock().refresh(),
     "ignore-removed-unseen": lambda t: t.start(ignored={"bucket": "labels"}).merge(ignored={}, bucket=STAGE).apply().edit("bucket", DEV),
 }
+CODE = {
+    "adopted": lambda t: adopted(t).apply(),
+    "adopted-not-yet-applied": adopted,
+    "adopted-then-put-back": lambda t: adopted(t).apply().edit("bucket", {"env": "prod"}),
+    "adopted-after-a-refresh": lambda t: t.start().edit("topic", DEV).refresh().merge(topic=DEV).apply(),
+    "adopted-over-a-default": lambda t: t.start(defaults={"org": "acme"}).edit("bucket", {"org": "labs"}).merge(bucket={"org": "labs"}).apply(),
+    "adopted-removal": lambda t: t.start().edit("topic", {"team": None}).merge(topic={"team": None}).apply(),
+    "adopted-on-one-of-two": lambda t: t.start().edit("bucket", DEV).edit("topic", DEV).merge(bucket=DEV).refresh(),
+    "ignored": lambda t: t.start(ignored=IGNORES_ENV).edit("bucket", DEV | {"team": "ads"}),
+    "ignored-afterwards": lambda t: t.start().edit("bucket", DEV).merge(ignored=IGNORES_ENV).apply(),
+    "ignore-removed": lambda t: t.start(ignored=IGNORES_ENV).edit("bucket", DEV).merge(ignored={}),
+    "merged-not-applied": lambda t: t.start().merge(bucket=STAGE).refresh(),
+    "merged-not-applied-then-edit": lambda t: t.start().merge(bucket=STAGE).edit("bucket", DEV),
+    "older-than-the-install": lambda t: t.start().edit("bucket", DEV).edit("topic", {"team": None}).refresh().install(),
+    "older-than-the-install-then-apply": lambda t: t.start().edit("bucket", DEV).refresh().install().apply(),
+}
 
 if __name__ == "__main__":
-    record_all({name: (needs, steps) for needs, group in (("locks", LOCKS), ("audit", AUDIT)) for name, steps in group.items()})
+    record_all({name: (needs, steps) for needs, group in (("locks", LOCKS), ("audit", AUDIT), ("code", CODE)) for name, steps in group.items()})

@@ -117,6 +117,11 @@ class Team(harness.Workdir):
         lock = self.bucket.objects.get(f"{self.prefix}/default.tflock")
         return self.terraform("force-unlock", "-force", lock[0]["generation"]) if lock else self
 
+    def install(self) -> Self:
+        """The sentinel hears of nothing before this."""
+        self.say("the sentinel is installed"), self.events.append({"install": True})
+        return self
+
     def edit(self, name: str, changes: Labels, agent: str = GCLOUD) -> Self:
         """A person edits labels. None removes one."""
         body = self.fake.db[PATHS[name]]
