@@ -205,6 +205,32 @@ func TestAFixIsOfferedOnlyWhereItWouldHelp(t *testing.T) {
 	}
 }
 
+func TestAFindingPointsAtItsLine(t *testing.T) {
+	const link = "https://github.com/acme/infra/blob/0123abc/main.tf#L7"
+	at := func(name string, place engine.CodePlace) estate.Resource {
+		f := envDrift(day)
+		f.Code = &place
+		return bucket(name, f)
+	}
+	e := estateOf(
+		at("shared", engine.CodePlace{File: "main.tf", Line: 7, URL: link, SharedBy: 1200}),
+		at("alone", engine.CodePlace{File: "a\u202eb.tf", Line: 3, SharedBy: 1}),
+		at("script", engine.CodePlace{File: "main.tf", Line: 7, URL: "javascript:window.ran=1"}),
+		at("plain", engine.CodePlace{File: "main.tf", Line: 7, URL: "http://example.com/main.tf"}),
+	)
+	b := open(t, e)
+	for i, want := range []struct{ says, links string }{
+		{"main.tf:7, shared by 1,200 resources", link}, {`a\u{202e}b.tf:3`, ""}, {"main.tf:7", ""}, {"main.tf:7", ""},
+	} {
+		r := e.Resources[i]
+		b.visit(viewOf(r))
+		b.shows(".finding", "Line "+want.says+" Changed by", "To keep it", "drift-sentinel adopt "+r.Name+" env --write")
+		if got := eval[string](b, `[...document.querySelectorAll(".finding a")].map((a) => a.href).join()`); got != want.links {
+			t.Errorf("%s links to %q, want %q", r.Name, got, want.links)
+		}
+	}
+}
+
 func TestAnEmptyEstateStillWorks(t *testing.T) {
 	b := open(t, &snapshot{Time: now})
 	b.shows("main", "Nothing is watched yet")
@@ -218,10 +244,12 @@ func TestLabelTextIsInert(t *testing.T) {
 	const text = `</script><script>window.ran=1</script><img src=x onerror="window.ran=1"><!--`
 	f := drift(text, holding(text), holding(text+"\u202e"), day)
 	f.Stack, f.Address, f.Actors = text, text, []ownership.Actor{{Principal: text}}
+	f.Code = &engine.CodePlace{File: text, Line: 1, URL: "https://example.com/" + text}
 	r := bucket(text, f)
 	r.Project, r.Stacks = text, []string{text}
 	e := estateOf(r)
 	e.Stacks[0] = estate.Stack{Name: text, Stale: true, Cause: text, Unsupported: map[string]int{text: 1}}
+	e.Stacks[0].Code = &estate.Code{Dir: text, Commit: text, Stale: true, StaleFor: text}
 	e.History = []engine.Interval{resolved(r, f, time.Hour)}
 	b := open(t, e)
 

@@ -13,7 +13,9 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/cli/report"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
 
 type format func(io.Writer, *estate.Estate) error
@@ -67,6 +69,26 @@ func TestCSVHoldsNoFormula(t *testing.T) {
 		if diff := cmp.Diff([]string{want, want, want}, rows[1][2:5]); diff != "" {
 			t.Errorf("%q (-want +got):\n%s", text, diff)
 		}
+	}
+}
+
+func TestTheFindingsCSVEndsWithThePlaceInCode(t *testing.T) {
+	placed := envDrift(day)
+	placed.Code = &engine.CodePlace{File: "=main.tf", Line: 7, URL: "https://example.com/main.tf#L7"}
+	var out strings.Builder
+	if err := report.Findings(&out, stream.Of(query.Found{Finding: placed}, query.Found{Finding: envDrift(day)})); err != nil {
+		t.Fatal(err)
+	}
+	rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const firstOfPlace = 19
+	for i := range rows {
+		rows[i] = rows[i][firstOfPlace:]
+	}
+	if diff := cmp.Diff([][]string{{"code", "code_url"}, {"'=main.tf:7", placed.Code.URL}, {"", ""}}, rows); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

@@ -54,18 +54,19 @@ type verdict struct {
 
 type finding struct {
 	verdict
-	Standing  string          `json:"standing"`
-	Stacks    []string        `json:"stacks"`
-	Stack     string          `json:"stack,omitzero"`
-	Address   string          `json:"address,omitzero"`
-	Actor     string          `json:"actor"`
-	Who       string          `json:"who,omitzero"`
-	Since     string          `json:"since,omitzero"`
-	Until     string          `json:"until,omitzero"`
-	Next      string          `json:"next"`
-	Rivals    []rival         `json:"rivals,omitempty"`
-	Fix       remedy.Commands `json:"fix"`
-	Decisions []decision      `json:"decisions,omitempty"`
+	Standing  string            `json:"standing"`
+	Stacks    []string          `json:"stacks"`
+	Stack     string            `json:"stack,omitzero"`
+	Address   string            `json:"address,omitzero"`
+	Code      *engine.CodePlace `json:"code,omitzero"`
+	Actor     string            `json:"actor"`
+	Who       string            `json:"who,omitzero"`
+	Since     string            `json:"since,omitzero"`
+	Until     string            `json:"until,omitzero"`
+	Next      string            `json:"next"`
+	Rivals    []rival           `json:"rivals,omitempty"`
+	Fix       remedy.Commands   `json:"fix"`
+	Decisions []decision        `json:"decisions,omitempty"`
 }
 
 // decision is a mute or an acceptance.

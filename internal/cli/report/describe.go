@@ -43,7 +43,7 @@ func (d describer) resource(r estate.Resource) resource {
 			shown.Fix = remedy.For(r.Name, r.AssetType, f)
 		}
 		if d.estate.NoStore {
-			shown.Fix.Accept, shown.Fix.AfterAccept = "", ""
+			shown.Fix.Adopt, shown.Fix.Accept, shown.Fix.AfterAccept = "", "", ""
 		}
 		for _, m := range r.Mutes[f.Ref] {
 			shown.Decisions = append(shown.Decisions, decision{m.Reason, m.By, minute(m.Until)})
@@ -65,7 +65,7 @@ func (d describer) resource(r estate.Resource) resource {
 
 func (d describer) finding(f engine.Finding) finding {
 	shown := finding{
-		verdict: d.verdict(f.Verdict), Standing: standing(f), Stacks: byStack.of(f), Stack: f.Stack, Address: f.Address,
+		verdict: d.verdict(f.Verdict), Standing: standing(f), Stacks: byStack.of(f), Stack: f.Stack, Address: f.Address, Code: f.Code,
 		Actor: actorOf(f), Who: who(f.Actors), Since: minuteIfKnown(began(f)), Until: minuteIfKnown(f.Until), Next: nextApply(f),
 	}
 	for _, v := range f.Rivals {

@@ -168,6 +168,7 @@ func company() *snapshot {
 	for i, name := range slices.Sorted(slices.Values(stacks)) {
 		e.Stacks = append(e.Stacks, estate.Stack{Name: name, Synced: now.Add(-time.Duration(i*317) * time.Minute), Resources: claimed[name]})
 	}
+	e.Stacks[0].Code = &estate.Code{Dir: "envs/billing", Read: now.Add(-time.Hour), Commit: "4f0c2d9b7e31a6c58d20f4b19e7a3c6d5b8e1f02"}
 	e.Stacks[2].Unsupported = map[string]int{"google_example_widget": 4, "google_example_gadget": 1}
 	e.Stacks[5].Unmatched = []iac.Unmatched{{Address: "kubernetes_namespace.search", Reason: "its cluster is not known"}}
 	e.Stacks[5].UnmatchedCount = 3

@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 )
@@ -28,6 +29,18 @@ var findingColumns = csvColumns[query.ShownFinding]{
 	{"next_apply", func(f query.ShownFinding) string { return string(f.NextApply) }},
 	{"fix", func(f query.ShownFinding) string { return f.Fix.Best() }},
 	{"asset_type", func(f query.ShownFinding) string { return f.AssetType }},
+	{"code", ofPlace(engine.CodePlace.String)},
+	{"code_url", ofPlace(func(p engine.CodePlace) string { return p.URL })},
+}
+
+// ofPlace makes a column that is empty for a finding with no place in the code.
+func ofPlace(cell func(engine.CodePlace) string) func(query.ShownFinding) string {
+	return func(f query.ShownFinding) string {
+		if f.Code == nil {
+			return ""
+		}
+		return cell(*f.Code)
+	}
 }
 
 // Findings writes a CSV with a header, and a row for each of a store's findings.

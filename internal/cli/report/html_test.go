@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/cli/report"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
 
 var markup = regexp.MustCompile(`(?s)<style>.*?</style>|<script.*?</script>|<[^>]*>`)
@@ -78,6 +79,17 @@ func TestCoverage(t *testing.T) {
 	e.Stacks[3].Stale, e.Stacks[3].Cause = true, "its state is missing"
 	requireSays(t, e, "1 stack is stale", "State identity", "stale its state is missing", "3 more with no cloud name", "Unsupported 5",
 		"google_example_widget 4 google_example_gadget 1", "kubernetes_namespace.search search its cluster is not known", "search has 3 in all")
+}
+
+func TestCoverageSaysWhenEachStacksCodeWasRead(t *testing.T) {
+	e := estateOf()
+	e.Stacks = []estate.Stack{
+		{Name: "billing", Code: &estate.Code{Dir: "envs/prod", Read: now.Add(-day), Commit: "0123456789abcdef"}},
+		{Name: "search", Code: &estate.Code{Dir: ".", Read: now, Stale: true, StaleFor: "//storage.googleapis.com/index"}},
+		{Name: "unread"},
+	}
+	requireSays(t, e, "billing 0 – 2026-03-11 09:30 UTC envs/prod at 0123456 current", "search 0 – 2026-03-12 09:30 UTC stale .",
+		"has since said otherwise of //storage.googleapis.com/index", "unread 0 – – current")
 }
 
 func TestTheOrderOfReadingChangesNoReport(t *testing.T) {

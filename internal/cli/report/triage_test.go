@@ -139,13 +139,15 @@ func TestAKeyHasOneLiveValue(t *testing.T) {
 }
 
 func TestChecksPageOffersNothingThatNeedsAStore(t *testing.T) {
-	e := estateOf(bucket("invoices", envDrift(day)))
+	f := envDrift(day)
+	f.Code = &engine.CodePlace{File: "main.tf", Line: 7}
+	e := estateOf(bucket("invoices", f))
 	e.NoStore = true
 	b := open(t, e)
 	b.lacks("body", "History", "Time to resolve", "Drift over time")
 	b.visit(viewOf(e.Resources[0]))
-	b.shows("main", "gcloud storage")
-	b.lacks("body", "History", "accept")
+	b.shows("main", "gcloud storage", "main.tf:7")
+	b.lacks("body", "History", "accept", "adopt")
 }
 
 func TestSearchTakesWhatEngineersPaste(t *testing.T) {

@@ -94,7 +94,7 @@ func (s *Service) Estate(ctx context.Context) (*estate.Estate, error) {
 	}
 	e := &estate.Estate{Time: s.Clock.Now()}
 	e.Stacks, err = s.listStacks(ctx, cfg.Policy)
-	if err != nil {
+	if err := errors.Join(err, s.markStaleCode(ctx, e.Stacks, cfg.Policy)); err != nil {
 		return nil, err
 	}
 	e.Resources = func(do func(estate.Resource) error) error {

@@ -7,10 +7,11 @@
  * @typedef {{key: string, owner: string, kind?: string, expected: Slot, actual: Slot, reason: string,
  *   required?: string, compliance?: string}} Verdict
  * @typedef {{stack: string, address: string, expected: Slot}} Rival
- * @typedef {{advice?: string, plan?: string, apply?: string, replaces?: boolean, gcloud?: string, kubectl?: string, accept?: string,
- *   after_accept?: string}} Fix
+ * @typedef {{advice?: string, plan?: string, apply?: string, replaces?: boolean, gcloud?: string, kubectl?: string, adopt?: string,
+ *   accept?: string, after_accept?: string}} Fix
+ * @typedef {{file: string, line: number, url?: string, shared_by?: number}} CodePlace
  * @typedef {{reason: string, by?: string, until?: string}} Decision A mute or an acceptance.
- * @typedef {Verdict & {standing: string, stacks: string[], stack?: string, address?: string, actor: string, who?: string,
+ * @typedef {Verdict & {standing: string, stacks: string[], stack?: string, address?: string, code?: CodePlace, actor: string, who?: string,
  *   since?: string, until?: string, next: string, rivals?: Rival[], fix: Fix, decisions?: Decision[]}} Finding
  * @typedef {Verdict & {status: string, stacks: string[], actor: string, who?: string, began: string, from: string,
  *   to?: string, lasted: string, charted?: boolean, took?: string}} Interval

@@ -16,6 +16,17 @@ function decision(d) {
 }
 
 /**
+ * Only an https address becomes a link.
+ * @param {CodePlace} place
+ */
+function codePlace({ file, line, url = "", shared_by: sharers = 0 }) {
+  const text = code(`${file}:${line}`);
+  return el("span", {},
+    url.startsWith("https://") ? el("a", { href: url, rel: "noreferrer" }, text) : text,
+    sharers > 1 && `, shared by ${count(sharers, "resource")}`);
+}
+
+/**
  * @param {Finding} f
  * @param {Resource} r
  */
@@ -36,6 +47,7 @@ function findingCard(f, r) {
     [f.standing === "accepted" ? "Accepted" : "Muted", f.decisions && el("ul", {}, ...f.decisions.map(decision))],
     ["Owner", isOfKey && f.kind !== "missing" && owner(f.owner)],
     ["Code", !f.rivals && (f.stack ? claim(f) : "No stack claims this resource.")],
+    ["Line", f.code && codePlace(f.code)],
     ["Changed by", hasHistory && (f.who ?? "unknown")],
     ["Since", hasHistory && f.since],
     ["Waits until", f.standing === "pending" && f.until],
@@ -49,6 +61,7 @@ function findingCard(f, r) {
       command("Settle it with a plan", f.fix.plan),
       command(f.fix.replaces ? "Fix it with an apply, which destroys and recreates the resource in code" : "Fix it with an apply", f.fix.apply),
       command("Fix it directly", f.fix.gcloud ?? f.fix.kubectl),
+      command("To keep it, in a checkout of the code", f.fix.adopt),
       command("Accept it", f.fix.accept),
       f.fix.after_accept && el("p", { class: "command" }, f.fix.after_accept)));
 }
