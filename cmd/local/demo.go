@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -58,28 +59,47 @@ func (d *demo) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
+	code, err := os.MkdirTemp("", "drift-sentinel-demo-code")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(code)) }()
+	if err := os.WriteFile(filepath.Join(code, "main.tf"), []byte(storyCode), 0o600); err != nil {
+		return err
+	}
 	d.println("Terraform has applied a stack of two buckets.")
-	if err := d.command(ctx, indented{d.out}, "sync", "--stack", "billing", "-"); err != nil {
+	if err := d.command(ctx, indented{d.out}, "sync", "--stack", "billing", "--code", code, "-"); err != nil {
 		return err
 	}
 	for _, scene := range story {
 		d.println("\n" + scene.title)
-		for _, message := range google.play(scene, time.Now()) {
-			if err := s.send(ctx, message); err != nil {
-				return err
-			}
-		}
-		notices, err := s.notices(ctx)
+		notices, err := deliver(ctx, s, google.play(scene, time.Now()))
 		if err != nil {
 			return err
 		}
 		d.show(out, notices, chat.take())
+		if scene.showsPatch {
+			d.println("\nTo keep that value, \"adopt\" gives the patch.")
+			if err := d.command(ctx, indented{d.out}, "adopt", scene.bucket, scene.key, "--code", code); err != nil {
+				return err
+			}
+		}
 	}
 	d.println("\nWhat is still open:")
 	if err := d.command(ctx, indented{d.out}, "status"); err != nil || d.report == "" {
 		return err
 	}
 	return d.writeReport(ctx)
+}
+
+// deliver sends messages, and returns the notices that they cause.
+func deliver(ctx context.Context, to backend, messages []string) ([]wire.Notice, error) {
+	for _, message := range messages {
+		if err := to.send(ctx, message); err != nil {
+			return nil, err
+		}
+	}
+	return to.notices(ctx)
 }
 
 func (d *demo) println(text string) { _, _ = fmt.Fprintln(d.out, text) }
@@ -104,10 +124,12 @@ func (d *demo) show(out io.Writer, notices []wire.Notice, posts []string) {
 func (d *demo) command(ctx context.Context, out io.Writer, args ...string) error {
 	getenv := func(name string) string { return d.env[name] }
 	const failed = 1 // 2 only says that something is open
-	if cli.Run(ctx, args, cli.Process{Stdin: strings.NewReader(storyState), Stdout: out, Stderr: os.Stderr, Getenv: getenv}) == failed {
-		return fmt.Errorf("drift-sentinel %s failed", args[0])
+	var remarks bytes.Buffer
+	if cli.Run(ctx, args, cli.Process{Stdin: strings.NewReader(storyState), Stdout: out, Stderr: &remarks, Getenv: getenv}) == failed {
+		return fmt.Errorf("drift-sentinel %s failed: %s", args[0], bytes.TrimSpace(remarks.Bytes()))
 	}
-	return nil
+	_, err := remarks.WriteTo(indented{d.out})
+	return err
 }
 
 func (d *demo) writeReport(ctx context.Context) error {

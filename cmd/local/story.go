@@ -14,6 +14,8 @@ import (
 var (
 	//go:embed story/terraform.tfstate
 	storyState string
+	//go:embed story/main.tf
+	storyCode string
 	//go:embed story/policy.yaml
 	storyPolicy string
 )
@@ -25,6 +27,8 @@ type scene struct {
 	key, value string
 	// by made the change, and tool is the user agent that the audit log gives.
 	by, tool string
+	// showsPatch means that the demo goes on to ask "adopt" how the code could keep the value.
+	showsPatch bool
 }
 
 var story = []scene{
@@ -32,9 +36,9 @@ var story = []scene{
 	{title: "A script adds a label that no code owns.", bucket: "exports", key: "backup", value: "weekly"},
 	{
 		title: "Someone changes a cost centre with gcloud.", bucket: "invoices", key: "cost-center", value: "cc-9999",
-		by: "on-call@example.com", tool: "google-cloud-sdk gcloud/540.0.0 command/gcloud.storage.buckets.update",
+		by: "on-call@example.com", tool: "google-cloud-sdk gcloud/540.0.0 command/gcloud.storage.buckets.update", showsPatch: true,
 	},
-	{title: "The label is put back.", bucket: "invoices", key: "cost-center", value: "cc-1042"},
+	{title: "Instead, the label is put back.", bucket: "invoices", key: "cost-center", value: "cc-1042"},
 	{
 		title: "Someone makes a bucket by hand, with no cost centre.", bucket: "scratch", key: "team", value: "billing",
 		by: "analyst@example.com", tool: "google-cloud-sdk gcloud/540.0.0 command/gcloud.storage.buckets.create",
