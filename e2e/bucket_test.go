@@ -15,6 +15,7 @@ import (
 
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/terraformtest"
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/query"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
 
@@ -285,7 +286,10 @@ func TestCheckJudgesABucketsStacksByTheirCode(t *testing.T) {
 locals {
   env = { default = "prod", europe = "stage" }[terraform.workspace]
 }
-`+bucketWith("invoices", `{ env = local.env, team = "core" }`)+bucketWith("exports", `{ env = local.env, team = "core" }`)))
+resource "google_storage_bucket" "all" {
+  for_each = toset(["invoices", "exports"])
+  labels   = { env = local.env, cost-center = "cc-1042" }
+}`))
 
 	args := []string{"check", "--format", "json", "--from", "gs://states", "--repo", ".", "--scope", scope}
 	expect(t, "findings while the code may be unapplied", describe(printed[*query.Status](w.run(0, args...)).Views()), nil)

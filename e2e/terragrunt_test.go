@@ -83,8 +83,9 @@ func TestExecWithOneTerragruntUnit(t *testing.T) {
 	expect(t, "findings", g.findings(), []string{"open invoices env: prod -> dev, absorbed"})
 
 	t.Log("Its code is read from its files and its cache, and its commands are not run.")
-	g.declare("invoices", "dev", fmt.Sprintf("before_hook \"h\" {\ncommands = []\nexecute = [run_cmd(\"/usr/bin/touch\", %q)]\n}", g.path("ran")))
 	mentions(t, g.run(0, "sync", "--stack", "billing", "--code", "live/invoices").stdout.String(), "2 of 2 keys evaluated")
+	g.declare("invoices", "dev", fmt.Sprintf("before_hook \"h\" {\ncommands = []\nexecute = [run_cmd(\"/usr/bin/touch\", %q)]\n}", g.path("ran")))
+	g.run(0, "sync", "--stack", "billing", "--code", "live/invoices")
 	expect(t, "findings once the code has the live value", g.findings(), nil)
 	if _, err := os.Stat(g.path("ran")); err == nil {
 		t.Error("the unit's run_cmd was run")

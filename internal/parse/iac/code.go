@@ -135,8 +135,8 @@ func (evaluated CodeMap) confirmedBy(r *ownership.Ledger, m *ownership.Map) (con
 	agreeing := 0
 	for name, k := range evaluated.Keys {
 		want := r.Redact(label.Ref{Field: m.Field, Key: name}, label.Holding(k.Value))
-		// A value that the state holds only because it has absorbed an edit confirms nothing.
-		if stored := m.Key(name); k.Certainty == ownership.Certain && stored.State == want && stored.Expected == want {
+		// The expectation is what the state says, less the edits that it has absorbed.
+		if k.Certainty == ownership.Certain && m.Key(name).Expected == want {
 			confirmed, agreeing = append(confirmed, k.From...), agreeing+1
 		}
 	}
