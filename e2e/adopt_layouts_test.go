@@ -140,6 +140,17 @@ var layouts = map[string]layout{
 			bucketWith("a", "{ env = local.env }"), strings.Replace(bucketWith("b", "{}"), `= "b"`, `= local.name`, 1)),
 		want: `{ env = "dev" }`,
 	},
+	"a label that names another resource": {
+		files:   mainFile(bucketWith("a", ownMap), strings.Replace(bucketWith("b", "{}"), `= "b"`, `= "b-${google_storage_bucket.a.labels.env}"`, 1)),
+		refusal: "would also change google_storage_bucket.b",
+	},
+	"a resource whose name another uses": {
+		files: mainFile(bucketWith("a", ownMap), strings.Replace(bucketWith("b", "{}"), `= "b"`, `= "b-${google_storage_bucket.a.name}"`, 1)), want: `env  = "dev"`,
+	},
+	"a file of variables that is not named": {
+		files:     map[string]string{"main.tf": "variable \"env\" { default = \"prod\" }\n" + bucketWith("a", "{ env = var.env }"), "prod.tfvars": "env = \"prod\"\n"},
+		applyFlag: "-var-file=prod.tfvars", refusal: "may be applied with prod.tfvars",
+	},
 	"a variable that a flag gives": {files: mainFile(envVariable, bucketWith("a", "{ env = var.env }")), applyFlag: "-var=env=prod", refusal: "a variable may be set elsewhere"},
 	"a YAML file": {
 		files: map[string]string{"main.tf": bucketWith("a", `yamldecode(file("${path.module}/labels.yaml")) #<`), "labels.yaml": "team: core\nenv: prod\n"},

@@ -94,7 +94,7 @@ func (r *checkRun) readSources(ctx context.Context) error {
 	}
 	root := r.newRootReader(checkout, r.code)
 	for _, f := range slices.Backward(files) { // so that a stack's first file has the last word
-		code, err := root.codeFor(ctx, f.workspace)
+		code, err := root.codeFor(ctx, r.nameOf(f), f.workspace)
 		if err != nil {
 			return err
 		} else if code != nil {

@@ -65,37 +65,37 @@ func (c *cli) openCode(ctx context.Context, f *codeFlags) (*codebase.Codebase, e
 }
 
 // rootTarget returns the root that --code names, as a stack runs it. workspace is the stack's, if that is known.
-func (c *cli) rootTarget(code *codebase.Codebase, f *codeFlags, workspace string) (t codebase.Target, err error) {
+func (c *cli) rootTarget(code *codebase.Codebase, f *codeFlags, stack, workspace string) (t codebase.Target, err error) {
 	t.Dir, err = tfcode.RealPath(f.root)
 	if err != nil {
 		return t, err
 	}
+	t.Stack, t.IsWorkspaceAssumed = stack, workspace == ""
 	t.Workspace = cmp.Or(workspace, tfcode.SelectedWorkspace(t.Dir, c.Getenv), "default")
 	t.VarFiles, err = codebase.FindVarFiles(f.varFiles, t.Dir, ".")
 	return t, err
 }
 
-// rootReader evaluates the root that --code names, once for each workspace.
+// rootReader evaluates the root that --code names, and gives each warning once.
 type rootReader struct {
 	*cli
 	code   *codebase.Codebase
 	flags  *codeFlags
-	read   map[string]*iac.Code // by workspace
 	warned []string
 }
 
 func (c *cli) newRootReader(code *codebase.Codebase, f *codeFlags) *rootReader {
-	return &rootReader{cli: c, code: code, flags: f, read: map[string]*iac.Code{}}
+	return &rootReader{cli: c, code: code, flags: f}
 }
 
 // codeFor returns nil if there is no --code.
-func (r *rootReader) codeFor(ctx context.Context, workspace string) (*iac.Code, error) {
+func (r *rootReader) codeFor(ctx context.Context, stack, workspace string) (*iac.Code, error) {
 	if r.flags.root == "" {
 		return nil, nil
 	}
-	target, err := r.rootTarget(r.code, r.flags, workspace)
-	if err != nil || r.read[target.Workspace] != nil {
-		return r.read[target.Workspace], err
+	target, err := r.rootTarget(r.code, r.flags, stack, workspace)
+	if err != nil {
+		return nil, err
 	}
 	evaluated := r.code.Evaluate(ctx, []codebase.Target{target})
 	code := r.code.Codes(evaluated)[0]
@@ -108,7 +108,6 @@ func (r *rootReader) codeFor(ctx context.Context, workspace string) (*iac.Code, 
 			r.warned = append(r.warned, warning)
 		}
 	}
-	r.read[target.Workspace] = code
 	return code, nil
 }
 

@@ -257,7 +257,7 @@ func (c *cli) codeThatRan(ctx context.Context, part apply.Part, request stacksyn
 		return nil, err
 	}
 	checkout.Dir = checkout.Checkout.Top // so that its lines are those that --repo gives
-	code, err := c.newRootReader(checkout, flags).codeFor(ctx, request.Workspace)
+	code, err := c.newRootReader(checkout, flags).codeFor(ctx, request.Stack, request.Workspace)
 	if err == nil && (!request.Applied || part.IsTerragrunts()) {
 		code = &iac.Code{Ignores: code.Ignores}
 	}

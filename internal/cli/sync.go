@@ -119,7 +119,7 @@ func (r *syncRun) run(cmd *cobra.Command, sources []string) (err error) {
 		return err
 	}
 	r.root = r.newRootReader(r.checkout, r.code)
-	if _, err := r.root.codeFor(cmd.Context(), ""); err != nil { // before anything is stored
+	if _, err := r.root.codeFor(cmd.Context(), "", ""); err != nil { // before anything is stored
 		return err
 	}
 	s := setup{cloud: slices.ContainsFunc(sources, inBucket), dryRun: r.dryRun}
@@ -188,7 +188,7 @@ func (r *syncRun) source(ctx context.Context, url string) {
 	for i, at := range found {
 		var report *stacksync.Report
 		request := r.request
-		request.Code, err = r.root.codeFor(ctx, at.Workspace())
+		request.Code, err = r.root.codeFor(ctx, at.Stack, at.Workspace())
 		if err == nil {
 			report, err = r.app.Sync.SyncLocation(ctx, request, at)
 		}

@@ -18,7 +18,7 @@ func (r *syncRun) sync(ctx context.Context, request stacksync.Request) (_ *stack
 		if err != nil {
 			return nil, err
 		}
-		request.Code, err = r.root.codeFor(ctx, cmp.Or(workspaceOf(known, p.Unalias(request.Stack)), request.Workspace))
+		request.Code, err = r.root.codeFor(ctx, p.Unalias(request.Stack), cmp.Or(workspaceOf(known, p.Unalias(request.Stack)), request.Workspace))
 		if err != nil {
 			return nil, err
 		}

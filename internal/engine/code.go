@@ -45,11 +45,11 @@ func (j judge) placeInCode(v Verdict) *CodePlace {
 		}
 		line := c.Line
 		if m := c.Map(v.Field); m != nil && v.Expected.Present && c.Tool != ownership.Pulumi {
-			word := m.Key(v.Key).Code
-			if word.Want != v.Expected {
+			intent := m.Key(v.Key).Code
+			if intent.Want != v.Expected {
 				return nil
 			}
-			line = word.Line
+			line = intent.Line
 		}
 		return &CodePlace{line.File, line.Line, j.conditions.Stacks[c.Stack].Links.to(line), line.SharedBy}
 	}

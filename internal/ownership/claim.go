@@ -70,7 +70,7 @@ type Map struct {
 	Keys   map[string]*Key `json:"keys,omitempty"`
 	// Unignored lists keys that the tool has changed although the code, as it was last read, ignores them.
 	Unignored []string `json:"unignored,omitempty"`
-	// CodeHasAllKeys means that every key which the code declares has its CodeWord.
+	// CodeHasAllKeys means that every key which the code declares has its CodeIntent.
 	CodeHasAllKeys bool `json:"code_has_all_keys,omitzero"`
 	// Seen is the live map as the last state had it, or nil when no state has told.
 	Seen     label.Labels `json:"seen,omitzero"`
@@ -92,9 +92,9 @@ type Key struct {
 	// refresh copied it, or a plan or a known apply has spoken for the key since.
 	Unadopted bool `json:"unadopted,omitzero"`
 	// Restored means that a plan has shown the tool putting this key back after its removal.
-	Restored bool      `json:"restored,omitzero"`
-	Proposal *Proposal `json:"proposal,omitzero"`
-	Code     CodeWord  `json:"code,omitzero"`
+	Restored bool       `json:"restored,omitzero"`
+	Proposal *Proposal  `json:"proposal,omitzero"`
+	Code     CodeIntent `json:"code,omitzero"`
 	// BeforePlan is what was expected until a plan adopted the live value. That plan may never be
 	// applied, so it stays acceptable until a state or another plan says otherwise.
 	BeforePlan *Expectation `json:"displaced,omitzero"`

@@ -8,9 +8,9 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
-// CodeWord is what the code, as it was last read, wants of one key. Like a plan's proposal it is accepted beside
+// CodeIntent is what the code, as it was last read, wants of one key. Like a plan's proposal it is accepted beside
 // the expectation, until the cloud or a state has it. Unlike one it does not expire.
-type CodeWord struct {
+type CodeIntent struct {
 	Proposal
 	IsKnown bool `json:"known,omitzero"`
 	Line    Line `json:"line,omitzero"`
@@ -18,15 +18,15 @@ type CodeWord struct {
 	Replaces label.Slot `json:"replaces,omitzero"`
 	// BeforeAdoption is what was expected until the code adopted a live value. It is kept until a state has that value.
 	BeforeAdoption *Expectation `json:"before_adoption,omitzero"`
-	// StaleSince is when a state, a plan or a write said something else. The word counts no longer then.
+	// StaleSince is when a state, a plan or a write said something else. The intent counts no longer then.
 	StaleSince time.Time `json:"stale_since,omitzero"`
 }
 
-func (w CodeWord) stands() bool { return w.IsKnown && w.StaleSince.IsZero() }
+func (c CodeIntent) isCurrent() bool { return c.IsKnown && c.StaleSince.IsZero() }
 
 // Proposed returns the change that a plan, or else the code, has for the key, and which of the two that is.
 func (k Key) Proposed() (*Proposal, Basis) {
-	if k.Proposal == nil && k.Code.stands() && k.Code.Want != k.Expected {
+	if k.Proposal == nil && k.Code.isCurrent() && k.Code.Want != k.Expected {
 		return new(k.Code.Proposal), OnCode
 	}
 	return k.Proposal, OnPlan
@@ -55,7 +55,7 @@ func (rd reading) code() {
 			rd.replaceIgnores(c)
 		}
 		if f.Evaluation != nil && !c.Inline {
-			rd.evaluated(c)
+			rd.readEvaluation(c)
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (rd reading) lastMovedSinceCommit(ref label.Ref) (at time.Time) {
 	return at
 }
 
-func (rd reading) evaluated(c *Claim) {
+func (rd reading) readEvaluation(c *Claim) {
 	var in Instance
 	instances := rd.file.Evaluation.Instances
 	if i := slices.IndexFunc(instances, func(in Instance) bool { return in.Address == c.Address }); i >= 0 {
@@ -95,11 +95,11 @@ func (rd reading) evaluated(c *Claim) {
 	c.Line = in.Line
 	for _, m := range c.Maps {
 		evaluated, _ := in.Map(m.Field)
-		mapReading{reading: rd, m: m}.evaluatedMap(evaluated)
+		mapReading{reading: rd, m: m}.readEvaluatedMap(evaluated)
 	}
 }
 
-func (rd mapReading) evaluatedMap(evaluated EvaluatedMap) {
+func (rd mapReading) readEvaluatedMap(evaluated EvaluatedMap) {
 	m := rd.m
 	evaluated.Keys = maps.Clone(evaluated.Keys)
 	if m.Traits.Authoritative { // only an additive map takes provider defaults
@@ -111,29 +111,29 @@ func (rd mapReading) evaluatedMap(evaluated EvaluatedMap) {
 	}
 	m.CodeHasAllKeys = evaluated.HasAllKeys
 	for _, name := range names(m.Keys, evaluated.Keys) {
-		word := rd.wordOn(name, evaluated)
-		if _, isDeclared := evaluated.Keys[name]; isDeclared && !word.IsKnown {
+		intent := rd.intentOf(name, evaluated)
+		if _, isDeclared := evaluated.Keys[name]; isDeclared && !intent.IsKnown {
 			m.CodeHasAllKeys = false
 		}
-		rd.takeWord(name, word)
+		rd.setIntent(name, intent)
 	}
 	m.tidy()
 }
 
-// wordOn returns what an evaluated map says of a key, which may be nothing.
-func (rd mapReading) wordOn(name string, evaluated EvaluatedMap) CodeWord {
+// intentOf returns what an evaluated map says of a key, which may be nothing.
+func (rd mapReading) intentOf(name string, evaluated EvaluatedMap) CodeIntent {
 	k := rd.m.Key(name)
 	entry, isDeclared := evaluated.Keys[name]
 	if !isDeclared {
-		return CodeWord{IsKnown: evaluated.HasAllKeys && rd.m.comesFromCode(name)}
+		return CodeIntent{IsKnown: evaluated.HasAllKeys && rd.m.comesFromCode(name)}
 	}
 	want := label.Holding(entry.Value)
 	mayNeverBeSent := want.IsEmpty() && !rd.m.Traits.Authoritative
 	needsConfirming := entry.Certainty == Tentative || mayNeverBeSent || rd.m.Traits.Hides(name)
 	if entry.Certainty == NotEvaluated || k.Opaque || needsConfirming && want != k.Expected {
-		return CodeWord{}
+		return CodeIntent{}
 	}
-	return CodeWord{Proposal: Proposal{Want: want, Owner: entry.Owner}, IsKnown: true, Line: entry.Line}
+	return CodeIntent{Proposal: Proposal{Want: want, Owner: entry.Owner}, IsKnown: true, Line: entry.Line}
 }
 
 // comesFromCode reports whether a key is expected, and not one that the provider adds or leaves alone.
@@ -143,36 +143,36 @@ func (m *Map) comesFromCode(name string) bool {
 	return k.Expected.Present && isCodes && !m.Traits.Hides(name) || k.Code.BeforeAdoption != nil
 }
 
-// takeWord replaces what the code said of a key.
-func (rd mapReading) takeWord(name string, word CodeWord) {
+// setIntent replaces what the code said of a key.
+func (rd mapReading) setIntent(name string, intent CodeIntent) {
 	k, ref := rd.m.edit(name), rd.ref(name)
 	before := k.Code
-	if !word.IsKnown {
-		k.Code = word
+	if !intent.IsKnown {
+		k.Code = intent
 		return
 	}
-	if before.IsKnown && before.Want == word.Want {
-		word.Beside, word.BeforeAdoption = before.Beside, before.BeforeAdoption
+	if before.IsKnown && before.Want == intent.Want {
+		intent.Beside, intent.BeforeAdoption = before.Beside, before.BeforeAdoption
 	} else if !k.Expected.Present {
-		word.Beside = rd.shownFor(name)
+		intent.Beside = rd.shownFor(name)
 	}
-	word.Replaces = k.Expected
-	k.Code = word
-	undoesAdoption := before.BeforeAdoption != nil && before.BeforeAdoption.Want == word.Want
+	intent.Replaces = k.Expected
+	k.Code = intent
+	undoesAdoption := before.BeforeAdoption != nil && before.BeforeAdoption.Want == intent.Want
 	overtaken := rd.lastMovedSinceCommit(ref)
 	if before.StaleSince.After(rd.file.Evaluation.At) {
 		overtaken = before.StaleSince
 	}
 	switch {
-	case word.Want == k.Expected:
+	case intent.Want == k.Expected:
 		k.Basis, k.Inherited = k.Basis.confirmedBy(OnCode), false
 	case !overtaken.IsZero():
 		k.Code.StaleSince = overtaken
 		return
 	case rd.file.Evaluation.IsApplied, undoesAdoption:
 		rd.expectAtOnce(name)
-	case k.MayBeAdopted() && word.Want == k.State, rd.snapshot.Timelines.Of(ref).leftSince(word.Want, rd.file.Evaluation.At):
-		rd.snapshot.adoptWord(rd.m, name, rd.file.Evaluation.At) // and the cloud has moved on since
+	case k.MayBeAdopted() && intent.Want == k.State, rd.snapshot.Timelines.Of(ref).leftSince(intent.Want, rd.file.Evaluation.At):
+		rd.snapshot.adoptIntent(rd.m, name, rd.file.Evaluation.At) // and the cloud has moved on since
 	default:
 		return
 	}
@@ -193,18 +193,18 @@ func (rd mapReading) shownFor(name string) []label.Slot {
 // expectAtOnce expects what the code wants of a key, so that any other value that the state has seen is drift.
 func (rd mapReading) expectAtOnce(name string) {
 	m := rd.m
-	word, saw := m.Key(name).Code, m.Seen.Slot(name)
+	intent, saw := m.Key(name).Code, m.Seen.Slot(name)
 	rd.snapshot.moveExpectation(m, name, rd.date)
-	leavesAlone := !word.Want.Present && !m.Traits.Authoritative
+	leavesAlone := !intent.Want.Present && !m.Traits.Authoritative
 	if m.Seen != nil && !leavesAlone {
 		rd.observe(rd.ref(name), saw, m.Seen)
 	}
-	if live, known := rd.snapshot.Live.Slot(rd.ref(name)); known && live != word.Want && !leavesAlone {
+	if live, known := rd.snapshot.Live.Slot(rd.ref(name)); known && live != intent.Want && !leavesAlone {
 		rd.observe(rd.ref(name), live, m.Seen)
 	}
 }
 
-// moveExpectation makes the code's word on a key its expectation.
+// moveExpectation makes the code's intent on a key its expectation.
 func (s *Snapshot) moveExpectation(m *Map, name string, at time.Time) {
 	k, ref := m.edit(name), label.Ref{Field: m.Field, Key: name}
 	s.Timelines.Of(ref).endWait()
@@ -213,8 +213,8 @@ func (s *Snapshot) moveExpectation(m *Map, name string, at time.Time) {
 	k.ruleOutAdoption()
 }
 
-// adoptWord expects what the code wants of a key, since the cloud has had that value.
-func (s *Snapshot) adoptWord(m *Map, name string, at time.Time) {
+// adoptIntent expects what the code wants of a key, since the cloud has had that value.
+func (s *Snapshot) adoptIntent(m *Map, name string, at time.Time) {
 	k, ref := m.edit(name), label.Ref{Field: m.Field, Key: name}
 	k.Code.BeforeAdoption = &Expectation{k.Expected, k.Owner}
 	s.moveExpectation(m, name, at)
@@ -227,7 +227,7 @@ func (s *Snapshot) adoptWord(m *Map, name string, at time.Time) {
 	}
 }
 
-// reconcileCode brings the code's words up to date with the evidence that has just been added.
+// reconcileCode brings the code's intents up to date with the evidence that has just been added.
 func (s *Snapshot) reconcileCode(at time.Time) {
 	for _, c := range s.Claims {
 		if c.Line == (Line{}) || c.Tool == Pulumi {
@@ -235,14 +235,14 @@ func (s *Snapshot) reconcileCode(at time.Time) {
 		}
 		for _, m := range c.Maps {
 			for name := range m.Keys {
-				s.reconcileWord(m, name, at)
+				s.reconcileIntent(m, name, at)
 			}
 			m.tidy()
 		}
 	}
 }
 
-func (s *Snapshot) reconcileWord(m *Map, name string, at time.Time) {
+func (s *Snapshot) reconcileIntent(m *Map, name string, at time.Time) {
 	k, ref := m.Keys[name], label.Ref{Field: m.Field, Key: name}
 	if isNewKey := !k.Code.IsKnown && m.comesFromCode(name); isNewKey && m.CodeHasAllKeys {
 		k.Code.IsKnown = true
@@ -252,14 +252,14 @@ func (s *Snapshot) reconcileWord(m *Map, name string, at time.Time) {
 	}
 	live, known := s.Live.Slot(ref)
 	cloudHasIt := known && live == k.Code.Want && s.Timelines.Of(ref).awaited() == nil
-	if k.Code.stands() && k.Expected == k.Code.Replaces && k.Expected != k.Code.Want && cloudHasIt {
-		s.adoptWord(m, name, at)
+	if k.Code.isCurrent() && k.Expected == k.Code.Replaces && k.Expected != k.Code.Want && cloudHasIt {
+		s.adoptIntent(m, name, at)
 	}
 	isContradicted := k.Expected != k.Code.Replaces || k.Proposal != nil && k.Proposal.Want != k.Code.Want
 	switch {
 	case k.Expected == k.Code.Want && k.Proposal == nil:
 		k.Code.Replaces, k.Code.Beside, k.Code.StaleSince = k.Expected, nil, time.Time{}
-	case k.Code.stands() && isContradicted:
+	case k.Code.isCurrent() && isContradicted:
 		k.Code.StaleSince = at
 	}
 	if k.State == k.Code.Want {

@@ -137,7 +137,7 @@ func (rd mapReading) planKey(name string, mirrored bool) {
 	if entry.Unknown || entry.Unsent && saw.Present {
 		return // the plan does not say, or it leaves in place whatever the cloud has
 	}
-	if k.Code.stands() && want != k.Code.Want {
+	if k.Code.isCurrent() && want != k.Code.Want {
 		m.edit(name).Code.StaleSince = rd.date
 	}
 	switch {

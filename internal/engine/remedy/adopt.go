@@ -19,6 +19,8 @@ func WhyNotAdoptable(f engine.Finding) string {
 		return "a Pulumi program cannot be edited"
 	case f.Actual.Value.IsRedacted(), f.Expected.Value.IsRedacted():
 		return "its value is sensitive"
+	case f.Actual.IsEmpty():
+		return "its value is empty, which an apply may not send"
 	case !f.Actual.Value.Whole():
 		return "its value is over 1 KiB, so only part of it was kept"
 	case f.Replaces(), f.MayReplace():

@@ -1,7 +1,6 @@
 package iac
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -32,10 +31,6 @@ type Revision struct {
 	Links     engine.CodeLinks `json:"links,omitzero"`
 }
 
-// Variable is a root variable together with the place that gave it its value, as in "env in prod.tfvars".
-// A value given anywhere else would override it unseen.
-type Variable string
-
 // Instances holds resource instances by address.
 type Instances map[string]Instance
 
@@ -60,25 +55,6 @@ type CodeKey struct {
 	// From lists the variables that its value is computed from, and RestsOn also those that could override it.
 	From    []Variable `json:"from,omitempty"`
 	RestsOn []Variable `json:"rests_on,omitempty"`
-}
-
-// Variables returns, in order, all that any label rests on.
-func (all Instances) Variables() []Variable {
-	found := map[Variable]bool{}
-	note := func(variables []Variable) {
-		for _, v := range variables {
-			found[v] = true
-		}
-	}
-	for _, in := range all {
-		for _, m := range in.Maps {
-			note(m.Variables)
-			for _, k := range m.Keys {
-				note(k.RestsOn)
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(found))
 }
 
 // Trusting returns the instance at an address, if there is one. What rests on another variable than the
@@ -113,43 +89,6 @@ func (all Instances) Evaluate(r *ownership.Ledger, stack string, trusted []Varia
 		}
 	}
 	return found
-}
-
-// Confirmed returns the variables that a resource shows to be set as they seem: those of a label that its
-// stack's state agrees with, and those that shape a map if it agrees with all of that.
-func (all Instances) Confirmed(r *ownership.Ledger, stack string) (confirmed []Variable) {
-	for _, c := range r.Claims {
-		if c.Stack != stack || c.Inline || c.Planned {
-			continue
-		}
-		for _, evaluated := range all[c.Address].Maps {
-			if m := c.Map(evaluated.Field); m != nil {
-				confirmed = append(confirmed, evaluated.confirmedBy(r, m)...)
-			}
-		}
-	}
-	return confirmed
-}
-
-func (evaluated CodeMap) confirmedBy(r *ownership.Ledger, m *ownership.Map) (confirmed []Variable) {
-	agreeing := 0
-	for name, k := range evaluated.Keys {
-		want := r.Redact(label.Ref{Field: m.Field, Key: name}, label.Holding(k.Value))
-		// The expectation is what the state says, less the edits that it has absorbed.
-		if k.Certainty == ownership.Certain && m.Key(name).Expected == want {
-			confirmed, agreeing = append(confirmed, k.From...), agreeing+1
-		}
-	}
-	for name, k := range m.Keys {
-		_, isDeclared := evaluated.Keys[name]
-		if !isDeclared && k.Expected.Present && k.Owner != label.Client {
-			return confirmed
-		}
-	}
-	if evaluated.HasAllKeys && agreeing == len(evaluated.Keys) && agreeing > 0 {
-		confirmed = append(confirmed, evaluated.Variables...)
-	}
-	return confirmed
 }
 
 // KeyCount counts the keys that a stack's code declares and its states expect, and those of them that were evaluated.

@@ -46,8 +46,8 @@ type adopter struct {
 	Request
 	code  codebase.Codebase
 	roots []*root
-	// hasUnreadRoots means that any file outside a stack's own root may be shared with one that could not be read.
-	hasUnreadRoots bool
+	// unread is a root that could not be read, or nil. It may share any file outside a stack's own root.
+	unread *codebase.Target
 	// live has the values that could be adopted, by stack.
 	live map[string][]query.Found
 }
@@ -63,7 +63,9 @@ func Adopt(ctx context.Context, req Request) (*Outcome, error) {
 	a := &adopter{Request: req, code: *req.Code, live: map[string][]query.Found{}}
 	for _, e := range a.code.Evaluate(ctx, req.Targets) {
 		a.roots = append(a.roots, &root{Evaluated: e})
-		a.hasUnreadRoots = a.hasUnreadRoots || e.Result == nil
+		if e.Result == nil {
+			a.unread = &e.Target
+		}
 	}
 	for _, f := range req.Open {
 		if whyNever(f) == nil {
@@ -158,7 +160,25 @@ func (a *adopter) check(found query.Found) (s subject, _ error) {
 		return s, fmt.Errorf("the code gives %s, and not the expected %s (%s); this branch is ahead of what was applied, or behind it",
 			show(want), show(expected), a.place(s.at))
 	}
+	if file := a.possibleVarFile(s); file != "" {
+		return s, fmt.Errorf("stack %s may be applied with %s, which gives the same labels (%s); if it is, name that file with --var-file, or in the policy (stacks.NAME.code.var_files)",
+			f.Stack, a.code.Relative(file), a.place(s.at))
+	}
 	return s, nil
+}
+
+// possibleVarFile returns a file of variables that the labels cannot tell from the stack's own settings, or "".
+func (a *adopter) possibleVarFile(s subject) string {
+	for _, r := range a.roots {
+		isCandidate := len(s.root.VarFiles) == 0 && r.Stack == "" && r.Dir == s.root.Dir && len(r.VarFiles) > 0 && r.Result != nil
+		if !isCandidate || r.Result.Instances[s.instance.Address] == nil {
+			continue
+		}
+		if _, differs := firstHarmed(s.instance, r.Result.Instances[s.instance.Address], nil); !differs {
+			return r.VarFiles[0]
+		}
+	}
+	return ""
 }
 
 func show(s label.Slot) string {

@@ -3,7 +3,6 @@ package adopt
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/tfcode"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/codebase"
@@ -25,30 +24,9 @@ func WithBystanders(code *codebase.Codebase, targets []codebase.Target, unmatche
 		for _, workspace := range codebase.LocalWorkspaces(t.Dir) {
 			addUnless(func(other codebase.Target) bool { return other.Workspace == workspace }, t.Dir, tfcode.Settings{Workspace: workspace})
 		}
-		for _, path := range siblingsOf(t.VarFiles) {
-			if code.Checkout.Has(path) {
-				addUnless(func(other codebase.Target) bool { return slices.Contains(other.VarFiles, path) }, t.Dir, tfcode.Settings{VarFiles: []string{path}})
-			}
+		for _, path := range code.Checkout.VarFilesNear(t.Dir, t.VarFiles) {
+			addUnless(func(other codebase.Target) bool { return slices.Contains(other.VarFiles, path) }, t.Dir, tfcode.Settings{VarFiles: []string{path}})
 		}
 	}
 	return all
-}
-
-// siblingsOf returns the files of variables that lie beside the given ones, or have their names in a folder
-// beside theirs. Each is likely another environment's.
-func siblingsOf(varFiles []string) (siblings []string) {
-	for _, path := range varFiles {
-		dir := filepath.Dir(path)
-		for _, pattern := range []string{filepath.Join(dir, "*.tfvars*"), filepath.Join(filepath.Dir(dir), "*", filepath.Base(path))} {
-			found, _ := filepath.Glob(pattern) // a folder whose name is no valid pattern has none
-			siblings = append(siblings, slices.DeleteFunc(found, isNoEnvironment)...)
-		}
-	}
-	return siblings
-}
-
-// isNoEnvironment reports whether a file is one that Terraform reads by itself, or no file of variables at all.
-func isNoEnvironment(path string) bool {
-	name := strings.TrimSuffix(filepath.Base(path), ".json")
-	return !strings.HasSuffix(name, ".tfvars") || name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
 }

@@ -38,8 +38,8 @@ func (a *adopter) try(ctx context.Context, edit tfcode.Edit, s subject, f engine
 		}
 		results = append(results, after)
 	}
-	if a.hasUnreadRoots && filepath.Dir(edit.Path) != s.root.Dir {
-		return errors.New("might change a root that could not be read")
+	if a.unread != nil && filepath.Dir(edit.Path) != s.root.Dir {
+		return fmt.Errorf("might change %s, which cannot be read", a.describe(*a.unread))
 	}
 	a.code = edited
 	for i, r := range affected {

@@ -28,20 +28,18 @@ func (c *Check) AddCode(stack string, code *iac.Code, isApplied bool) {
 // trustVariables finds the variables that the states show to be set as they seem.
 func (c *Check) trustVariables(resources []*resource) {
 	for stack, code := range c.code {
-		open := code.Instances.Variables()
+		if len(code.Instances.Variables()) == 0 {
+			continue
+		}
+		agreement := iac.Agreement{}
 		for _, res := range resources {
-			isItsOwn := slices.ContainsFunc(res.declared, func(d declaration) bool { return c.files[d.file].Stack == stack })
-			if len(open) == 0 || !isItsOwn {
-				continue
-			}
-			r := &engine.Record{}
-			c.learn(r, res, false)
-			for _, v := range code.Instances.Confirmed(&r.Ledger, stack) {
-				if i := slices.Index(open, v); i >= 0 {
-					open, code.trusted = slices.Delete(open, i, i+1), append(code.trusted, v)
-				}
+			if slices.ContainsFunc(res.declared, func(d declaration) bool { return c.files[d.file].Stack == stack }) {
+				r := &engine.Record{}
+				c.learn(r, res, false)
+				agreement.Add(code.Instances, &r.Ledger, stack)
 			}
 		}
+		code.trusted = agreement.Confirmed()
 	}
 }
 

@@ -62,6 +62,9 @@ func (c *Codebase) Evaluate(ctx context.Context, targets []Target) []*Evaluated 
 	_ = parallel.Each(runtime.GOMAXPROCS(0), all, func(e *Evaluated) error {
 		e.Root, e.Err = c.Checkout.Root(ctx, e.Dir)
 		if e.Err == nil {
+			if named := workspaceIn(e.Root.Backend, e.Stack); named != "" && e.IsWorkspaceAssumed {
+				e.Workspace, e.IsWorkspaceAssumed = named, false
+			}
 			settings := e.Settings
 			if e.Root.Backend.HidesWorkspace {
 				settings.Workspace = ""
@@ -122,7 +125,10 @@ func countSharers(all []*Evaluated) map[tfcode.Position]int {
 }
 
 func (c *Codebase) revisionOf(e *Evaluated) iac.Revision {
-	revision := iac.Revision{Checkout: c.id(), Dir: c.Checkout.Relative(e.Dir), Workspace: e.Workspace}
+	revision := iac.Revision{Checkout: c.id(), Dir: c.Checkout.Relative(e.Dir)}
+	if !e.IsWorkspaceAssumed {
+		revision.Workspace = e.Workspace
+	}
 	for _, path := range e.VarFiles {
 		revision.VarFiles = append(revision.VarFiles, c.Checkout.Relative(path))
 	}

@@ -148,6 +148,14 @@ func names(backend tfcode.Backend, st iac.Stack) bool {
 	return name == backend.Stack || backend.Prefix != "" && hasPrefix && !strings.Contains(workspace, "/")
 }
 
+// workspaceIn returns a stack's workspace if a backend keeps its state, or else "".
+func workspaceIn(backend tfcode.Backend, stack string) string {
+	if stack != "" && names(backend, iac.Stack{Name: stack}) {
+		return path.Base(stack)
+	}
+	return ""
+}
+
 // byRule returns, for each stack that is in use, the roots that a rule gives it.
 func (m *matcher) byRule(backs func(*tfcode.Root, iac.Stack) bool) map[string][]string {
 	found := map[string][]string{}
@@ -210,6 +218,8 @@ func (m *matcher) beforeFirstState() map[string][]string {
 		}
 		switch movedTo := m.known[name].MovedTo; {
 		case name == "" || m.backsAny(dir):
+		case backend.MayBePartial:
+			m.note(dir, "its backend has no prefix, and no stack is at the top of its bucket; name its stack's directory in the policy (stacks.NAME.code.dir)")
 		case movedTo != "":
 			m.note(dir, fmt.Sprintf("its backend names stack %s, which has moved to %s; correct the backend", name, movedTo))
 		default:
@@ -242,11 +252,10 @@ func (m *matcher) targets() (targets []Target) {
 func (m *matcher) target(name, dir string) (_ Target, err error) {
 	st, backend := m.known[name], m.roots[dir].Backend
 	t := Target{Stack: name, Dir: dir}
-	var ofBackend string
-	if names(backend, iac.Stack{Name: name}) {
-		ofBackend = path.Base(name)
+	t.Workspace = cmp.Or(st.Workspace, workspaceIn(backend, name), m.localWorkspace(dir, name), st.Code.Workspace)
+	if t.Workspace == "" {
+		t.Workspace, t.IsWorkspaceAssumed = defaultWorkspace, true
 	}
-	t.Workspace = cmp.Or(st.Workspace, ofBackend, m.localWorkspace(dir, name), st.Code.Workspace, defaultWorkspace)
 	t.VarFiles, err = FindVarFiles(m.policy.Stacks[name].Code.VarFiles, dir, m.Dir)
 	if slices.ContainsFunc(t.VarFiles, func(path string) bool { return !m.Checkout.Has(path) }) {
 		return t, errors.New("one of its var_files is outside the checkout")

@@ -51,7 +51,8 @@ func (s *sampler) codeOf(buckets []string, team label.Value) *iac.Code {
 		return iac.CodeKey{EvaluatedKey: ownership.EvaluatedKey{Value: value, Owner: label.User, Line: line}}
 	}
 	fromVariable, unknown := key("prod"), key("")
-	fromVariable.From, fromVariable.RestsOn = []iac.Variable{"env in prod.tfvars"}, []iac.Variable{"env in prod.tfvars"}
+	fromVariable.From = []iac.Variable{{Name: "env", Source: "its default", IsAssumed: true}}
+	fromVariable.RestsOn = fromVariable.From
 	fromVariable.Line.Uncommitted, unknown.Certainty = true, ownership.NotEvaluated
 	code := &iac.Code{Ignores: ownership.Ignores{}, Instances: iac.Instances{}, Revision: iac.Revision{
 		Checkout: "digest", Dir: "envs/prod", VarFiles: []string{"envs/prod.tfvars"}, Workspace: "default", Commit: "0123abc", Committed: s.Now().Add(-time.Second),

@@ -2,7 +2,6 @@ package stacksync
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -24,7 +23,7 @@ type codeReading struct {
 	reachesAll bool
 
 	mu        sync.Mutex
-	confirmed map[iac.Variable]bool
+	agreement iac.Agreement
 	counts    map[string]iac.KeyCount // by record
 }
 
@@ -99,7 +98,7 @@ func (y *syncer) loadCode(ctx context.Context, before *stacks.Stack) error {
 }
 
 func newCodeReading(stack string, instances iac.Instances, code stacks.Code) *codeReading {
-	return &codeReading{stack: stack, instances: instances, Code: code, confirmed: map[iac.Variable]bool{}, counts: map[string]iac.KeyCount{}}
+	return &codeReading{stack: stack, instances: instances, Code: code, agreement: iac.Agreement{}, counts: map[string]iac.KeyCount{}}
 }
 
 // trust adds those of some variables that the code has, and reports whether any is new.
@@ -159,13 +158,10 @@ func (c *codeReading) learn(r *records.Stored, file ownership.File, now time.Tim
 func (c *codeReading) tally(r *records.Stored) {
 	var count iac.KeyCount
 	count.Add(&r.Ledger, c.stack)
-	confirmed := c.instances.Confirmed(&r.Ledger, c.stack)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.counts[r.Ref().ID] = count
-	for _, v := range confirmed {
-		c.confirmed[v] = true
-	}
+	c.agreement.Add(c.instances, &r.Ledger, c.stack)
 }
 
 // finishCode reads the code again if more of its variables can now be trusted, and stores what was learned of it.
@@ -174,7 +170,7 @@ func (y *syncer) finishCode(ctx context.Context) error {
 	if c == nil {
 		return nil
 	}
-	if c.trust(slices.Collect(maps.Keys(c.confirmed))) {
+	if c.trust(c.agreement.Confirmed()) {
 		// Each record was counted as written already, if it was.
 		written := y.request.counts.Written.Load()
 		if err := y.updateWithCode(ctx, nil); err != nil {

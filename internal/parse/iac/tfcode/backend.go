@@ -15,6 +15,8 @@ type Backend struct {
 	Prefix, Stack string
 	// HidesWorkspace means that terraform.workspace may not be the stack's workspace.
 	HidesWorkspace bool
+	// MayBePartial means that -backend-config may give it a prefix.
+	MayBePartial bool
 	// WhyUnknown is set if the code does not tell the names.
 	WhyUnknown string
 }
@@ -56,7 +58,9 @@ func (r *Root) backendOf(backendType string, p place) Backend {
 		if initialized, wasRun := r.initializedBucket(); wasRun && (bucket.IsNull() || prefix.IsNull()) {
 			return initialized
 		} else if prefix.IsNull() {
-			prefix = cty.StringVal("")
+			backend := bucketBackend(bucket, cty.StringVal(""))
+			backend.MayBePartial = true
+			return backend
 		}
 		return bucketBackend(bucket, prefix)
 	case "remote":

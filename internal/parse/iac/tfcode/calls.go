@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/go-version"
 )
 
 // maxModules bounds the calls in one root's tree of modules, and maxDepth how deep that is.
@@ -44,8 +47,8 @@ func (n *node) visit(do func(*node)) {
 // treeLoader follows a root's calls.
 type treeLoader struct {
 	checkout *Checkout
-	// installed has directories by the names of the calls that lead there, joined by dots.
-	installed map[string]string
+	// installed is by the names of the calls that lead to each, joined by dots.
+	installed map[string]installedModule
 	count     int
 	warnings  []string
 }
@@ -60,7 +63,7 @@ func (l *treeLoader) loadCalls(n *node) error {
 		case err != nil:
 			return err
 		case child.module == nil:
-			l.warnings = append(l.warnings, fmt.Sprintf("%s is not installed, so its labels and ignore_changes are not known; %s", address, fix))
+			l.warnings = append(l.warnings, fmt.Sprintf("%s is not installed as it is called, so its labels and ignore_changes are not known; %s", address, fix))
 			continue
 		case n.isWithin(child.module):
 			return fmt.Errorf("%s calls a module that it is part of; correct its source", address)
@@ -93,8 +96,10 @@ func (l *treeLoader) find(caller *node, name string) (child *node, fix string, e
 	child = &node{parent: caller, names: append(slices.Clip(caller.names), name), isInstalled: caller.isInstalled}
 	dir, fix := caller.localSource(name), "check that its source directory is in this checkout"
 	if dir == "" {
-		dir, fix = l.installed[strings.Join(child.names, ".")], "run `terraform init` or `terraform get` first"
-		child.isInstalled = true
+		child.isInstalled, fix = true, "run `terraform init` or `terraform get` first"
+		if m := l.installed[strings.Join(child.names, ".")]; m.satisfies(caller.calls[name]) {
+			dir = m.Dir
+		}
 	}
 	if dir == "" {
 		return child, fix, nil
@@ -106,18 +111,38 @@ func (l *treeLoader) find(caller *node, name string) (child *node, fix string, e
 	return child, fix, err
 }
 
-// readManifest returns where "init" has put each module of the root in dir, if it has been run.
-func (c *Checkout) readManifest(dir string) (map[string]string, error) {
-	var manifest struct{ Modules []struct{ Key, Dir string } }
+// installedModule is what "init" has noted of a module that it has downloaded.
+type installedModule struct{ Key, Dir, Source, Version string }
+
+// satisfies is false if the call has since come to name another version or ref.
+func (m installedModule) satisfies(call block) bool {
+	constraints, err := version.NewConstraint(call.constant("version"))
+	if installed, _ := version.NewVersion(m.Version); err == nil && installed != nil && !constraints.Check(installed) {
+		return false
+	}
+	source := call.constant("source")
+	return m.Source == "" || source == "" || refOf(m.Source) == refOf(source)
+}
+
+func refOf(source string) string {
+	_, query, _ := strings.Cut(source, "?")
+	values, _ := url.ParseQuery(query) // it keeps what it can read
+	return values.Get("ref")
+}
+
+// readManifest returns the modules of the root in dir, if "init" has been run.
+func (c *Checkout) readManifest(dir string) (map[string]installedModule, error) {
+	var manifest struct{ Modules []installedModule }
 	path := filepath.Join(DataDir(dir, c.getenv), "modules", "modules.json")
 	if err := c.readJSON(path, &manifest); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading %s: %w; run `terraform init` again", path, err)
 	}
-	installed := map[string]string{}
+	installed := map[string]installedModule{}
 	for _, m := range manifest.Modules {
-		installed[m.Key] = absolute(dir, m.Dir)
+		m.Dir = absolute(dir, m.Dir)
+		installed[m.Key] = m
 	}
 	return installed, nil
 }

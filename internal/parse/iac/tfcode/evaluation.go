@@ -34,10 +34,13 @@ type evaluation struct {
 	stopped context.Context
 	stop    context.CancelCauseFunc
 
-	rootDir, workspace string
-	unit               *unit
+	rootDir   string
+	workspace cty.Value
+	unit      *unit
 	// given has the root variables' values from files.
 	given map[string]hclsyntax.Expression
+	// setInUnreadFile has the root variables that a file sets which a run may be given.
+	setInUnreadFile map[string]bool
 	// paths has each file that was read.
 	paths map[string]bool
 
@@ -52,6 +55,7 @@ type evaluation struct {
 func (c *Checkout) evaluate(ctx context.Context, do func(*evaluation) error) error {
 	e := &evaluation{
 		checkout: c, given: map[string]hclsyntax.Expression{}, paths: map[string]bool{},
+		workspace: cty.DynamicVal, setInUnreadFile: map[string]bool{},
 		references: map[hclsyntax.Expression][]hcl.Traversal{}, types: map[*hcl.Block]variableType{},
 	}
 	e.functions = &hcl.EvalContext{Functions: maps.Clone(pureFunctions())}

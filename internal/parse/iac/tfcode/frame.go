@@ -59,8 +59,8 @@ func (f *frame) named(root, name string) cty.Value {
 		value = f.variable(name)
 	case root == "module" && f.node.children[name] != nil:
 		value = f.expandCall(name).outputs()
-	case reference == "terraform.workspace" && f.workspace != "", reference == "tofu.workspace" && f.workspace != "":
-		value = cty.StringVal(f.workspace)
+	case reference == "terraform.workspace", reference == "tofu.workspace":
+		value = f.workspace
 	case reference == "path.module":
 		value = cty.StringVal(RelativePath(f.rootDir, f.node.dir))
 	case reference == "path.root":

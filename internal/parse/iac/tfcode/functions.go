@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -23,11 +24,11 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// pureFunctions are those of Terraform's that depend on their arguments alone. Any other gives an unknown value.
+// pureFunctions are the common ones of Terraform's that depend on their arguments alone. Any other gives an unknown value.
 var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 	return map[string]function.Function{
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "max": stdlib.MaxFunc, "min": stdlib.MinFunc,
-		"parseint": stdlib.ParseIntFunc, "signum": stdlib.SignumFunc,
+		"parseint": stdlib.ParseIntFunc, "signum": stdlib.SignumFunc, "pow": stdlib.PowFunc, "log": stdlib.LogFunc, "sum": anyFunction(1, sum),
 
 		"chomp": stdlib.ChompFunc, "join": stdlib.JoinFunc, "lower": stdlib.LowerFunc, "regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc,
 		"split": stdlib.SplitFunc, "strrev": stdlib.ReverseFunc, "substr": stdlib.SubstrFunc, "title": stdlib.TitleFunc, "trim": stdlib.TrimFunc,
@@ -35,7 +36,7 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		"formatdate": stdlib.FormatDateFunc, "timeadd": stdlib.TimeAddFunc, "replace": replaceFunction,
 		"format": unless(padsWidely, stdlib.FormatFunc), "formatlist": unless(padsWidely, stdlib.FormatListFunc),
 		"startswith": textTest(strings.HasPrefix), "endswith": textTest(strings.HasSuffix), "strcontains": textTest(strings.Contains),
-		"basename": textFunction(path.Base), "dirname": textFunction(path.Dir),
+		"basename": textFunction(path.Base), "dirname": textFunction(path.Dir), "urlencode": textFunction(url.QueryEscape),
 
 		"chunklist": stdlib.ChunklistFunc, "coalescelist": stdlib.CoalesceListFunc, "compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc,
 		"contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc, "element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc,
@@ -44,11 +45,12 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		"setintersection": stdlib.SetIntersectionFunc, "setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc,
 		"setproduct": unless(multipliesTooFar, stdlib.SetProductFunc),
 		"coalesce":   anyFunction(1, coalesce), "length": anyFunction(1, length), "lookup": anyFunction(2, lookup), "one": anyFunction(1, one),
-		"alltrue": quantifier(stdlib.And, cty.True), "anytrue": quantifier(stdlib.Or, cty.False),
+		"alltrue": quantifier(stdlib.And, cty.True), "anytrue": quantifier(stdlib.Or, cty.False), "index": anyFunction(2, index),
 
 		"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
 		"yamldecode": ctyyaml.YAMLDecodeFunc, "yamlencode": ctyyaml.YAMLEncodeFunc,
 		"base64encode": textFunction(func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }),
+		"base64decode": base64Decode,
 		"md5":          textFunction(func(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }),
 		"sha1":         textFunction(func(text string) string { return fmt.Sprintf("%x", sha1.Sum([]byte(text))) }),
 		"sha256":       textFunction(func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }),
@@ -225,26 +227,39 @@ func quantifier(combine func(a, b cty.Value) (cty.Value, error), start cty.Value
 	})
 }
 
-// fileFunctions read within the checkout. A file that is not there may be made before a run, so it is unknown.
-func (e *evaluation) fileFunctions(resolve func(path string) string) map[string]function.Function {
-	withText := func(result func(text string) cty.Value) function.Function {
-		return ofTexts(1, func(args []string) (cty.Value, error) {
-			if text, isKnown := e.readText(resolve(args[0])); isKnown {
-				return result(text), nil
-			}
-			return cty.DynamicVal, nil
-		})
+func sum(args []cty.Value) (total cty.Value, err error) {
+	list, marks := args[0].Unmark()
+	if !isCollection(list) {
+		return cty.DynamicVal, nil
 	}
-	return map[string]function.Function{"file": withText(cty.StringVal), "fileexists": withText(func(string) cty.Value { return cty.True })}
+	total = cty.Zero.WithMarks(marks)
+	for _, element := range list.AsValueSlice() {
+		number, err := convert.Convert(element, cty.Number)
+		if err != nil {
+			return cty.NilVal, err
+		}
+		total = total.Add(number)
+	}
+	return total, nil
 }
 
-func (e *evaluation) readText(path string) (_ string, isKnown bool) {
-	path, err := e.checkout.locate(path)
-	// Git's own files can hold a token.
-	if err != nil || slices.Contains(strings.Split(e.checkout.Relative(path), "/"), ".git") {
-		return "", false
+// index returns the place of a value in a list.
+func index(args []cty.Value) (cty.Value, error) {
+	both, marks := cty.TupleVal(args).UnmarkDeep()
+	if !both.IsWhollyKnown() {
+		return cty.DynamicVal, nil
 	}
-	text, err := e.checkout.read(path)
-	e.notePaths(path)
-	return string(text), err == nil && utf8.Valid(text)
+	list, wanted := both.AsValueSlice()[0], both.AsValueSlice()[1]
+	if i := slices.IndexFunc(list.AsValueSlice(), func(v cty.Value) bool { return v.Equals(wanted).True() }); i >= 0 {
+		return cty.NumberIntVal(int64(i)).WithMarks(marks), nil
+	}
+	return cty.NilVal, errors.New("the list lacks the value")
 }
+
+var base64Decode = ofTexts(1, func(texts []string) (cty.Value, error) {
+	decoded, err := base64.StdEncoding.DecodeString(texts[0])
+	if err != nil || !utf8.Valid(decoded) {
+		return cty.NilVal, errors.New("it is not text in Base64")
+	}
+	return cty.StringVal(string(decoded)), nil
+})

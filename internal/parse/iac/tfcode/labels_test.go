@@ -125,6 +125,17 @@ func TestWhichLineSetsALabel(t *testing.T) {
 			code: files{"main.tf": "resource \"google_cloud_run_v2_service\" \"s\" {\n dynamic \"template\" {\n for_each = [{ a = 1 }]\n content { labels = template.value }\n }\n}"},
 			want: []string{"google_cloud_run_v2_service.s", "google_cloud_run_v2_service.s template.labels a=1@main.tf:3"},
 		},
+		"a download of another version or ref": {
+			code: files{
+				"main.tf": "module \"a\" {\n source = \"acme/topic/google\"\n version = \"~> 2.0\"\n}\n" +
+					call("b", "git::https://example.com/m.git?ref=v2") + call("c", "git::https://example.com/m.git?ref=v1"),
+				".terraform/m/main.tf": labelled("{ a = 1 }"),
+				".terraform/modules/modules.json": `{"Modules": [{"Key": "a", "Version": "1.0.0", "Dir": ".terraform/m"},
+					{"Key": "b", "Source": "git::https://example.com/m.git?ref=v1", "Dir": ".terraform/m"},
+					{"Key": "c", "Source": "git::https://example.com/m.git?ref=v1", "Dir": ".terraform/m"}]}`,
+			},
+			want: []string{"module.c.r a=1@.terraform/m/main.tf:2"},
+		},
 		"a module where TF_DATA_DIR has it": {
 			code: files{
 				"main.tf": call("m", "acme/topic/google"), "data/modules/m/main.tf": labelled("{ a = 1 }"),

@@ -34,6 +34,8 @@ type module struct {
 	// others holds the blocks that can set no label, such as data sources.
 	others []*hcl.Block
 	moves  []move
+	// differsByTool means that a .tofu file hides a .tf file, and has more than settings.
+	differsByTool bool
 }
 
 // load returns the module in a directory, or nil if that has no configuration.
@@ -77,6 +79,15 @@ func (c *Checkout) filesIn(dir string) (map[string]*file, error) {
 	return files, nil
 }
 
+func hidesTwin(path string) bool {
+	stem, extension, ending := splitName(path)
+	if extension != ".tofu" {
+		return false
+	}
+	_, err := os.Stat(stem + ".tf" + ending)
+	return err == nil
+}
+
 // splitName splits a name such as "main.tf.json" into "main", ".tf" and ".json".
 func splitName(name string) (stem, extension, ending string) {
 	withoutJSON := strings.TrimSuffix(name, ".json")
@@ -112,6 +123,7 @@ func newModule(dir string, files map[string]*file) (*module, error) {
 		content, _, diags := f.body.PartialContent(fileSchema)
 		for _, b := range content.Blocks {
 			diags = diags.Extend(m.add(b))
+			m.differsByTool = m.differsByTool || b.Type != "terraform" && hidesTwin(f.path)
 		}
 		if err := describe(diags); err != nil {
 			return nil, err

@@ -58,7 +58,8 @@ func (c *coder) text(depth int) string {
 	return c.fill(depth, "T", "lower(T)", "upper(T)", `"${T}-${T}"`, "(B ? T : T)", `coalesce(T, T, "none")`, `lookup(M, "K", T)`, `try(M["K"], T)`,
 		`replace(T, "/[x-y]/", "$0_")`, `replace(T, "-", "")`, `join("_", values(M))`, `format("%s%03d", T, length(M))`, "substr(T, 1, 3)", "substr(md5(T), 0, 4)",
 		`element(split("-", T), 3)`, `trimsuffix(T, "1")`, "one([T])", `"%{if B}y%{else}n%{endif}"`, `join("", sort(distinct(compact([T, T]))))`, "title(T)",
-		"nonsensitive(sensitive(T))", `[for v in [T, T] : v][1]`, `([{ n = T }][*].n)[0]`)
+		"base64decode(base64encode(T))", "urlencode(T)", `tostring(index([T, "x", ""], "x"))`, "tostring(sum([length(M), pow(2, 3)]))",
+		`templatefile("${path.root}/t/one.tpl", { v = T, m = M })`, `join("_", fileset("${path.root}/t", "**/*.tpl"))`, "nonsensitive(sensitive(T))", `[for v in [T, T] : v][1]`, `([{ n = T }][*].n)[0]`)
 }
 
 func (c *coder) mapOfTexts(depth int) string {
@@ -102,6 +103,7 @@ terraform {
   }
 }
 output "labels" { value = ` + module.mapOfTexts(2) + " }\n" + module.buckets(4, "google")}
+	code["t/one.tpl"], code["t/sub/two.tpl"] = "${upper(v)}%{ for k, _ in m }-${k}%{ endfor }", ""
 	code["variables.tf"] = "variable \"plain\" { default = \"p\" }\nvariable \"given\" { default = \"weak\" }\nvariable \"labels\" {\n type = map(string)\n default = { a = \"weak\" }\n}\n"
 	code["terraform.tfvars"], code["z.auto.tfvars.json"] = "given = \"g\"\nlabels = { b = 2 }", `{"given": "auto"}`
 	c.texts, c.maps = []string{"var.plain", "var.given"}, []string{"var.labels"}

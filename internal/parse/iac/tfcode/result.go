@@ -18,6 +18,8 @@ type Result struct {
 	Instances map[string]*Instance
 	top       *frame
 	moves     []move
+	// assumesOpenTofu means that Terraform would read other code.
+	assumesOpenTofu bool
 	// byAnyAddress also has the former addresses.
 	byAnyAddress map[string]*Instance
 }
@@ -69,7 +71,10 @@ type Position struct {
 }
 
 func positionOf(at hcl.Range) Position {
-	return Position{strings.TrimSuffix(at.Filename, templateSuffix), at.Start.Line, at.Start.Byte}
+	if path, isGenerated := strings.CutSuffix(at.Filename, templateSuffix); isGenerated {
+		return Position{Path: path, Line: at.Start.Line} // its bytes differ from unit to unit
+	}
+	return Position{at.Filename, at.Start.Line, at.Start.Byte}
 }
 
 // Reads reports whether the result depends on the file that has a real path.
@@ -90,6 +95,10 @@ func (r *Result) Paths() []string { return sortedKeys(r.top.paths) }
 // Stored returns the result as a stack keeps it. lineOf says how a position is shown.
 func (r *Result) Stored(lineOf func(Position) ownership.Line) iac.Instances {
 	stored := make(iac.Instances, len(r.Instances))
+	var assumed []iac.Variable
+	if r.assumesOpenTofu {
+		assumed = []iac.Variable{{Name: "the tool", Source: "OpenTofu", IsAssumed: true}}
+	}
 	for address, in := range r.Instances {
 		instance := iac.Instance{Line: lineOf(in.At)}
 		for _, field := range slices.Sorted(maps.Keys(in.Maps)) {
@@ -97,11 +106,11 @@ func (r *Result) Stored(lineOf func(Position) ownership.Line) iac.Instances {
 			keys := make(map[string]iac.CodeKey, len(m.Keys))
 			for name, k := range m.Keys {
 				if k.Certainty == ownership.Certain {
-					k.Line = lineOf(k.At)
+					k.Line, k.From, k.RestsOn = lineOf(k.At), append(slices.Clip(k.From), assumed...), append(slices.Clip(k.RestsOn), assumed...)
 				}
 				keys[name] = k.CodeKey
 			}
-			instance.Maps = append(instance.Maps, iac.CodeMap{Field: field, Keys: keys, HasAllKeys: m.hasAllKeys, Variables: m.variables})
+			instance.Maps = append(instance.Maps, iac.CodeMap{Field: field, Keys: keys, HasAllKeys: m.hasAllKeys, Variables: slices.Concat(m.variables, assumed)})
 		}
 		stored[address] = instance
 	}

@@ -2,10 +2,13 @@ package tfcode
 
 import (
 	"cmp"
+	"crypto/sha1"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +34,10 @@ type unit struct {
 	configs []*config
 	// hasUnknownFiles means that it may generate code which is not known, such as a provider's block.
 	hasUnknownFiles bool
-	unknowns        []string
+	// varFiles are those that it gives an apply. hasUnknownVariables means that it may give any other value too.
+	varFiles            []string
+	hasUnknownVariables bool
+	unknowns            []string
 	// read keeps what read_terragrunt_config() has given, by path, and opened counts all its files.
 	read   map[string]site
 	opened int
@@ -67,6 +73,7 @@ func (e *evaluation) readUnit(dir string) (*unit, error) {
 	for _, g := range u.generated() {
 		u.hasUnknownFiles = u.hasUnknownFiles || g.file == nil
 	}
+	u.readExtraArguments()
 	return u, nil
 }
 
@@ -213,7 +220,7 @@ func (r *Root) loadUnit(e *evaluation) error {
 }
 
 // ErrNotDownloaded means that a unit's source is not in the checkout, and that its cache has no copy.
-var ErrNotDownloaded = errors.New("its module is not in this checkout; run `terragrunt init` there first")
+var ErrNotDownloaded = errors.New("its module is not in this checkout, or is another version; run `terragrunt init` there first")
 
 // ErrNoModule means that a Terragrunt file is no unit, as when it is only there to be included.
 var ErrNoModule = errors.New("it has neither a source nor .tf files; name the directory of a unit")
@@ -224,7 +231,24 @@ func (r *Root) sourceDir(source, cachedDir string) (dir string, isCopy bool) {
 	if dir, err := r.checkout.locateCode(absolute(r.Dir, source)); isPath && err == nil {
 		return dir, false
 	}
+	if r.isOutdated(cachedDir, source) {
+		return "", true
+	}
 	return cachedDir, true
+}
+
+// isOutdated reports whether a cache has another version than a remote source names. Terragrunt notes that as a
+// digest of the URL's query.
+func (r *Root) isOutdated(cachedDir, source string) bool {
+	_, query, hasVersion := strings.Cut(source, "?")
+	values, err := url.ParseQuery(query)
+	for dir := cachedDir; hasVersion && err == nil && isWithin(r.Dir, dir) && dir != r.Dir; dir = filepath.Dir(dir) {
+		if noted, err := r.checkout.read(filepath.Join(dir, ".terragrunt-source-version")); err == nil {
+			digest := sha1.Sum([]byte(values.Encode()))
+			return string(noted) != base64.RawURLEncoding.EncodeToString(digest[:])
+		}
+	}
+	return false
 }
 
 // unitFiles returns the files that Terraform gets: the module's, the unit's own, and the generated ones.

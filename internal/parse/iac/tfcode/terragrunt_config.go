@@ -180,12 +180,18 @@ func (c *config) includeDir(names []string) string {
 
 // findInParents takes a file's name, and what to return if no folder of the checkout has it.
 func (c *config) findInParents(args []string) string {
-	args = append(args, []string{unitFile, ""}[min(len(args), 2):]...)
+	name, fallback := unitFile, ""
+	if len(args) > 0 {
+		name = args[0]
+	}
+	if len(args) > 1 {
+		fallback = args[1]
+	}
 	for dir := c.terragruntDir; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
-		if _, err := c.checkout.locateCode(filepath.Join(dir, args[0])); err == nil {
-			return filepath.Join(dir, args[0])
+		if _, err := c.checkout.locateCode(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name)
 		}
 	}
-	return args[1]
+	return fallback
 }

@@ -82,3 +82,34 @@ func TestAGeneratedFileThatIsNotStaticLeavesTheDefaultsUnknown(t *testing.T) {
 	}), ".", nil)
 	expectLabels(t, root, result, "r a=1@main.tf:2 …")
 }
+
+func TestAUnitsExtraArgumentsSetVariables(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`required_var_files = ["${get_terragrunt_dir()}/prod.tfvars"]`: "r who=file@prod.tfvars:1",
+		`optional_var_files = ["none.tfvars"]`:                         "r who=default@main.tf:3",
+		`arguments = ["-lock-timeout=5m"]`:                             "r who=default@main.tf:3",
+		`arguments = ["-var", "who=flag"]`:                             "r who=?",
+		`env_vars = { TF_VAR_who = "env" }`:                            "r who=?",
+		`required_var_files = [get_env("FILE")]`:                       "r who=?",
+	} {
+		root, result := evaluateAt(t, write(t, files{
+			"terragrunt.hcl": "terraform {\nextra_arguments \"a\" {\ncommands = get_terraform_commands_that_need_vars()\n" + arguments + "\n}\n}",
+			"main.tf":        unitModule + labelled("{ who = var.who }"), "prod.tfvars": `who = "file"`,
+		}), ".", nil)
+		expectLabels(t, root, result, want)
+	}
+}
+
+func TestACacheOfAnotherVersionIsNotRead(t *testing.T) {
+	const cache = ".terragrunt-cache/a/b/"
+	for ref, want := range map[string]error{"v1": nil, "v2": ErrNotDownloaded} {
+		_, err := rootAt(t, write(t, files{
+			"terragrunt.hcl":                     `terraform { source = "git::https://example.com/m.git//sub?ref=` + ref + `" }`,
+			cache + ".terragrunt-source-version": "vN4PpUkEyKNU3wFbbsRUcBD8YLI", // as Terragrunt wrote it for v1
+			cache + "sub/terragrunt.hcl":         "", cache + "sub/.terragrunt-module-manifest": "", cache + "sub/main.tf": labelled("{}"),
+		}), ".", noEnvironment)
+		if !errors.Is(err, want) {
+			t.Errorf("%s: the error is %v, want %v", ref, err, want)
+		}
+	}
+}

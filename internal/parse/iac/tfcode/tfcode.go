@@ -15,7 +15,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
+	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 )
 
 // Root is a root module, or a Terragrunt unit, with the modules that it calls.
@@ -85,7 +88,19 @@ func (r *Root) loadTree(top *node, workDir string) (err error) {
 type Settings struct {
 	// Workspace is empty if terraform.workspace is not known.
 	Workspace string
-	VarFiles  []string
+	// IsWorkspaceAssumed means that nothing ties the stack to that workspace.
+	IsWorkspaceAssumed bool
+	VarFiles           []string
+}
+
+func (s Settings) workspace() cty.Value {
+	switch {
+	case s.Workspace == "":
+		return cty.DynamicVal
+	case s.IsWorkspaceAssumed:
+		return cty.StringVal(s.Workspace).Mark(iac.Variable{Name: "terraform.workspace", Source: s.Workspace, IsAssumed: true})
+	}
+	return cty.StringVal(s.Workspace)
 }
 
 // Evaluate works out the labels of each resource. It returns ErrTooLarge past a limit.
@@ -95,6 +110,7 @@ func (r *Root) Evaluate(ctx context.Context, settings Settings) (*Result, error)
 		result.top, err = r.topFrame(e, settings)
 		if err == nil {
 			result.top.visit(result.addResources)
+			r.tree.visit(func(n *node) { result.assumesOpenTofu = result.assumesOpenTofu || n.differsByTool })
 		}
 		return err
 	})
@@ -105,16 +121,19 @@ func (r *Root) Evaluate(ctx context.Context, settings Settings) (*Result, error)
 }
 
 func (r *Root) topFrame(e *evaluation, settings Settings) (*frame, error) {
-	e.workspace, e.rootDir = settings.Workspace, r.tree.dir
+	e.workspace, e.rootDir = settings.workspace(), r.tree.dir
 	r.tree.visit(func(n *node) { e.notePaths(n.paths...) })
 	top := e.newFrame(r.tree, "")
-	dirs := []string{r.tree.dir}
+	dirs, varFiles := []string{r.tree.dir}, settings.VarFiles
 	if r.isUnit {
 		u, err := e.readUnit(r.Dir)
 		if err != nil {
 			return nil, err
 		}
-		e.unit, dirs = u, append(dirs, r.Dir)
+		e.unit, dirs, varFiles = u, append(dirs, r.Dir), append(u.varFiles, varFiles...)
 	}
-	return top, e.readVarFiles(dirs, settings.VarFiles)
+	if len(varFiles) == 0 {
+		e.noteUnreadVarFiles(r.Dir)
+	}
+	return top, e.readVarFiles(dirs, varFiles)
 }

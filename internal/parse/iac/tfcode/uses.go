@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ type Uses map[string][sha256.Size]byte
 
 // Uses returns ErrTooLarge past a limit.
 func (r *Result) Uses(ctx context.Context) (Uses, error) {
-	u := &useReader{result: r, uses: Uses{}, digests: map[site][sha256.Size]byte{}}
+	u := &useReader{result: r, uses: Uses{}, digests: map[use][sha256.Size]byte{}}
 	err := r.top.run(ctx, func() error {
 		r.top.instances = 0
 		r.top.visit(u.addFrame)
@@ -40,8 +41,22 @@ type useReader struct {
 	// labels has the expressions of the label maps of the instance that is being read.
 	labels []hcl.Range
 	// digests keeps those of the expressions whose value is not known.
-	digests map[site][sha256.Size]byte
+	digests map[use][sha256.Size]byte
+	// readsLabels means that what is being written leads to an attribute such as effective_labels.
+	readsLabels bool
 }
+
+// use is an expression, and whether labels are read from its value.
+type use struct {
+	site
+	readsLabels bool
+}
+
+// plainReference finds a variable or a local, whatever its name.
+var plainReference = regexp.MustCompile(`\b(?:var|local)\.[\w-]+`)
+
+// labelAttribute finds a step to a map of a resource, as in google_storage_bucket.a.labels.
+var labelAttribute = regexp.MustCompile(`[."]\w*(?:labels|annotations)\b`)
 
 func (u *useReader) add(name string, write func(io.Writer)) {
 	sum := sha256.New()
@@ -215,13 +230,26 @@ func (u *useReader) write(w io.Writer, s site) {
 		fmt.Fprintf(w, "%#v", value)
 		return
 	}
-	if _, isKept := u.digests[s]; !isKept {
-		u.digests[s] = [sha256.Size]byte{} // which ends a cycle
+	outer := u.readsLabels
+	u.readsLabels = outer || labelAttribute.Match(plainReference.ReplaceAll(s.text(), nil))
+	key := use{s, u.readsLabels}
+	if _, isKept := u.digests[key]; !isKept {
+		u.digests[key] = [sha256.Size]byte{} // which ends a cycle
 		sum := sha256.New()
 		u.writeInputs(sum, s)
-		u.digests[s] = [sha256.Size]byte(sum.Sum(nil))
+		u.digests[key] = [sha256.Size]byte(sum.Sum(nil))
 	}
-	fmt.Fprintf(w, "%x", u.digests[s])
+	u.readsLabels = outer
+	fmt.Fprintf(w, "%x", u.digests[key])
+}
+
+// text returns the expression as it is written, or nil if no file has it.
+func (s site) text() []byte {
+	at := s.expr.Range()
+	if f, err := s.scope.checkout.parsed(at.Filename); err == nil {
+		return at.SliceBytes(f.text)
+	}
+	return nil
 }
 
 func (u *useReader) writeInputs(w io.Writer, s site) {
@@ -229,10 +257,7 @@ func (u *useReader) writeInputs(w io.Writer, s site) {
 		u.writeReferred(w, s, reference.Traversal)
 		return
 	}
-	at := s.expr.Range()
-	if f, err := s.scope.checkout.parsed(at.Filename); err == nil {
-		fmt.Fprintf(w, "%q", at.SliceBytes(f.text))
-	}
+	fmt.Fprintf(w, "%q", s.text())
 	for _, reference := range s.scope.referencesOf(s.expr) {
 		u.write(w, s.at(&hclsyntax.ScopeTraversalExpr{Traversal: reference, SrcRange: reference.SourceRange()}))
 	}
@@ -251,6 +276,23 @@ func (u *useReader) writeReferred(w io.Writer, s site, reference hcl.Traversal) 
 		for _, child := range f.expandCall(name).frames {
 			for _, output := range sortedKeys(child.node.outputs) {
 				u.write(w, site{expr: child.node.outputs[output].attribute("value"), scope: child.top})
+			}
+		}
+	case u.readsLabels:
+		u.writeLabels(w, f, reference.RootName()+"."+name)
+	}
+}
+
+// writeLabels writes the labels of each instance of a resource.
+func (u *useReader) writeLabels(w io.Writer, f *frame, resource string) {
+	for _, address := range sortedKeys(u.result.Instances) {
+		if address != f.address+resource && !strings.HasPrefix(address, f.address+resource+"[") {
+			continue
+		}
+		in := u.result.Instances[address]
+		for _, field := range slices.Sorted(maps.Keys(in.Maps)) {
+			for _, name := range sortedKeys(in.Maps[field].Keys) {
+				fmt.Fprintf(w, "%q=%q", name, in.Maps[field].Keys[name].Value)
 			}
 		}
 	}

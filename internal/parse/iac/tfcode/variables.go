@@ -2,10 +2,8 @@ package tfcode
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -47,7 +45,7 @@ func variablesIn(marks ...cty.ValueMarks) (variables []iac.Variable) {
 			}
 		}
 	}
-	slices.Sort(variables)
+	slices.SortFunc(variables, iac.CompareVariables)
 	return slices.Compact(variables)
 }
 
@@ -129,6 +127,8 @@ func (f *frame) givenFor(name string) (_ site, isGiven bool) {
 	case f.caller != nil:
 		expr := f.call.attribute(name)
 		return site{expr: expr, scope: f.caller}, expr != nil
+	case f.unit != nil && f.unit.hasUnknownVariables:
+		return site{}, true
 	case f.given[name] != nil:
 		return site{expr: f.given[name], scope: f.top}, true
 	case f.checkout.getenv("TF_VAR_"+name) != "":
@@ -157,70 +157,21 @@ func (f *frame) fromEnvironment(name string) cty.Value {
 
 // identify names a root variable together with the file that its value is from.
 func (f *frame) identify(name string, from site) iac.Variable {
-	source := "the environment"
+	v := iac.Variable{Name: name, Source: "the environment", IsAssumed: f.setInUnreadFile[name]}
 	switch {
 	case from.expr == nil:
 	case from.scope.frame != f:
-		source = "inputs"
+		v.Source = "inputs"
 	case from.expr == f.given[name]:
-		source = filepath.Base(from.expr.Range().Filename)
+		v.Source = filepath.Base(from.expr.Range().Filename)
 	default:
-		source = "its default"
+		v.Source, v.IsAssumed = "its default", true
 	}
-	return iac.Variable(name + " in " + source)
+	return v
 }
 
 // markDeep marks a value and all that is in it, so that an element keeps the mark when a function regroups it.
 func markDeep(value cty.Value, mark iac.Variable) cty.Value {
 	marked, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) { return v.Mark(mark), nil })
 	return marked
-}
-
-// readVarFiles reads the files that Terraform finds by itself in some directories, and then the named ones.
-// Of two that have the same name, the one in the later directory counts.
-func (e *evaluation) readVarFiles(dirs, named []string) error {
-	found := map[string]string{}
-	for _, dir := range dirs {
-		entries, _ := os.ReadDir(dir) // its code has been read already
-		for _, entry := range entries {
-			found[entry.Name()] = filepath.Join(dir, entry.Name())
-		}
-	}
-	paths := []string{found["terraform.tfvars"], found["terraform.tfvars.json"]}
-	for _, name := range sortedKeys(found) {
-		if strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".auto.tfvars") {
-			paths = append(paths, found[name])
-		}
-	}
-	for _, path := range paths {
-		if path == "" {
-			continue
-		}
-		path, err := e.checkout.locateCode(path)
-		if err != nil {
-			return fmt.Errorf("reading variables: %w", err)
-		}
-		if err := e.readVarFile(path); err != nil {
-			return err
-		}
-	}
-	for _, path := range named {
-		if err := e.readVarFile(path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (e *evaluation) readVarFile(path string) error {
-	f, err := e.checkout.parsed(path)
-	if err != nil {
-		return err
-	}
-	e.notePaths(path)
-	attributes, diags := f.body.JustAttributes()
-	for name, attribute := range attributes {
-		e.given[name] = nativeConstant(attribute.Expr)
-	}
-	return describe(diags)
 }
