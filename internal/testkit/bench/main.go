@@ -28,6 +28,8 @@ var benchmarks = []benchmark{
 	{"check", scaleCheck},
 	{"require", requiredLabels},
 	{"sync", scaleSyncAndScan},
+	{"repo", repoAgainstPlans},
+	{"roots", scaleRepo},
 	{"status", manyFindings},
 	{"tick", idleTick},
 	{"hosted", hostedBacklog},

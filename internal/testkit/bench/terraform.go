@@ -58,17 +58,21 @@ func againstTerraform(ctx context.Context, l *lab, r *report) error {
 	return nil
 }
 
-func (l *lab) applyBuckets(ctx context.Context, api *terraformtest.Cloud, n int) (*terraformtest.Workdir, error) {
+// workdir makes a root module in a new directory.
+func (l *lab) workdir(dir string, api *terraformtest.Cloud) (*terraformtest.Workdir, error) {
 	terraform, err := l.tool("terraform")
 	if err != nil {
 		return nil, err
 	}
-	dir := l.path("buckets")
 	plugins, err := filepath.EvalSymlinks(filepath.Join(l.tools, "plugins"))
-	if err := errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	w, err := terraformtest.NewWorkdir(dir, terraform, plugins, api)
+	return terraformtest.NewWorkdir(dir, terraform, plugins, api)
+}
+
+func (l *lab) applyBuckets(ctx context.Context, api *terraformtest.Cloud, n int) (*terraformtest.Workdir, error) {
+	w, err := l.workdir(l.path("buckets"), api)
 	if err != nil {
 		return nil, err
 	}
