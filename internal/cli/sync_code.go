@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/support/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/stacksync"
 )
@@ -49,18 +51,11 @@ func (r *syncRun) syncRepo(ctx context.Context) {
 	all, r.result.Unmatched = r.readRepo(ctx, r.checkout, known, p)
 	var total iac.KeyCount
 	matched := 0
-	for i, read := range all {
-		if ctx.Err() != nil || read.err != nil {
-			r.record(read.dir, nil, cmp.Or(read.err, ctx.Err()))
-			continue
+	for _, s := range r.syncEach(ctx, request, all) {
+		r.record(s.dir, s.report, s.err)
+		if s.err == nil && s.report.Code != nil {
+			matched, total.Keys, total.Evaluated = matched+1, total.Keys+s.report.Code.Keys, total.Evaluated+s.report.Code.Evaluated
 		}
-		request.Stack, request.Source, request.Code = read.stack, read.dir, read.Code
-		report, err := r.app.Sync.Sync(ctx, request)
-		r.record(read.dir, report, err)
-		if err == nil && report.Code != nil {
-			matched, total.Keys, total.Evaluated = matched+1, total.Keys+report.Code.Keys, total.Evaluated+report.Code.Evaluated
-		}
-		r.progress.show("stacks in "+r.code.repo, i+1, len(all))
 	}
 	if err := r.app.Sync.SendSummary(ctx, request.Summary); err != nil {
 		r.record(r.code.repo, nil, err)
@@ -68,6 +63,36 @@ func (r *syncRun) syncRepo(ctx context.Context) {
 	if *r.format == asTable {
 		r.printf("Read the code of %s: %s. %s not matched.\n", plural.Of(matched, "stack"), describeKeys(total), plural.Of(len(r.result.Unmatched), "root"))
 	}
+}
+
+// syncedCode has no report if it has an err.
+type syncedCode struct {
+	repoCode
+	report *stacksync.Report
+}
+
+// syncEach gives each stack its code, a few at a time.
+func (r *syncRun) syncEach(ctx context.Context, common stacksync.Request, all []repoCode) (synced []*syncedCode) {
+	const atOnce = 4
+	for _, read := range all {
+		synced = append(synced, &syncedCode{repoCode: read})
+	}
+	var mu sync.Mutex
+	done := 0
+	_ = parallel.Each(atOnce, synced, func(s *syncedCode) error {
+		s.err = cmp.Or(s.err, ctx.Err())
+		if s.err == nil {
+			request := common
+			request.Stack, request.Source, request.Code = s.stack, s.dir, s.Code
+			s.report, s.err = r.app.Sync.Sync(ctx, request)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		r.progress.show("stacks in "+r.code.repo, done, len(all))
+		return nil
+	})
+	return synced
 }
 
 func describeKeys(n iac.KeyCount) string {

@@ -51,10 +51,31 @@ func (y *syncer) readCode(ctx context.Context, st *stacks.Stack) error {
 	if err := y.prepareCode(ctx, st); err != nil {
 		return err
 	}
+	if st.Code == nil {
+		if err := y.trustAhead(ctx); err != nil {
+			return err
+		}
+	}
 	if err := y.updateWithCode(ctx, y.request.Code.Ignores); err != nil {
 		return err
 	}
 	return y.finishCode(ctx)
+}
+
+// trustAhead confirms the variables of a stack's first code, so that its records need not be written twice.
+func (y *syncer) trustAhead(ctx context.Context) error {
+	c := y.code
+	if c == nil || len(c.instances.Variables()) == 0 {
+		return nil
+	}
+	err := y.service.Records.Visit(ctx, records.TagClaimedBy(c.stack), func(r *records.Stored) error {
+		c.agreement.Add(c.instances, &r.Ledger, c.stack)
+		return nil
+	})
+	if err == nil {
+		c.trust(c.agreement.Confirmed())
+	}
+	return err
 }
 
 // prepareCode stores the request's code, or else loads the stack's.

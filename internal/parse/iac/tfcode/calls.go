@@ -63,7 +63,7 @@ func (l *treeLoader) loadCalls(n *node) error {
 		case err != nil:
 			return err
 		case child.module == nil:
-			l.warnings = append(l.warnings, fmt.Sprintf("%s is not installed as it is called, so its labels and ignore_changes are not known; %s", address, fix))
+			l.warnings = append(l.warnings, fmt.Sprintf("%s is not installed, so its labels and ignore_changes are not known; %s", address, fix))
 			continue
 		case n.isWithin(child.module):
 			return fmt.Errorf("%s calls a module that it is part of; correct its source", address)
@@ -99,6 +99,8 @@ func (l *treeLoader) find(caller *node, name string) (child *node, fix string, e
 		child.isInstalled, fix = true, "run `terraform init` or `terraform get` first"
 		if m := l.installed[strings.Join(child.names, ".")]; m.satisfies(caller.calls[name]) {
 			dir = m.Dir
+		} else {
+			fix = "another version of it is; run `terraform get -update` first"
 		}
 	}
 	if dir == "" {

@@ -222,7 +222,7 @@ func TestWhatABackendNames(t *testing.T) {
 		"":                   {},
 		`backend "local" {}`: {},
 		"backend \"gcs\" {\n bucket = \"b\"\n prefix = \"/p/q/\"\n}":                      {Prefix: "b/p/q/"},
-		`backend "gcs" { bucket = "b" }`:                                                  {Prefix: "b/"},
+		`backend "gcs" { bucket = "b" }`:                                                  {Prefix: "b/", MayBePartial: true},
 		`backend "gcs" { prefix = "p" }`:                                                  {WhyUnknown: "its backend's bucket is not in the code"},
 		`backend "s3" {}`:                                                                 {WhyUnknown: `a backend of the type "s3" does not name its stacks`},
 		"cloud {\n organization = \"o\"\n workspaces { name = \"w\" }\n}":                 {Stack: "o/w"},
