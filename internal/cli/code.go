@@ -70,8 +70,10 @@ func (c *cli) rootTarget(code *codebase.Codebase, f *codeFlags, stack, workspace
 	if err != nil {
 		return t, err
 	}
-	t.Stack, t.IsWorkspaceAssumed = stack, workspace == ""
-	t.Workspace = cmp.Or(workspace, tfcode.SelectedWorkspace(t.Dir, c.Getenv), "default")
+	t.Stack, t.Workspace = stack, cmp.Or(workspace, tfcode.SelectedWorkspace(t.Dir, c.Getenv))
+	if t.Workspace == "" {
+		t.Workspace, t.IsWorkspaceAssumed = "default", true
+	}
 	t.VarFiles, err = codebase.FindVarFiles(f.varFiles, t.Dir, ".")
 	return t, err
 }

@@ -62,7 +62,7 @@ func (c *Codebase) Evaluate(ctx context.Context, targets []Target) []*Evaluated 
 	_ = parallel.Each(runtime.GOMAXPROCS(0), all, func(e *Evaluated) error {
 		e.Root, e.Err = c.Checkout.Root(ctx, e.Dir)
 		if e.Err == nil {
-			if named := workspaceIn(e.Root.Backend, e.Stack); named != "" && e.IsWorkspaceAssumed {
+			if named := workspaceIn(e.Root.Backend, e.Stack); named != "" {
 				e.Workspace, e.IsWorkspaceAssumed = named, false
 			}
 			settings := e.Settings
