@@ -39,6 +39,8 @@ type AssetMap struct {
 	// Paths are dotted paths in resource.data. The first that exists is the map. "[]" stands for each
 	// element of a list, as it does in Field.
 	Paths []string
+	// BlocksBy is the member that names each element of that list, or "" if they go by position.
+	BlocksBy string
 }
 
 // SchemaConfirms reports whether Google's schema has the type's maps where the catalog says, in the
@@ -58,7 +60,10 @@ type tables struct {
 	kinds     []*Kind
 	keys      keyTable
 	makers    []maker
+	deployers []deployer
 	traits    [][]string
+	// objectTraits has the rows of traits that are the Kubernetes provider's.
+	objectTraits [][]string
 }
 
 //go:embed *.tsv
@@ -67,7 +72,7 @@ var files embed.FS
 var load = sync.OnceValue(func() *tables {
 	t := &tables{
 		assets: map[string]*AssetType{}, byType: map[string]*Resource{}, opaque: map[string]string{},
-		keys: readKeys(), makers: readMakers(), traits: slices.Collect(rows("traits.tsv")),
+		keys: readKeys(), makers: readMakers(), deployers: readDeployers(), traits: slices.Collect(rows("traits.tsv")),
 	}
 	t.readResources()
 	t.readInline()

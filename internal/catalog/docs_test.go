@@ -53,7 +53,7 @@ func renderPage(t *testing.T) string {
 	var text strings.Builder
 	err = page.Execute(&text, map[string]any{
 		"Resources": Resources(), "Confirmed": confirmedRows, "AssetsOnly": assetsOnly, "Kinds": Kinds(), "Reads": slices.Collect(rows("reads.tsv")),
-		"Keys": slices.Collect(rows("keys.tsv")), "Opaque": slices.Collect(rows("opaque.tsv")), "Makers": slices.Collect(rows("service-made.tsv")),
+		"Deployers": slices.Collect(rows("deployers.tsv")), "Keys": slices.Collect(rows("keys.tsv")), "Opaque": slices.Collect(rows("opaque.tsv")), "Makers": slices.Collect(rows("service-made.tsv")),
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
@@ -75,3 +76,31 @@ func ProviderOwner(key string) label.Owner {
 
 // MachineOnly reports whether only a service or a tool ever writes the key, as with a status or a nonce.
 func MachineOnly(key string) bool { return ruleOf(key).machineOnly }
+
+// deployer is a row of deployers.tsv.
+type deployer struct {
+	markers label.Patterns // of KEY=VALUE
+	keys    []string
+}
+
+func readDeployers() (all []deployer) {
+	for row := range rows("deployers.tsv") {
+		all = append(all, deployer{patterns(row[0]), strings.Fields(row[1])})
+	}
+	return all
+}
+
+// IsDeployersKey reports whether a map's labels show that a deploy tool writes the key there.
+func IsDeployersKey(key string, labels label.Labels) bool {
+	for _, d := range load().deployers {
+		if !slices.Contains(d.keys, key) {
+			continue
+		}
+		for name, value := range labels {
+			if d.markers.Match(name + "=" + value.String()) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -24,6 +24,7 @@ type Kind struct {
 func Kinds() []*Kind { return load().kinds }
 
 func (t *tables) readKinds() {
+	t.objectTraits = slices.DeleteFunc(slices.Clone(t.traits), func(row []string) bool { return !strings.HasPrefix(row[0], "kubernetes_") })
 	for row := range rows("kubernetes.tsv") {
 		asset := &AssetType{Name: row[2], Churn: strings.Contains(row[6], "churn"), Kubernetes: true}
 		k := &Kind{Group: row[0], Name: row[1], Asset: asset, path: row[3], Terraform: strings.Fields(row[4])}
@@ -46,6 +47,12 @@ func (k *Kind) addMetadata(fieldPrefix, pathPrefix string, typed ownership.Trait
 		k.Maps = append(k.Maps, Map{Field: field, Path: strings.Split(path, "."), usual: typed})
 		k.Asset.Maps = append(k.Asset.Maps, AssetMap{Field: field, Paths: []string{CamelCase(path)}})
 	}
+}
+
+// TypedTraits returns how one of the Kubernetes provider's typed resources treats a map of its kind.
+func TypedTraits(terraformType string, m Map, has Has) ownership.Traits {
+	m.readTraits(terraformType, load().objectTraits)
+	return m.Authoritative(has)
 }
 
 // KindOf returns the kind of an apiVersion, such as "v1", "core/v1" or "apps/v1", and a kind's name.

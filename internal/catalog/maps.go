@@ -18,6 +18,8 @@ type Map struct {
 	Path []string
 	// ListDepth is how many steps of Path lead to the block that repeats, or zero.
 	ListDepth int
+	// BlocksBy is the attribute by which the provider matches those blocks, or "" if it goes by position.
+	BlocksBy string
 	// MayBeAdditive means that an instance may have computed effective_ and terraform_ maps beside this one.
 	MayBeAdditive bool
 

@@ -47,8 +47,10 @@ func (t *tables) readResources() {
 			t.assets[asset.Name] = asset
 		}
 		r := &Resource{Terraform: row[0], Pulumi: strings.Fields(row[1]), Asset: asset, usesID: !flagged("no-id")}
+		_, blocksBy, _ := strings.Cut(row[5], "blocks-by=")
+		blocksBy, _, _ = strings.Cut(blocksBy, " ")
 		for spec := range strings.FieldsSeq(row[4]) {
-			r.addMap(parseMapSpec(spec), t.traits)
+			r.addMap(parseMapSpec(spec), blocksBy, t.traits)
 		}
 		if r.Terraform == "" {
 			continue
@@ -61,13 +63,16 @@ func (t *tables) readResources() {
 	}
 }
 
-func (r *Resource) addMap(spec mapSpec, traits [][]string) {
+func (r *Resource) addMap(spec mapSpec, blocksBy string, traits [][]string) {
 	m := spec.codeMap()
+	if m.ListDepth > 0 {
+		m.BlocksBy = blocksBy
+	}
 	m.MayBeAdditive = m.Field == label.FieldLabels || m.Field == label.FieldAnnotations
 	m.readTraits(r.Terraform, traits)
 	r.Maps = append(r.Maps, m)
 	if !slices.ContainsFunc(r.Asset.Maps, func(a AssetMap) bool { return a.Field == m.Field }) {
-		r.Asset.Maps = append(r.Asset.Maps, AssetMap{Field: m.Field, Paths: strings.Split(spec.inAsset, "|")})
+		r.Asset.Maps = append(r.Asset.Maps, AssetMap{Field: m.Field, Paths: strings.Split(spec.inAsset, "|"), BlocksBy: CamelCase(m.BlocksBy)})
 	}
 }
 

@@ -28,7 +28,7 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 			assetType,
 			maybe(`//[a-z0-9]+\.googleapis\.com` + segments),
 			oneOrMore(mapSpec),
-			maybe(oneOrMore(`sampled|churn|duplicate|no-id|unique-id`)),
+			maybe(oneOrMore(`sampled|churn|duplicate|no-id|unique-id|blocks-by=\w+`)),
 		},
 		"inline.tsv": {oneOrMore(`google_\w+`), path, assetType, `\S+`, oneOrMore(mapSpec), oneOrMore(path + `!?=\S+`), `\w*`},
 		"kubernetes.tsv": {
@@ -36,11 +36,12 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 			maybe(oneOrMore(`\w+:` + path)), maybe(oneOrMore(`churn|fixed-template`)),
 		},
 		"traits.tsv": {
-			`google_[\w*]+`, `[\w.*]+`, `\*|additive|authoritative`,
+			`(google|kubernetes)_[\w*]+`, `[\w.*]+`, `\*|additive|authoritative`,
 			maybe(oneOrMore(`only-if-set|misses-lone-empty|replaces|may-replace|unrepaired`)), maybe(oneOrMore(`\S+`)), `\w*`,
 		},
 		"service-made.tsv": {maybe(`[a-z]+\.googleapis\.com`), maybe(oneOrMore(`\S+`)), maybe(oneOrMore(`\S+`))},
 		"keys.tsv":         {`attribution|client|service`, `anyone|machine`, oneOrMore(`\S+`)},
+		"deployers.tsv":    {oneOrMore(`\S+=\S+`), oneOrMore(`\S+`)},
 		"opaque.tsv":       {oneOrMore(`\S+`), `\w+`},
 		"schemas.tsv":      {assetType, oneOrMore(`\w+:\w+`)},
 	} {
@@ -77,7 +78,7 @@ func TestRowsOfOneAssetTypeAgree(t *testing.T) {
 		asset, _ := Asset(row[2])
 		own := &Resource{Asset: &AssetType{}}
 		for spec := range strings.FieldsSeq(row[4]) {
-			own.addMap(parseMapSpec(spec), nil)
+			own.addMap(parseMapSpec(spec), "", nil)
 		}
 		for _, m := range own.Asset.Maps {
 			agrees := func(a AssetMap) bool { return a.Field == m.Field && slices.Equal(a.Paths, m.Paths) }
@@ -101,7 +102,10 @@ func TestEveryTraitAppliesToSomeMap(t *testing.T) {
 			}
 			return label.Pattern(row[0]).Match(r.Terraform) && slices.ContainsFunc(maps, matches)
 		}
-		if !slices.ContainsFunc(Resources(), applies) {
+		appliesToKind := func(k *Kind) bool {
+			return slices.ContainsFunc(k.Terraform, label.Pattern(row[0]).Match) && slices.ContainsFunc(k.Maps, matches)
+		}
+		if !slices.ContainsFunc(Resources(), applies) && !slices.ContainsFunc(Kinds(), appliesToKind) {
 			t.Errorf("no type %s has a map %s", row[0], row[1])
 		}
 	}

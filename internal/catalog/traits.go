@@ -50,7 +50,7 @@ func (m *Map) traits(t ownership.Traits, model string, has Has) ownership.Traits
 		t.Replaces = t.Replaces || slices.Contains(d.traits, "replaces")
 		t.MayReplace = t.MayReplace || slices.Contains(d.traits, "may-replace")
 		t.Unrepaired = t.Unrepaired || slices.Contains(d.traits, "unrepaired")
-		t.Hidden = append(t.Hidden, d.hidden...)
+		t.Hidden = append(slices.Clip(t.Hidden), d.hidden...)
 	}
 	return t
 }
@@ -72,12 +72,17 @@ var (
 		Hidden:        label.Patterns{"*kubernetes.io/*", "*deprecated.daemonset.template.generation*"},
 		Shown:         label.Patterns{"app.kubernetes.io/*", "service.beta.kubernetes.io/*"},
 	}
-	// KubernetesTemplate is the templates within typed resources. The provider hides the Job
-	// controller's keys. It does remove restartedAt, but a rollout restart is no label edit.
+	// KubernetesTemplate is the templates within typed resources. The provider does remove restartedAt,
+	// but a rollout restart is no label edit.
 	KubernetesTemplate = ownership.Traits{
 		Authoritative: true,
-		Hidden:        label.Patterns{"kubectl.kubernetes.io/restartedAt", "controller-uid", "job-name", "batch.kubernetes.io/*"},
+		Hidden:        label.Patterns{"kubectl.kubernetes.io/restartedAt"},
+		Shown:         KubernetesTyped.Shown,
 	}
+	// KubectlManifest is kubectl_manifest, which compares only the keys that it declares.
+	KubectlManifest = ownership.Traits{DeclaredOnly: true}
+	// HelmRelease is the objects of a helm_release, which are put right only by the next upgrade.
+	HelmRelease = ownership.Traits{DeclaredOnly: true, Unrepaired: true}
 	// KubernetesPatch is kubernetes_labels, kubernetes_annotations and Pulumi's Patch types.
 	KubernetesPatch = ownership.Traits{Partial: true}
 	// KubernetesPulumi is Pulumi's other types.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -46,30 +47,35 @@ func (r *checkRun) readSources(ctx context.Context) error {
 			}
 		}
 		for _, path := range paths {
-			doc, err := r.readDocument(path)
+			docs, err := r.readUnits(path)
 			isOtherFile := errors.Is(err, reader.ErrUnrecognised) && !mustBeState(path)
-			isPlan := err == nil && doc.Plan
+			isPlan := err == nil && docs[0].Plan
 			isNoState := isOtherFile || isPlan
 			if isNoState && path != root {
 				continue
 			} else if err != nil {
 				return err
 			}
-			files = append(files, checked{stack: stackName(root, path, doc), doc: doc, found: path != root, workspace: localWorkspace(path)})
-			r.warnEncrypted(displayName(path), doc.Encrypted())
+			for _, doc := range docs {
+				files = append(files, checked{stack: stackName(root, path, doc), doc: doc, found: path != root, workspace: localWorkspace(path)})
+				r.warnEncrypted(displayName(path), doc.Encrypted())
+			}
 		}
 		if len(files) == before {
 			return fmt.Errorf("%s: no state was found there; name a file", root)
 		}
 	}
 	for _, path := range r.baselines {
-		doc, err := r.readDocument(path)
+		docs, err := r.readUnits(path)
 		if err != nil {
 			return err
-		} else if err := doc.CheckBaseline(); err != nil {
-			return fmt.Errorf("%s: %w", displayName(path), err)
 		}
-		files = append(files, checked{stack: stackName(path, path, doc), doc: doc, baseline: true})
+		for _, doc := range docs {
+			if err := doc.CheckBaseline(); err != nil {
+				return fmt.Errorf("%s: %w", displayName(path), err)
+			}
+			files = append(files, checked{stack: stackName(path, path, doc), doc: doc, baseline: true})
+		}
 	}
 	// States come first, oldest first, so that a plan can settle what its stack's last state cannot.
 	slices.SortStableFunc(files, func(a, b checked) int {
@@ -102,6 +108,18 @@ func (r *checkRun) readSources(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// readUnits reads a file that may have the plans of several units. With --stack, they are all that stack's.
+func (r *checkRun) readUnits(path string) (docs []*iac.Document, err error) {
+	err = r.reading(path, func(file io.Reader) error {
+		docs, err = reader.ReadAll(file)
+		return err
+	})
+	if err == nil && r.stack != "" {
+		docs = iac.JoinPlans(docs)
+	}
+	return docs, err
 }
 
 func (r *checkRun) nameOf(f checked) string { return cmp.Or(r.policy.Unalias(r.stack), f.stack) }

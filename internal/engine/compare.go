@@ -100,8 +100,8 @@ func (j judge) deleted() Verdict {
 			continue
 		}
 		v.Kind, v.Severity, v.NextApply, v.Reason, v.Absorbed = Deleted, Drift, WillCreate, ResourceGone, c.Dropped
-		if slices.ContainsFunc(c.Maps, func(m *ownership.Map) bool { return m.Traits.Partial }) {
-			v.NextApply = Unknowable // it labels an object that something else makes
+		if slices.ContainsFunc(c.Maps, mayNotCreate) {
+			v.NextApply = Unknowable
 		}
 		if j.awaitsFeed(ownership.Existence) {
 			v.Reason = AwaitingFeed
@@ -174,7 +174,7 @@ func (j judge) key(v Verdict, claimed []claimedMap, whyUnknown Reason) Verdict {
 		}
 	}
 
-	v.Owner = undeclaredOwner(v.Key, claimed)
+	v.Owner = j.undeclaredOwner(v.Ref, claimed)
 	if byRelevance := slices.Concat(owners, ignorers, proposers, claimed); len(byRelevance) > 0 {
 		v = j.from(v, byRelevance[0].claim)
 		if k := byRelevance[0].Key(v.Key); k.Expected.Present {
@@ -216,13 +216,24 @@ func (j judge) key(v Verdict, claimed []claimedMap, whyUnknown Reason) Verdict {
 	return j.withDoubt(v, adoptersOfKey(v.Key, claimed))
 }
 
+// mayNotCreate is true of a map whose object something else makes, or whose provider does not look at it again.
+func mayNotCreate(m *ownership.Map) bool {
+	return m.Traits.Partial || m.Traits.DeclaredOnly && m.Traits.Unrepaired
+}
+
 // undeclaredOwner says whose a key is if no code declares it.
-func undeclaredOwner(key string, claimed []claimedMap) label.Owner {
-	owner := catalog.OwnerOf(key)
-	if owner == label.Foreign && slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.Hides(key) }) {
+func (j judge) undeclaredOwner(ref label.Ref, claimed []claimedMap) label.Owner {
+	isDeployers := j.record.Live != nil && catalog.IsDeployersKey(ref.Key, j.record.Live.Maps[ref.Field])
+	wasDeployers := slices.ContainsFunc(claimed, func(m claimedMap) bool { return catalog.IsDeployersKey(ref.Key, m.Seen) })
+	switch owner := catalog.OwnerOf(ref.Key); {
+	case owner != label.Foreign:
+		return owner
+	case isDeployers, wasDeployers:
+		return label.Client
+	case slices.ContainsFunc(claimed, func(m claimedMap) bool { return m.Traits.Hides(ref.Key) }):
 		return label.Service
 	}
-	return owner
+	return label.Foreign
 }
 
 func (j judge) conflict(v Verdict, owners []claimedMap) Verdict {
@@ -308,7 +319,10 @@ func (j judge) undeclared(v Verdict, claimed []claimedMap) Verdict {
 
 	strict := effect.Strict && slices.ContainsFunc(claimed, func(m claimedMap) bool { return !m.claim.IsBareImport() })
 	// The claim whose next refresh will show the key.
-	watcher := slices.IndexFunc(claimed, func(m claimedMap) bool { return !m.Traits.Partial && !m.Enforces() })
+	watcher := slices.IndexFunc(claimed, func(m claimedMap) bool {
+		readsOtherKeys := !m.Traits.Partial && !m.Traits.DeclaredOnly
+		return readsOtherKeys && !m.Enforces()
+	})
 	switch {
 	case v.Owner != label.Foreign:
 		return v.fine(SystemKey)

@@ -73,6 +73,8 @@ type Object struct {
 type Declared struct {
 	Field  label.Field `json:"field"`
 	Traits Traits      `json:"traits,omitzero"`
+	// BlockName is as in Blocks.
+	BlockName string `json:"-"`
 	// Unknown means that the file does not tell which keys are owned: the map is known only after
 	// apply, or it is encrypted.
 	Unknown bool `json:"unknown,omitzero"`
@@ -125,6 +127,8 @@ type Traits struct {
 	BlockReplaces bool `json:"block_replaces,omitzero"`
 	// Partial means that the resource owns some keys of an object that something else created.
 	Partial bool `json:"partial,omitzero"`
+	// DeclaredOnly means that the provider never reads other keys, so no refresh will show one.
+	DeclaredOnly bool `json:"declared_only,omitzero"`
 	// Hidden matches undeclared keys that the provider cannot see or leaves alone, except for
 	// those that Shown matches.
 	Hidden label.Patterns `json:"hidden,omitempty"`

@@ -15,6 +15,7 @@ func (r *Ledger) Learn(f File, now time.Time) {
 	if len(f.Declarations) == 0 && !absenceMatters {
 		return
 	}
+	r.takeOrderOf(f)
 	f.eachMap(func(m *Declared) {
 		r.markSensitive(m.Field, m.Sensitive)
 		r.markBodies(m.Field, m.Seen)

@@ -21,6 +21,8 @@ type Ledger struct {
 	UID       string   `json:"uid,omitzero"`
 	// Proven lists the maps whose path in the catalog is known to be right: they were confirmed, or seen non-empty.
 	Proven []label.Field `json:"proven,omitempty"`
+	// Blocks gives the positions that all its maps go by: those of its state, or until then of its first observation.
+	Blocks Blocks `json:"blocks,omitempty"`
 	// Sensitive only grows: a redacted value cannot be compared with a clear one again.
 	Sensitive map[label.Field]label.Patterns `json:"sensitive,omitempty"`
 
@@ -66,6 +68,9 @@ func (r *Ledger) Merge(other *Ledger) {
 		r.Name, r.Ancestors, r.UID = other.Name, other.Ancestors, other.UID
 	}
 	r.Name, r.AssetType, r.Proven = cmp.Or(r.Name, other.Name), cmp.Or(r.AssetType, other.AssetType), union(r.Proven, other.Proven)
+	if len(r.Blocks) == 0 {
+		r.Blocks = other.Blocks
+	}
 	r.Base.merge(other.Base)
 	for _, c := range other.Calls {
 		r.AddCall(c, c.Heard)

@@ -23,6 +23,8 @@ type Observation struct {
 	// Prior is the maps of priorAsset, or nil without one, and PriorTime its updateTime, if it has one.
 	Prior     map[label.Field]label.Labels
 	PriorTime time.Time
+	// Blocks names the blocks of Maps and Prior, if their order may differ from the code's.
+	Blocks Blocks
 	// Confirmed lists the empty maps whose path is known to be right, from the asset's schema or
 	// from a map beside them.
 	Confirmed []label.Field

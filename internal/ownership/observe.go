@@ -13,6 +13,7 @@ const maxClockError = time.Hour
 
 // Observe takes in a message of the feed, or an exported asset, and reports whether the ledger changed.
 func (r *Ledger) Observe(o Observation, now time.Time) bool {
+	o = r.inOwnOrder(o)
 	described := r.describe(o)
 	e := r.evidenceOf(o, FromFeed, now)
 	e.At = r.beforeReadOf(e)
@@ -72,6 +73,7 @@ func (r *Ledger) addPriorOfSeen(e Evidence, prior map[label.Field]label.Labels) 
 // Scanned takes in what a scan listed at readTime. The inventory may be hours old, so it shows only
 // that the resource was still like this InventoryLag earlier.
 func (r *Ledger) Scanned(o Observation, readTime, now time.Time) {
+	o = r.inOwnOrder(o)
 	r.describe(o)
 	e := r.evidenceOf(o, FromScan, now)
 	if !e.Observed.Undated && e.At.Before(now) {

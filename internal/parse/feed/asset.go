@@ -67,11 +67,13 @@ func (m temporalAsset) observation() (ownership.Observation, error) {
 		if err != nil {
 			return o, fmt.Errorf("asset %s: %w", a.Name, err)
 		}
+		o.Blocks = data.blocks(t.Maps)
 		o.Confirmed, o.Embedded = a.confirmed(t, o.Maps), m.embedded(t, o)
 	}
 	if m.Prior != nil {
 		o.Prior, _ = m.Prior.maps(t) // The prior maps are optional, so an error leaves them unknown.
 		if o.Prior != nil {
+			o.Prior = o.Blocks.Reorder(o.Prior, m.Prior.data().blocks(t.Maps))
 			o.PriorTime, _ = time.Parse(time.RFC3339Nano, m.Prior.UpdateTime) // as is its time
 		}
 		if m.Deleted && !data.exists() {

@@ -138,7 +138,8 @@ func (r *assetReader) read(d *document) error {
 }
 
 func (d *document) isPage() bool {
-	return d.Assets.present || d.Results.present || d.ReadTime != "" || d.NextToken != ""
+	isEmptyPage := d.asset.Name == "" && (d.ReadTime != "" || d.NextToken != "") // a row of BigQuery may have a readTime too
+	return d.Assets.present || d.Results.present || isEmptyPage
 }
 
 func (d *document) observe() (ownership.Observation, error) {

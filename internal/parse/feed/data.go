@@ -33,6 +33,9 @@ var wantedPaths = sync.OnceValue(func() jsonwalk.Shape {
 	for _, t := range catalog.AssetTypes() {
 		for _, m := range t.Maps {
 			add(m.Paths...)
+			if list, _, _ := strings.Cut(m.Paths[0], "[]"); m.BlocksBy != "" {
+				add(list + "." + m.BlocksBy)
+			}
 		}
 		for _, e := range t.Embedded {
 			add(e.List + "." + pathName)
@@ -52,6 +55,15 @@ func (d *resourceData) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	case '{':
 		d.node, err = jsonwalk.Select(dec, wantedPaths())
 		return err
+	case '"': // as in an export to BigQuery
+		text, err := dec.ReadToken()
+		if err != nil || text.String() == "" {
+			return err
+		}
+		if !strings.HasPrefix(strings.TrimSpace(text.String()), "{") || unmarshal([]byte(text.String()), d) != nil {
+			return errors.New("its text is not a JSON object")
+		}
+		return nil
 	case 'n', 0: // Skipping reports why there is no token.
 		return dec.SkipValue()
 	default:
@@ -98,17 +110,21 @@ func (v *wholeValue) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 // isSet reports whether a value is there, and is not null.
 func isSet(node jsonwalk.Node) bool { return node.Exists() && node.Kind != jsonwalk.Null }
 
-// labelsOf reads a map of strings. A map that is not set is empty.
+// labelsOf reads a map of strings. A map that is not set is empty. BigQuery's table of one asset type has a list of pairs.
 func labelsOf(node jsonwalk.Node) (_ label.Labels, ok bool) {
-	if isSet(node) && node.Kind != jsonwalk.Object {
+	if isSet(node) && node.Kind != jsonwalk.Object && node.Kind != jsonwalk.Array {
 		return nil, false
 	}
 	labels := make(label.Labels, len(node.Children))
 	for _, member := range node.Children {
-		if member.Kind != jsonwalk.String {
+		key, value := member.Name, member
+		if node.Kind == jsonwalk.Array {
+			key, value = member.Get("key").Text, member.Get("value")
+		}
+		if value.Kind != jsonwalk.String || key == "" && node.Kind == jsonwalk.Array {
 			return nil, false
 		}
-		labels[member.Name] = label.ValueOf(member.Text)
+		labels[key] = label.ValueOf(value.Text)
 	}
 	return labels, true
 }

@@ -43,7 +43,14 @@ func parseTime(field, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	t, err := time.Parse(time.RFC3339Nano, strings.Replace(text, " ", "T", 1)) // RFC 3339 allows either
+	// RFC 3339 allows a space. BigQuery's times are in UTC, which it names or leaves out.
+	if date, clock, hasSpace := strings.Cut(strings.TrimSuffix(text, " UTC"), " "); hasSpace {
+		text = date + "T" + clock
+		if !strings.ContainsAny(clock, "Z+-") {
+			text += "Z"
+		}
+	}
+	t, err := time.Parse(time.RFC3339Nano, text)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%s is not an RFC 3339 time, such as 2026-01-02T15:04:05Z", field)
 	}

@@ -46,6 +46,20 @@ func (d resourceData) maps(wanted []catalog.AssetMap) (found labelMaps, err erro
 	return found, nil
 }
 
+// blocks returns the names of the elements of the list that goes by name, or nil if there is none.
+func (d resourceData) blocks(wanted []catalog.AssetMap) ownership.Blocks {
+	i := slices.IndexFunc(wanted, func(m catalog.AssetMap) bool { return m.BlocksBy != "" })
+	if i < 0 {
+		return nil
+	}
+	m, names := wanted[i], ownership.Blocks{}
+	list, _, _ := strings.Cut(m.Paths[0], "[]")
+	for i, element := range d.elements(list) {
+		names[m.Field.At(i)] = element.text(m.BlocksBy)
+	}
+	return names
+}
+
 // labels reads the map at the first of the paths that is set. place is the start of the paths that leads to d.
 func (d resourceData) labels(place string, paths []string) (label.Labels, error) {
 	for _, path := range paths {

@@ -50,8 +50,9 @@ type Document struct {
 
 // Encrypted lists the addresses of a state's resources that own keys whose values it does not show.
 func (d *Document) Encrypted() (addresses []string) {
+	isPulumiState := d.Tool == ownership.Pulumi && !d.Plan
 	for _, r := range d.Resources {
-		if !d.Plan && slices.ContainsFunc(r.Maps, hidesValues) {
+		if isPulumiState && slices.ContainsFunc(r.Maps, hidesValues) {
 			addresses = append(addresses, r.Address)
 		}
 	}

@@ -74,7 +74,7 @@ func TestTheSampleScenarioFillsEveryCollection(t *testing.T) {
 		s.foldedAuthors, s.evaluatedCode, s.adoption, s.foldedEvidence, s.deploy, s.savedPlan, s.skippedState, s.undatedEvent,
 		s.mergeByProjectNumber, s.driftAndHistory, s.auditCalls, s.acceptAndMute, s.standards, s.mutedForOneStack, s.conflicts,
 		s.sensitiveValue, s.oldProvider, s.refreshedStates, s.plans, s.moves, s.ignoreChanges, s.kubernetes,
-		s.pulumi, s.nestedMaps, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
+		s.pulumi, s.nestedMaps, s.namedBlocksAndObjectsInText, s.zoneWithHandle, s.applyInBucket, s.unreadableState, s.wholeScan, s.deniedScan,
 		s.reminderToChatThatIsDown, s.stormAndRefusingWebhook, s.restartedScan, s.refusedType, s.oversizedRecord, s.crowdedRecord,
 		// Conditions that a tick would end.
 		s.typeSearchCutOff, s.lastMinute, s.jobsCutOff, s.flapping, s.probe, s.lockAndHold, s.refusedState, s.syncCutOff, s.largeSyncCutOff, s.deliveryCutOff,
@@ -434,6 +434,12 @@ func (s *sampler) moves() {
 	imported := labelled("imported", rig.Labels{})
 	imported["effective_labels"] = withTeam("data")
 	s.syncState("taker", block(bucketType, "imported", imported))
+}
+
+func (s *sampler) namedBlocksAndObjectsInText() {
+	disks := []object{{"device_name": "boot", "labels": rig.Declared()}, {"device_name": "data"}}
+	s.syncState("text", block("google_compute_instance_template", "disks", object{"id": "projects/example-prod/global/instanceTemplates/disks", "disk": disks}),
+		block("kubectl_manifest", "text", object{"uid": "uid-of-text", "yaml_body_parsed": "{apiVersion: v1, kind: Namespace, metadata: {name: text, labels: {a: b}}}"}))
 }
 
 // ignoreChanges renames a block in the state, and does not read the code again.

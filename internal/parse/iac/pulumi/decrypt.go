@@ -83,7 +83,7 @@ func labelSecrets(export []byte) (secrets []secret) {
 }
 
 func isLabelProperty(name string) bool {
-	return declare.IsLabelMap(name) || slices.Contains([]string{"pulumiLabels", "effectiveLabels", "effectiveAnnotations"}, name)
+	return declare.IsLabelOrTagMap(name) || slices.Contains([]string{"pulumiLabels", "effectiveLabels", "effectiveAnnotations"}, name)
 }
 
 // hasWatchedLabels leaves out Kubernetes' objects, whose annotations can hold a copy of the whole object.

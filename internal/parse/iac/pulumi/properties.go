@@ -71,7 +71,7 @@ type properties struct {
 
 func (p *properties) read(s *jsonwalk.Stream) jsonwalk.Node {
 	shape := loadVocabulary().shape
-	n := s.Search(shape, declare.IsLabelMap)
+	n := s.Search(shape, declare.IsLabelOrTagMap)
 	p.normalise(&n, shape)
 	return n
 }
@@ -116,7 +116,7 @@ func (p *properties) parse(text string, shape jsonwalk.Shape) (n jsonwalk.Node, 
 		p.inner = new(jsonwalk.Stream)
 	}
 	p.inner.Reset(strings.NewReader(text))
-	n = p.inner.Search(shape, declare.IsLabelMap)
+	n = p.inner.Search(shape, declare.IsLabelOrTagMap)
 	return n, p.inner.Err() == nil
 }
 

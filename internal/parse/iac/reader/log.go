@@ -20,13 +20,13 @@ var (
 	jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[\[\]{"])`)
 	// timestamp matches what CI systems put before every line; `gh run view --log` adds the job and step.
 	timestamp = regexp.MustCompile(`^(?:[^\t\n]*\t[^\t\n]*\t)?\x{feff}?\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*(?:Z|[+-][\d:]+)?\]? `)
-	// runnerLine matches what GitHub's and Azure's runners add to a command's output.
-	runnerLine = regexp.MustCompile(`^(::|##\[|\[command\])`)
+	// runnerLine matches what GitHub's and Azure's runners, and Terragrunt, add to a command's output.
+	runnerLine = regexp.MustCompile(`^(::|##\[|\[command\]|(\x1b\[[\d;]*m)?\d\d:\d\d:\d\d\.\d{3}|❯❯ Run Summary)`)
 
 	errEmpty      = errors.New("the input is empty; check that the command that wrote it succeeded")
 	errBinaryPlan = errors.New("this is a zip archive, as a binary plan is; convert it with `terraform show -json PLANFILE` or `tofu show -json PLANFILE`")
 	errNotJSON    = errors.New("the input is not JSON in UTF-8, and no line of it starts a JSON document; " + exportAdvice)
-	errSecond     = errors.New("a second JSON document follows the first; put each state or plan in a file of its own")
+	errSecond     = errors.New("a second JSON document follows the first; only `check --from` reads several, so put each state or plan in a file of its own")
 	errTrailing   = errors.New("other text follows the JSON document; export the file again, with no other output mixed in")
 )
 
@@ -69,26 +69,27 @@ func findJSON(r io.Reader) (body, error) {
 	}
 }
 
-// checkEnd makes sure that only log lines follow the document. Reading to the end also verifies
-// the checksum of a compressed file.
-func (b body) checkEnd(buffered io.Reader) error {
-	rest := bufio.NewReader(io.MultiReader(buffered, b))
+// skipToNext passes over the log lines after a document, and reports whether another follows. Reading to the end
+// also verifies the checksum of a compressed file.
+func (b *body) skipToNext(buffered []byte) (hasMore bool, _ error) {
+	b.Reader = bufio.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(buffered)), b.Reader))
 	for logged := b.logged; ; logged = true {
-		err := skipSpace(rest)
+		err := skipSpace(b.Reader)
 		if err == nil {
-			head, _ := rest.Peek(headBytes)
-			switch {
-			case bytes.HasPrefix(bytes.TrimPrefix(head, []byte("\ufeff")), []byte("{")):
-				return errSecond
+			head, _ := b.Peek(headBytes)
+			switch unmarked := bytes.TrimPrefix(head, []byte("\ufeff")); {
+			case bytes.HasPrefix(unmarked, []byte("{")):
+				_, err := b.Discard(len(head) - len(unmarked))
+				return true, err
 			case !logged && !runnerLine.Match(head):
-				return errTrailing
+				return false, errTrailing
 			}
-			err = skipLine(rest)
+			err = skipLine(b.Reader)
 		}
 		if errors.Is(err, io.EOF) {
-			return nil
+			return false, nil
 		} else if err != nil {
-			return err
+			return false, err
 		}
 	}
 }

@@ -2,10 +2,10 @@
 package reader
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/pulumi"
@@ -34,6 +34,17 @@ type format interface {
 // Read reads one state or plan from raw bytes, which may be compressed, UTF-16 or part of a CI log.
 // Its errors give the cause and the fix, but neither the file's name nor any of its values.
 func Read(r io.Reader) (*iac.Document, error) {
+	docs, err := read(r, 1)
+	if err != nil {
+		return nil, err
+	}
+	return docs[0], nil
+}
+
+// ReadAll is Read for a file that may have several, as "terragrunt run --all show -json" prints them.
+func ReadAll(r io.Reader) ([]*iac.Document, error) { return read(r, math.MaxInt) }
+
+func read(r io.Reader, most int) (docs []*iac.Document, _ error) {
 	text, err := input.Decode(r)
 	if err != nil {
 		return nil, err
@@ -41,25 +52,42 @@ func Read(r io.Reader) (*iac.Document, error) {
 	defer text.Close()
 
 	body, err := findJSON(text)
+	for hasMore := err == nil; hasMore; {
+		if len(docs) == most {
+			return nil, errSecond
+		}
+		var doc *iac.Document
+		doc, hasMore, err = readNext(&body)
+		if err != nil && len(docs) > 0 {
+			return nil, fmt.Errorf("its document %d: %w", len(docs)+1, err)
+		}
+		docs = append(docs, doc)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s := jsonwalk.NewStream(body)
+	return docs, nil
+}
+
+// readNext reads a document, and reports whether another follows.
+func readNext(b *body) (_ *iac.Document, hasMore bool, _ error) {
+	s := jsonwalk.NewStream(b)
 	f, version, err := readMembers(s)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	if err := body.checkEnd(bytes.NewReader(s.Buffered())); err != nil {
-		return nil, err
+	hasMore, err = b.skipToNext(s.Buffered())
+	if err != nil {
+		return nil, false, err
 	}
 	doc, err := f.Document(version)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if err := s.Mismatch(); err != nil {
-		return nil, fmt.Errorf("the file is damaged: %w; export it again", err)
+		return nil, false, fmt.Errorf("the file is damaged: %w; export it again", err)
 	}
-	return doc, nil
+	return doc, hasMore, nil
 }
 
 func readMembers(s *jsonwalk.Stream) (f format, version string, err error) {

@@ -22,7 +22,7 @@ var attributeShape = sync.OnceValue(func() jsonwalk.Shape {
 })
 
 func readAttributes(s *jsonwalk.Stream) jsonwalk.Node {
-	return s.Search(attributeShape(), declare.IsLabelMap)
+	return s.Search(attributeShape(), declare.IsLabelOrTagMap)
 }
 
 func unwrapDynamic(attributes jsonwalk.Node) {

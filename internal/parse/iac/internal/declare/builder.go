@@ -26,6 +26,12 @@ func (b *Builder) NoteManaged() { b.doc.HasResources = true }
 
 // State adds an instance that a state manages.
 func (b *Builder) State(in *Instance) {
+	if objects := in.objects(); objects != nil {
+		for _, object := range objects {
+			b.State(object)
+		}
+		return
+	}
 	if s := b.locate(in); s != nil {
 		resource := s.state()
 		for _, inline := range onePerAsset(s.inline(b.doc.Tool), (*subject).hasKeys) {
@@ -90,6 +96,10 @@ func (b *Builder) learnProject(in *Instance) {
 
 // noteUnwatched reports the instance's maps that are not watched, and its type if that is why.
 func (b *Builder) noteUnwatched(in *Instance, supported bool) {
+	if in.isRendered() {
+		b.noteUnwatchedObject(in, supported)
+		return
+	}
 	paths := in.unwatchedMaps()
 	for _, path := range paths {
 		b.doc.Unwatched.Add(iac.UnwatchedMap{Type: in.Type, Map: path, Resources: 1})

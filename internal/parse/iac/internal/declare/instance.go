@@ -26,6 +26,10 @@ type Instance struct {
 	Line ownership.Line
 	// Config is what else the file tells about the instance, or nil.
 	Config Config
+
+	// renderedBy is the resource that has this Kubernetes object in its text.
+	renderedBy     *Instance
+	hasUnknownMaps bool
 }
 
 // Config is what a file tells of an instance's code and provider, beyond its attributes.
@@ -88,12 +92,17 @@ func (in *Instance) hasLabels() bool {
 func Shape() jsonwalk.Shape {
 	shape := jsonwalk.Shape{}
 	scalars := slices.Concat(catalog.NamingAttributes, catalog.ScopingAttributes,
-		[]string{"project_number", "number", "api_version", "kind"})
+		[]string{"project_number", "number", "api_version", "kind", "yaml_body_parsed", "uid", "live_uid", "namespace", "override_namespace"})
 	paths := append(slices.Clone(ownMaps), []string{"template_annotations"})
 	for _, r := range catalog.Resources() {
 		scalars = append(scalars, r.Attributes...)
 		for _, m := range googleMapPaths()[r.Terraform] {
 			paths = append(paths, m.Path)
+		}
+		for _, m := range r.Maps {
+			if m.BlocksBy != "" {
+				shape.Add(append(slices.Clip(m.Path[:m.ListDepth]), m.BlocksBy)...)
+			}
 		}
 	}
 	for _, name := range slices.Concat(scalars, catalog.DatingAttributes()) {
@@ -119,7 +128,8 @@ func Shape() jsonwalk.Shape {
 
 // addObjects selects what describes a Kubernetes object, as a typed resource and as a manifest.
 func addObjects(shape jsonwalk.Shape) {
-	shape["computed_fields"], shape["manifest"] = nil, jsonwalk.Shape{"apiVersion": nil, "kind": nil}
+	shape["computed_fields"], shape["ignore_fields"] = nil, nil
+	shape["manifest"] = jsonwalk.Shape{"apiVersion": nil, "kind": nil}
 	for _, name := range []string{"name", "namespace", "uid"} {
 		shape.Add("metadata", name)
 		shape.Add("manifest", "metadata", name)

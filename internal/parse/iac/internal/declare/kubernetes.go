@@ -28,6 +28,8 @@ func (in *Instance) kind() (*catalog.Kind, bool) {
 	case isPulumi:
 		apiVersion, name, _ := strings.Cut(token, ":")
 		return catalog.KindOf(apiVersion, strings.TrimSuffix(name, "Patch"))
+	case in.isRendered():
+		return catalog.KindOf(in.attribute("apiVersion"), in.attribute("kind"))
 	case patchMaps[in.Type] != nil:
 		return catalog.KindOf(in.attribute("api_version"), in.attribute("kind"))
 	case in.Type == manifestType:
@@ -48,6 +50,11 @@ func resolveObject(in *Instance) *subject {
 		declared, live = in.Inputs.Get("manifest"), in.Outputs.Get("object")
 	}
 	s := &subject{Instance: in, assetType: kind.Asset.Name}
+	if in.isRendered() {
+		s.locateObject(kind, declared.Get("metadata"), in.renderedPlace())
+		s.sources = in.renderedSources(kind)
+		return s
+	}
 	s.locateObject(kind, declared.Get("metadata"), live.Get("metadata"))
 	for _, m := range kind.Maps {
 		path := objectMapPath(in.Type, m)
@@ -67,7 +74,7 @@ func resolveObject(in *Instance) *subject {
 		case isPulumi:
 			src.traits = catalog.KubernetesPulumi
 		default:
-			src.traits = m.Authoritative(in.has)
+			src.traits = catalog.TypedTraits(in.Type, m, in.has)
 		}
 		if !live.Exists() {
 			src.live.Marks |= jsonwalk.Unknown

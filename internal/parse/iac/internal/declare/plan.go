@@ -23,7 +23,11 @@ type Change struct {
 // Plan adds all of a plan's changes. fix returns the code that turns a delete and a create into a rename.
 func (b *Builder) Plan(changes []Change, fix func(from, to *Instance) string) {
 	b.doc.Plan = true
-	for _, c := range b.joinRenames(changes, fix) {
+	var all []Change
+	for _, c := range changes {
+		all = append(all, c.ofEachObject(b.doc.Tool)...)
+	}
+	for _, c := range b.joinRenames(all, fix) {
 		b.change(c)
 	}
 }

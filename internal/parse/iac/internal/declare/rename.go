@@ -41,7 +41,10 @@ func (b *Builder) joinRenames(changes []Change, fix func(from, to *Instance) str
 		gone := changes[candidates[at]]
 		joined[candidates[at]] = true
 		changes[i] = Change{Action: ownership.Keep, Stored: gone.Stored, Before: gone.Before, After: c.After, Replaces: true}
-		b.doc.Renames = append(b.doc.Renames, iac.Rename{From: gone.Before.Address, To: c.After.Address, Fix: fix(gone.Before, c.After)})
+		// Each object of a renamed release gives the same one.
+		if rename := (iac.Rename{From: gone.Before.Address, To: c.After.Address, Fix: fix(gone.Before, c.After)}); !slices.Contains(b.doc.Renames, rename) {
+			b.doc.Renames = append(b.doc.Renames, rename)
+		}
 	}
 	kept := changes[:0]
 	for i, c := range changes {

@@ -28,11 +28,16 @@ type source struct {
 	// defaultMarks is the provider's defaults in any case, since only they say which are secret.
 	defaultMarks jsonwalk.Node
 	additive     bool // live is an effective_ map
+	// uncompared matches the keys that the provider sends, and then never looks at.
+	uncompared label.Patterns
+	// blockName tells its block from the others of the list, if the provider matches them by name.
+	blockName string
 }
 
 // stored reads the map from a state.
 func (src source) stored(config Config) ownership.Declared {
 	d := src.declared(config)
+	maps.DeleteFunc(d.Keys, func(key string, _ ownership.Entry) bool { return src.uncompared.Match(key) })
 	d.Seen = src.seen()
 	if isEncrypted(src.live) {
 		sum := sha256.Sum256([]byte(src.live.Text))
@@ -55,6 +60,11 @@ func (src source) stored(config Config) ownership.Declared {
 // planned reads the map from the outcome of a plan.
 func (src source) planned(config Config) ownership.Declared {
 	d := src.declared(config)
+	for key, e := range d.Keys {
+		if src.uncompared.Match(key) {
+			d.Keys[key] = ownership.Entry{Owner: e.Owner, Unknown: true}
+		}
+	}
 	// Where no keys mean "leave it alone", the provider plans a map with an unknown value as empty.
 	mayHideUnknown := src.traits.OnlyIfSet && len(d.Keys) == 0 && config != nil
 	if mayHideUnknown && config.Computes(src.path) {
@@ -77,7 +87,7 @@ func (src source) planned(config Config) ownership.Declared {
 
 // declared finds the owned keys, which never come from the live map.
 func (src source) declared(config Config) ownership.Declared {
-	d := ownership.Declared{Field: src.field, Traits: src.traits, Sensitive: src.sensitive()}
+	d := ownership.Declared{Field: src.field, Traits: src.traits, Sensitive: src.sensitive(), BlockName: src.blockName}
 	if config != nil {
 		d.Ignore = config.Ignore(src.field, src.path, src.position)
 	}

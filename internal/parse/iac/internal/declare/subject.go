@@ -26,7 +26,7 @@ func resolve(in *Instance, tool ownership.Tool) *subject {
 	if in == nil {
 		return nil
 	}
-	if isKubernetes(in.Type) {
+	if isKubernetes(in.Type) || in.isRendered() {
 		return resolveObject(in)
 	}
 	r, ok := catalog.Type(in.Type)
@@ -84,9 +84,9 @@ func (in *Instance) sources(maps []catalog.Map, tool ownership.Tool) []source {
 		outputs := in.Outputs.Get(list...).Elements()
 		for j, block := range in.Inputs.Get(list...).Elements() {
 			src.field, src.user, src.live = m.Field.At(j), block.Get(rest...), jsonwalk.Node{Marks: jsonwalk.Unknown}
-			src.position = Position{m.ListDepth, j}
+			src.position, src.blockName = Position{m.ListDepth, j}, known(block.Get(m.BlocksBy))
 			if j < len(outputs) {
-				src.live = outputs[j].Get(rest...)
+				src.live, src.blockName = outputs[j].Get(rest...), cmp.Or(src.blockName, known(outputs[j].Get(m.BlocksBy)))
 			}
 			sources = append(sources, src)
 		}

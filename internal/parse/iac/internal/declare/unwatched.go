@@ -8,9 +8,17 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/parse/jsonwalk"
 )
 
-// IsLabelMap reports whether an attribute's name, in Terraform's or Pulumi's form, is that of a
-// label map in code. Selectors, and the maps that providers compute, are not.
-func IsLabelMap(name string) bool {
+// IsLabelOrTagMap reports whether an attribute's name, in Terraform's or Pulumi's form, is that of a
+// map of labels or of tags in code.
+func IsLabelOrTagMap(name string) bool { return isLabelMap(name) || isTagMap(name) }
+
+// isTagMap is about Resource Manager's tags. Network tags have one of these names too, and are a list.
+func isTagMap(name string) bool {
+	return slices.Contains([]string{"tags", "resource_tags", "resourceTags", "resource_manager_tags", "resourceManagerTags"}, name)
+}
+
+// isLabelMap is false for selectors, and for the maps that providers compute.
+func isLabelMap(name string) bool {
 	hasSuffix := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
 	return slices.ContainsFunc([]string{"labels", "Labels", "annotations", "Annotations"}, hasSuffix) &&
@@ -36,7 +44,9 @@ func (in *Instance) unwatchedMaps() (paths []string) {
 			case in.Type == manifestType && below[0] == "object": // the live copy of the manifest
 			case isEncrypted(child) && slices.ContainsFunc(watched, func(m MapPath) bool { return m.isInList(below) }):
 				paths = append(paths, strings.Join(below, "."))
-			case !IsLabelMap(child.Name) || child.Kind == jsonwalk.Array:
+			case isTagMap(child.Name) && child.Kind == jsonwalk.Object && isGoogle(in.Type):
+				paths = append(paths, strings.Join(below, "."))
+			case !isLabelMap(child.Name) || child.Kind == jsonwalk.Array:
 				search(child, below)
 			case !slices.ContainsFunc(watched, func(m MapPath) bool { return slices.Equal(m.Path, below) }):
 				paths = append(paths, strings.Join(below, "."))
