@@ -75,12 +75,11 @@ var (
 	ErrInvalid = fmt.Errorf("%w as invalid", ErrDenied)
 )
 
-// Query asks the inventory for one page.
+// Query asks the inventory for one page. From page to page only PageToken may change, or Google refuses it.
 type Query struct {
-	Scope      string    `json:"scope"`
-	AssetTypes []string  `json:"asset_types,omitempty"` // all of the catalog's when empty
-	ReadTime   time.Time `json:"read_time,omitzero"`    // zero on the first page
-	PageToken  string    `json:"page_token,omitzero"`
+	Scope      string   `json:"scope"`
+	AssetTypes []string `json:"asset_types,omitempty"` // all of the catalog's when empty
+	PageToken  string   `json:"page_token,omitzero"`
 	// Trial asks only whether the request is accepted, so the page is as small as can be. A trial
 	// with no AssetTypes names none, and so tests the scope alone.
 	Trial bool `json:"-"`

@@ -12,31 +12,39 @@ import (
 	"cloud.google.com/go/asset/apiv1/assetpb"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 )
 
-const defaultPageSize, maxPageSize = 100, 1000
+const (
+	defaultPageSize, maxPageSize = 100, 1000
+	tokenLife                    = 72 * time.Hour
+)
 
 type assetService struct {
 	assetpb.UnimplementedAssetServiceServer
 	*Server
 }
 
-// cursor is what a page token says.
+// cursor is what a page token stands for.
 type cursor struct {
-	epoch    int
-	readTime int64 // in Unix nanoseconds
+	request  *assetpb.ListAssetsRequest // without its token and page size
+	issued   time.Time
+	readTime time.Time
 	snapshot int
 	next     int  // index in the log
 	stalled  bool // the page before was one of EmptyPages
 }
 
-const cursorFormat = "%d %d %d %d %t"
-
-func (c cursor) token() string {
-	return fmt.Sprintf(cursorFormat, c.epoch, c.readTime, c.snapshot, c.next, c.stalled)
+// newToken returns an opaque token for a cursor.
+func (s *Server) newToken(c cursor) string {
+	c.issued = s.now()
+	s.tokenCount++
+	token := fmt.Sprint("token-", s.tokenCount)
+	s.tokens[token] = c
+	return token
 }
 
 func (s *assetService) ListAssets(_ context.Context, req *assetpb.ListAssetsRequest) (*assetpb.ListAssetsResponse, error) {
@@ -57,17 +65,17 @@ func (s *assetService) ListAssets(_ context.Context, req *assetpb.ListAssetsRequ
 	if err != nil {
 		return nil, err
 	}
-	resp := &assetpb.ListAssetsResponse{ReadTime: timestamppb.New(time.Unix(0, c.readTime))}
+	resp := &assetpb.ListAssetsResponse{ReadTime: timestamppb.New(c.readTime)}
 	c.stalled = s.emptyPages && !c.stalled
 	if c.stalled {
-		resp.NextPageToken = c.token()
+		resp.NextPageToken = s.newToken(c)
 		return resp, nil
 	}
 	size := min(int(cmp.Or(req.GetPageSize(), defaultPageSize)), s.pageSize)
 	for ; c.next < c.snapshot; c.next++ {
 		if change := s.log[c.next]; change.liveIn(c.snapshot) && wanted(change.asset) {
 			if len(resp.Assets) == size {
-				resp.NextPageToken = c.token()
+				resp.NextPageToken = s.newToken(c)
 				break
 			}
 			resp.Assets = append(resp.Assets, change.asset.proto(req.GetContentType()))
@@ -76,29 +84,37 @@ func (s *assetService) ListAssets(_ context.Context, req *assetpb.ListAssetsRequ
 	return resp, nil
 }
 
-// cursor returns the place at which a request starts.
+// cursor returns the place at which a request starts. As Google's rule for paging has it (AIP-158), a request
+// with a token must be the one that led to the token, but for its page size.
 func (s *Server) cursor(req *assetpb.ListAssetsRequest) (cursor, error) {
-	asked := req.GetReadTime()
 	if req.GetPageToken() == "" {
-		c := cursor{epoch: s.tokenEpoch, readTime: s.now().UnixNano(), snapshot: len(s.log)}
-		if asked != nil {
-			c.readTime = asked.AsTime().UnixNano()
-			for c.snapshot > 0 && s.log[c.snapshot-1].at.After(asked.AsTime()) {
-				c.snapshot--
-			}
-		}
-		return c, nil
+		return s.firstCursor(req), nil
 	}
-	var c cursor
-	_, err := fmt.Sscanf(req.GetPageToken(), cursorFormat, &c.epoch, &c.readTime, &c.snapshot, &c.next, &c.stalled)
+	c, known := s.tokens[req.GetPageToken()]
 	switch {
-	case err != nil || c.epoch != s.tokenEpoch || c.next < 0 || c.snapshot > len(s.log):
+	case !known || s.now().Sub(c.issued) > tokenLife:
 		return c, status.Error(codes.InvalidArgument, "the page token is invalid or has expired")
-	// To the microsecond, which is all that Firestore keeps of a time.
-	case asked != nil && asked.AsTime().Sub(time.Unix(0, c.readTime)).Abs() >= time.Microsecond:
-		return c, status.Error(codes.InvalidArgument, "the read time is not that of the page token")
+	case !proto.Equal(c.request, withoutPaging(req)):
+		return c, status.Error(codes.InvalidArgument, "the request is not the one that the page token was given for")
 	}
 	return c, nil
+}
+
+func (s *Server) firstCursor(req *assetpb.ListAssetsRequest) cursor {
+	c := cursor{request: withoutPaging(req), readTime: s.now(), snapshot: len(s.log)}
+	if asked := req.GetReadTime(); asked != nil {
+		c.readTime = asked.AsTime()
+		for c.snapshot > 0 && s.log[c.snapshot-1].at.After(c.readTime) {
+			c.snapshot--
+		}
+	}
+	return c
+}
+
+func withoutPaging(req *assetpb.ListAssetsRequest) *assetpb.ListAssetsRequest {
+	rest := proto.CloneOf(req)
+	rest.PageToken, rest.PageSize = "", 0
+	return rest
 }
 
 // filter returns the test for a request's scope and asset types.

@@ -35,7 +35,8 @@ type Server struct {
 
 	pageSize   int
 	emptyPages bool
-	tokenEpoch int
+	tokens     map[string]cursor
+	tokenCount int
 	failure    failure
 	refusal    refusal
 }
@@ -53,7 +54,7 @@ func Start() (*Server, error) {
 	}
 	s := &Server{
 		Addr: listener.Addr().String(), rpc: grpc.NewServer(), now: time.Now, pageSize: maxPageSize,
-		latest: map[string]int{}, projects: map[string]ownership.ProjectAlias{},
+		latest: map[string]int{}, projects: map[string]ownership.ProjectAlias{}, tokens: map[string]cursor{},
 	}
 	assetpb.RegisterAssetServiceServer(s.rpc, &assetService{Server: s})
 	resourcemanagerpb.RegisterProjectsServer(s.rpc, &projectService{Server: s})
@@ -96,7 +97,7 @@ func (s *Server) Listings() int {
 func (s *Server) ExpireTokens() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tokenEpoch++
+	clear(s.tokens)
 }
 
 // FailAfter lets that many more requests for a page through, and answers the next ones with code:

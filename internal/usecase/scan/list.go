@@ -42,7 +42,7 @@ func ListAll(ctx context.Context, from Inventory, q feed.Query, take func([]owne
 		if page.Next == "" {
 			return search.Refused, nil
 		}
-		q.PageToken, q.ReadTime = page.Next, cmp.Or(q.ReadTime, page.ReadTime)
+		q.PageToken = page.Next
 	}
 }
 
@@ -57,7 +57,7 @@ func (p *Progress) restart(now time.Time) {
 // listNext makes the listing's next request, and takes in its assets.
 func (s *Service) listNext(ctx context.Context, p *Progress, ch records.Change) error {
 	const maxRestarts = 3
-	page, err := p.Search.next(ctx, s.Inventory, &p.Query)
+	page, err := p.Search.next(ctx, s.Inventory, &p.Query.Query)
 	tokenExpired := errors.Is(err, feed.ErrPageExpired) && p.Query.PageToken != ""
 	if tokenExpired && p.Restarts < maxRestarts {
 		p.restart(s.Clock.Now())

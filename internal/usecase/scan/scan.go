@@ -57,7 +57,7 @@ func New(c Config) *Service { return &Service{c} }
 // Progress is a scan's job. First it lists; only then does it look for what was not listed.
 type Progress struct {
 	// Query is the listing's request. Refused types are taken out of it, so their resources never count as gone.
-	Query  feed.Query `json:"query"`
+	Query  DatedQuery `json:"query"`
 	Search TypeSearch `json:"search,omitzero"`
 	// Listing names this listing's pages. It changes if the listing must start again.
 	Listing  string    `json:"run"`
@@ -71,6 +71,13 @@ type Progress struct {
 	After  string   `json:"after,omitzero"`
 
 	seen map[uint64]bool // the fingerprints of all its pages, once they are read
+}
+
+// DatedQuery is a listing's request, and the time that its answers show.
+type DatedQuery struct {
+	feed.Query
+	// ReadTime comes from the first page's answer. It is never sent.
+	ReadTime time.Time `json:"read_time,omitzero"`
 }
 
 // Report says what a scan did.
@@ -152,7 +159,7 @@ func (s *Service) schedule(ctx context.Context, q feed.Query, due time.Time) err
 	if s.Inventory == nil {
 		return ErrNoInventory
 	}
-	p := &Progress{Query: q, Listing: docs.NewToken(), Started: s.Clock.Now(), Scopes: []string{q.Scope}}
+	p := &Progress{Query: DatedQuery{Query: q}, Listing: docs.NewToken(), Started: s.Clock.Now(), Scopes: []string{q.Scope}}
 	if len(q.AssetTypes) == 0 {
 		p.Query.AssetTypes = catalog.DefaultAssetTypes()
 	}

@@ -88,8 +88,20 @@ func TestListFollowsPages(t *testing.T) {
 		"2": `{"nextPageToken": "3"}`,
 		"3": `{"items": [{"name": "b", "generation": "2"}]}`,
 	}
-	client := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, pages[r.FormValue("pageToken")]) })
-	got, err := client.List(t.Context(), "s", "")
+	var first string
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		rest := r.URL.Query()
+		rest.Del("pageToken")
+		if first == "" {
+			first = rest.Encode()
+		}
+		if rest.Encode() != first {
+			http.Error(w, "only the page token may change", http.StatusBadRequest)
+			return
+		}
+		fmt.Fprint(w, pages[r.FormValue("pageToken")])
+	})
+	got, err := client.List(t.Context(), "s", "prefix")
 	want := []statefile.Object{{Bucket: "s", Name: "a", Generation: 1}, {Bucket: "s", Name: "b", Generation: 2}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("List: %v (-want +got):\n%s", err, diff)

@@ -62,7 +62,7 @@ func pages(t *testing.T, client *inventory.Client, q feed.Query) string {
 			names = append(names, catalog.ShortName(o.Name))
 		}
 		all = append(all, strings.Join(names, " "))
-		q.ReadTime, q.PageToken = page.ReadTime, page.Next
+		q.PageToken = page.Next
 		if page.Next == "" {
 			return strings.Join(all, "|")
 		}
@@ -76,7 +76,7 @@ func secondPage(t *testing.T, client *inventory.Client) feed.Query {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return feed.Query{Scope: org, ReadTime: page.ReadTime, PageToken: page.Next}
+	return feed.Query{Scope: org, PageToken: page.Next}
 }
 
 func TestListReadsTheLabelsOfEveryType(t *testing.T) {
@@ -141,7 +141,7 @@ func TestAListingIsASnapshot(t *testing.T) {
 	server.Remove(bucket("b").Name)
 	server.Put(bucket("a"))
 	server.Put(bucket("d"))
-	for want, q := range map[string]feed.Query{"b|c": rest, "a|b|c": {Scope: org, ReadTime: noon}, "c|a|d": {Scope: org}} {
+	for want, q := range map[string]feed.Query{"b|c": rest, "c|a|d": {Scope: org}} {
 		if got := pages(t, client, q); got != want {
 			t.Errorf("%+v lists %q, want %q", q, got, want)
 		}
@@ -251,5 +251,16 @@ func TestFeeds(t *testing.T) {
 	}
 	if _, err := client.Feed(t.Context(), org+"/feeds/drift"); !errors.Is(err, feed.ErrDenied) {
 		t.Errorf("a missing feed gives %v, want ErrDenied", err)
+	}
+}
+
+func TestATokenIsRefusedWithAnotherRequest(t *testing.T) {
+	server, client := start(t, "a", "b")
+	server.SetPageSize(1)
+	token := secondPage(t, client).PageToken
+	for _, q := range []feed.Query{{Scope: "projects/111", PageToken: token}, {Scope: org, AssetTypes: []string{bucket("a").Type}, PageToken: token}} {
+		if _, err := client.List(t.Context(), q); !errors.Is(err, feed.ErrPageExpired) {
+			t.Errorf("%+v gives %v, want ErrPageExpired", q, err)
+		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -35,8 +34,8 @@ func (c *Client) List(ctx context.Context, q feed.Query) (feed.Page, error) {
 	if err != nil {
 		return feed.Page{}, fmt.Errorf("listing the assets of %s: %w", q.Scope, err)
 	}
-	page := feed.Page{ReadTime: q.ReadTime, Next: resp.GetNextPageToken()}
-	if page.ReadTime.IsZero() && resp.GetReadTime() != nil {
+	page := feed.Page{Next: resp.GetNextPageToken()}
+	if resp.GetReadTime() != nil {
 		page.ReadTime = resp.GetReadTime().AsTime()
 	}
 	for _, a := range resp.GetAssets() {
@@ -82,9 +81,6 @@ func (c *Client) fetch(ctx context.Context, q feed.Query) (*assetpb.ListAssetsRe
 		for _, t := range catalog.AssetTypes() {
 			req.AssetTypes = append(req.AssetTypes, t.Name)
 		}
-	}
-	if !q.ReadTime.IsZero() {
-		req.ReadTime = timestamppb.New(q.ReadTime)
 	}
 	// The iterator's other methods run on through empty pages, and lose that progress on an error.
 	it := c.api.ListAssets(ctx, req)
