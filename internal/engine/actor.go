@@ -18,6 +18,8 @@ const (
 // Attribute takes in an audit entry, and returns the announced findings whose actor it changed. What
 // else follows from it is left to the next Judge.
 func (r *Record) Attribute(call ownership.Call, now time.Time) []Finding {
+	before := &Record{Ledger: r.Ledger}
+	before.Calls = slices.Clone(r.Calls)
 	if !r.AddCall(call, now) {
 		return nil
 	}
@@ -25,9 +27,10 @@ func (r *Record) Attribute(call ownership.Call, now time.Time) []Finding {
 	for _, findings := range [][]Finding{r.Findings, r.Pending} {
 		for i := range findings {
 			f := &findings[i]
-			// A failure may withdraw a call of any time; a success concerns only the change it could have made.
-			concerned := r.couldCause(call, *f) || call.Failed && r.withdraws(call, *f)
-			if actors := r.suspects(*f); concerned && !slices.Equal(actors, f.Actors) {
+			actors := r.suspects(*f)
+			// An operation's last entry can clear it: it failed, or was over before the change.
+			concerned := r.couldCause(call, *f) || !slices.Equal(actors, before.suspects(*f))
+			if concerned && !slices.Equal(actors, f.Actors) {
 				f.Actors = actors
 				if f.EverNotified {
 					changed = append(changed, *f)
@@ -36,11 +39,6 @@ func (r *Record) Attribute(call ownership.Call, now time.Time) []Finding {
 		}
 	}
 	return changed
-}
-
-// withdraws reports whether a failure ends an operation that could have made the finding's change.
-func (r *Record) withdraws(failure ownership.Call, f Finding) bool {
-	return slices.ContainsFunc(r.Calls, func(c ownership.Call) bool { return c.Operation == failure.Operation && r.couldCause(c, f) })
 }
 
 func (r *Record) couldCause(c ownership.Call, f Finding) bool {
@@ -52,9 +50,10 @@ func (r *Record) couldCause(c ownership.Call, f Finding) bool {
 	if source, previous, _ := r.SourceOf(f.ValueSetAt); source == ownership.FromRead {
 		lead = max(lead, min(readLead, f.ValueSetAt.Sub(previous)))
 	}
-	nearTheChange := !c.Time.Before(f.ValueSetAt.Add(-lead)) && !c.Time.After(f.ValueSetAt.Add(ownership.CallLag))
+	span := r.SpanOf(c)
+	nearTheChange := !span.End.Before(f.ValueSetAt.Add(-lead)) && !span.Start.After(f.ValueSetAt.Add(ownership.CallLag))
 	beganWithAChange := f.ValueSetAt.After(f.NotBefore)
-	return beganWithAChange && nearTheChange && c.Time.After(f.PreviousChange)
+	return beganWithAChange && nearTheChange && span.Start.After(f.PreviousChange)
 }
 
 // suspects returns, once each, the actors whose calls could have made a finding's change.

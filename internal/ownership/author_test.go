@@ -110,6 +110,19 @@ func TestWhoTheAuthorIs(t *testing.T) {
 	}
 }
 
+func TestAnOperationsEntriesShareItsCaller(t *testing.T) {
+	for name, order := range map[string][]int{"in order": {0, 1, 1, 0}, "the last first": {1, 0, 1, 0}} {
+		s := newStory(t)
+		entries := []ownership.Call{s.dated(ofOperation(terraform, false)), s.dated(ofOperation(nobody, false))}
+		for _, i := range order {
+			s.AddCall(entries[i], s.now)
+		}
+		if len(s.Calls) != 2 || s.Calls[1].Actor != terraform.Actor || !s.Calls[1].HasAgent {
+			t.Errorf("%s: %+v", name, s.Calls)
+		}
+	}
+}
+
 func TestARepeatedEntryIsKeptOnce(t *testing.T) {
 	s := newStory(t)
 	entry := s.dated(person)

@@ -24,6 +24,8 @@ type Call struct {
 	Resource  string    `json:"-"` // the full asset name
 	Time      time.Time `json:"time"`
 	Operation string    `json:"operation,omitzero"` // shared by the two entries of a long operation
+	// IsUnderWay marks the entries of a long operation before its last.
+	IsUnderWay bool `json:"under_way,omitzero"`
 	// Failed marks the last entry of a long operation that failed, which withdraws the first.
 	Failed   bool  `json:"failed,omitzero"`
 	IsDelete bool  `json:"delete,omitzero"`
@@ -34,10 +36,6 @@ type Call struct {
 	Heard time.Time `json:"heard"`
 }
 
-func (c Call) isOfOperation(other Call) bool {
-	return c.Operation != "" && c.Operation == other.Operation
-}
-
 func (c Call) namesProvider() bool {
 	return Tool(c.Actor.Tool) == Terraform || Tool(c.Actor.Tool) == Pulumi
 }
@@ -45,17 +43,19 @@ func (c Call) namesProvider() bool {
 // AddCall takes in an audit entry, and reports whether it is new.
 func (r *Ledger) AddCall(call Call, now time.Time) bool {
 	call.Resource, call.Heard = "", now
+	call = call.joinedWith(r.Calls)
 	isRepeat := slices.ContainsFunc(r.Calls, func(c Call) bool {
 		sameOutcome := c.Failed || !call.Failed
-		return c.Time.Equal(call.Time) && c.Actor == call.Actor && c.IsDelete == call.IsDelete && sameOutcome
+		sameStep := c.IsDelete == call.IsDelete && c.IsUnderWay == call.IsUnderWay
+		return c.Time.Equal(call.Time) && c.Actor == call.Actor && sameStep && sameOutcome
 	})
 	if isRepeat || !call.Time.After(r.CallsKnownSince) {
 		return false
 	}
 	r.Calls = append(r.Calls, call)
-	if slices.ContainsFunc(r.Calls, func(c Call) bool { return c.Failed && c.isOfOperation(call) }) {
-		for i, c := range r.Calls {
-			r.Calls[i].Failed = c.Failed || c.isOfOperation(call)
+	for i, c := range r.Calls {
+		if c.isOfOperation(call) {
+			r.Calls[i] = c.joinedWith(r.Calls)
 		}
 	}
 	slices.SortStableFunc(r.Calls, func(a, b Call) int { return a.Time.Compare(b.Time) })

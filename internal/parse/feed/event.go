@@ -40,8 +40,6 @@ type Call struct {
 	// Handle is set in place of Resource when the entry names the resource in a way that only its
 	// asset can link to the asset's name. It then equals that asset's Observation.Handle.
 	Handle string
-	// IsUnderWay marks the entries of a long operation before its last.
-	IsUnderWay bool
 }
 
 // Command is a message that Cloud Scheduler or doctor puts on the topic.

@@ -58,7 +58,7 @@ func (s *Service) callMade(ctx context.Context, call feed.Call) (refs []store.Re
 	err = s.Records.Update(ctx, records.Change{Reads: reads, Edit: func(r *records.Stored) (bool, error) {
 		r.Key = key
 		r.AddCall(call.Call, s.Clock.Now())
-		// The last entry of a long operation can look like a repeat of its first.
+		// An entry that adds nothing to the record still calls for a read, if none has followed it.
 		isUnread := r.Changed() || !r.Reads.HasFollowed(call.Time)
 		if wantsRead && isUnread {
 			r.RequestRead(call.Time, call.IsDelete, s.Clock.Now())

@@ -74,3 +74,15 @@ func (s *sampler) stateAmidEdits() {
 	s.exec("amid", ownership.UnknownRun, bucketBlock("amid-edits", withTeam("data")))
 	s.send(object{"priorAsset": prior, "asset": s.asset("//storage.googleapis.com/amid-edits", bucketAsset, "projects/1", object{"labels": withTeam("data")})})
 }
+
+// unfinishedOperation leaves the first entry of a long operation.
+func (s *sampler) unfinishedOperation() {
+	s.send(object{
+		"logName": "projects/example-prod/logs/cloudaudit.googleapis.com%2Factivity", "timestamp": s.Now(),
+		"operation": object{"id": "operation-3", "first": true},
+		"protoPayload": object{
+			"serviceName": "container.googleapis.com", "methodName": "google.container.v1.ClusterManager.SetLabels",
+			"resourceName": "projects/example-prod/zones/z/clusters/relabelled", "authenticationInfo": object{"principalEmail": "ops@example.com"},
+		},
+	})
+}

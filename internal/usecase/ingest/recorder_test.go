@@ -348,6 +348,7 @@ func (s *sampler) auditCalls() {
 	s.operation("attributed", "operation-1", 0)
 	s.operation("attributed", "operation-2", 13)
 	s.drift("attributed")
+	s.unfinishedOperation()
 }
 
 func (s *sampler) acceptAndMute() {
