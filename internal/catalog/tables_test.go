@@ -39,10 +39,11 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 			`google_[\w*]+`, `[\w.*]+`, `\*|additive|authoritative`,
 			maybe(oneOrMore(`only-if-set|misses-lone-empty|replaces|may-replace|unrepaired`)), maybe(oneOrMore(`\S+`)), `\w*`,
 		},
-		"service-made.tsv": {maybe(`[a-z]+\.googleapis\.com`), maybe(oneOrMore(`\S+`)), maybe(oneOrMore(`\S+`))},
-		"keys.tsv":         {`attribution|client|service`, `anyone|machine`, oneOrMore(`\S+`)},
-		"opaque.tsv":       {oneOrMore(`\S+`), `\w+`},
-		"schemas.tsv":      {assetType, oneOrMore(`\w+:\w+`)},
+		"service-agents.tsv": {`[a-z0-9.*-]+\.(gserviceaccount|google)\.com`},
+		"service-made.tsv":   {maybe(`[a-z]+\.googleapis\.com`), maybe(oneOrMore(`\S+`)), maybe(oneOrMore(`\S+`))},
+		"keys.tsv":           {`attribution|client|service`, `anyone|machine`, oneOrMore(`\S+`)},
+		"opaque.tsv":         {oneOrMore(`\S+`), `\w+`},
+		"schemas.tsv":        {assetType, oneOrMore(`\w+:\w+`)},
 	} {
 		for i, column := range columns {
 			form := regexp.MustCompile("^(" + column + ")$")

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
@@ -49,7 +50,22 @@ type auditLog struct {
 	Request struct {
 		UserAgent string `json:"callerSuppliedUserAgent"`
 	} `json:"requestMetadata"`
+	BigQuery bigQueryEvent `json:"metadata"`
 }
+
+// bigQueryEvent says what BigQuery did. The method does not: every SQL statement is a job's InsertJob or Query.
+type bigQueryEvent struct {
+	DatasetCreation *struct{} `json:"datasetCreation"`
+	DatasetChange   *struct{} `json:"datasetChange"`
+	DatasetDeletion *struct{} `json:"datasetDeletion"`
+	TableCreation   *struct{} `json:"tableCreation"`
+	TableChange     *struct{} `json:"tableChange"`
+	TableDeletion   *struct{} `json:"tableDeletion"`
+}
+
+func (b bigQueryEvent) isSet() bool { return b != bigQueryEvent{} }
+
+func (b bigQueryEvent) isDelete() bool { return b.DatasetDeletion != nil || b.TableDeletion != nil }
 
 type principal struct {
 	Email   string `json:"principalEmail"`
@@ -61,11 +77,15 @@ func (p principal) name() string { return cmp.Or(p.Email, p.Subject) }
 // harmlessMethod matches methods that name a resource but cannot change its maps.
 var harmlessMethod = regexp.MustCompile(`(^|\.)(([gG]et|[lL]ist)([A-Z]\w*)?|[sS]etIam\w+)$`)
 
-var deleteMethod = regexp.MustCompile(`(^|\.)(delete|Delete[A-Z]\w*)$`)
+var deleteMethod = regexp.MustCompile(`(^|\.)(delete|(Delete|Unenroll)[A-Z]\w*)$`)
 
 func (e *logEntry) call() (Call, error) {
 	failed := e.Audit.Status.Code != 0
-	endsOperation := e.Operation.Last && e.Operation.ID != ""
+	operation := e.Operation.ID
+	if e.Audit.BigQuery.isSet() {
+		operation = "" // It is the job's, and each of a job's events is whole in itself.
+	}
+	endsOperation := e.Operation.Last && operation != ""
 	switch {
 	case strings.HasSuffix(e.LogName, "data_access"):
 		return Call{}, fmt.Errorf("it is from the Data Access log: %w", ErrIrrelevant)
@@ -74,8 +94,9 @@ func (e *logEntry) call() (Call, error) {
 	case harmlessMethod.MatchString(e.Audit.Method):
 		return Call{}, fmt.Errorf("the call cannot change labels: %w", ErrIrrelevant)
 	}
-	c := Call{Call: ownership.Call{Operation: e.Operation.ID, Failed: failed, Actor: e.Audit.actor()}}
-	c.IsUnderWay, c.IsDelete = e.Operation.ID != "" && !endsOperation, deleteMethod.MatchString(e.Audit.Method)
+	c := Call{Call: ownership.Call{Operation: operation, Failed: failed, Actor: e.Audit.actor()}}
+	c.IsUnderWay = operation != "" && !endsOperation
+	c.IsDelete = deleteMethod.MatchString(e.Audit.Method) || e.Audit.BigQuery.isDelete()
 	c.HasAgent = e.Audit.userAgent() != ""
 	c.Resource, c.Handle = e.target()
 	if c.Resource == "" && c.Handle == "" {
@@ -111,11 +132,20 @@ func (a *auditLog) userAgent() string {
 	return strings.Trim(strings.ReplaceAll(a.Request.UserAgent, "gzip(gfe)", ""), ", ")
 }
 
-func (a *auditLog) actor() ownership.Actor {
-	actor := ownership.Actor{Principal: a.Authentication.name()}
-	if chain := a.Authentication.Delegation; len(chain) > 0 {
-		actor.Impersonator = cmp.Or(chain[0].FirstParty.name(), chain[0].name())
+// impersonator returns the first in the delegation chain who is not one of Google's service agents. Those are
+// there because they give a VM, a build or a function the token of its own account.
+func (a *auditLog) impersonator() string {
+	for _, link := range a.Authentication.Delegation {
+		name := cmp.Or(link.FirstParty.name(), link.name())
+		if name != "" && !catalog.IsServiceAgent(name) {
+			return name
+		}
 	}
+	return ""
+}
+
+func (a *auditLog) actor() ownership.Actor {
+	actor := ownership.Actor{Principal: a.Authentication.name(), Impersonator: a.impersonator()}
 	agent := strings.ToLower(a.userAgent())
 	for _, t := range tools {
 		if strings.Contains(agent, t.mark) {

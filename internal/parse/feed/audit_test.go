@@ -113,3 +113,58 @@ func TestAUserAgentNamesItsTool(t *testing.T) {
 		}
 	}
 }
+
+func TestGooglesOwnAccountsImpersonateNobody(t *testing.T) {
+	link := func(email string) string { return `{"firstPartyPrincipal":{"principalEmail":"` + email + `"}}` }
+	vm := link("service-12@compute-system.iam.gserviceaccount.com")
+	for chain, want := range map[string]string{
+		vm: "",
+		link("service-12@serverless-robot-prod.iam.gserviceaccount.com"):                           "",
+		link("service-12@gcp-sa-cloudbuild.iam.gserviceaccount.com"):                               "",
+		link("service-org-34@gcp-sa-osconfig.iam.gserviceaccount.com"):                             "",
+		link("12@cloudservices.gserviceaccount.com"):                                               "",
+		link("app-engine-appserver@prod.google.com"):                                               "",
+		`{"principalSubject":"serviceAccount:service-12@gcf-admin-robot.iam.gserviceaccount.com"}`: "",
+		vm + "," + link("runner@ci.iam.gserviceaccount.com"):                                       "runner@ci.iam.gserviceaccount.com",
+		link("ann@example.com") + "," + vm:                                                         "ann@example.com",
+		`{"thirdPartyPrincipal":{}},` + link("ann@example.com"):                                    "ann@example.com",
+		// These run their users' own code.
+		link("service-12@shop.iam.gserviceaccount.com"):  "service-12@shop.iam.gserviceaccount.com",
+		link("12@cloudbuild.gserviceaccount.com"):        "12@cloudbuild.gserviceaccount.com",
+		link("12-compute@developer.gserviceaccount.com"): "12-compute@developer.gserviceaccount.com",
+	} {
+		got, err := parse(bucketAudit(`"authenticationInfo":{"principalEmail":"sa","serviceAccountDelegationInfo":[` + chain + `]},`))
+		if err != nil || got.Call.Actor != (ownership.Actor{Principal: "sa", Impersonator: want}) {
+			t.Errorf("%s gives %+v, %v; want the impersonator %q", chain, got.Call, err, want)
+		}
+	}
+}
+
+func TestAnSQLStatementIsACallOfItsOwn(t *testing.T) {
+	const dataset, table = "projects/p/datasets/d", "projects/p/datasets/d/tables/t"
+	for _, tt := range []struct {
+		event, resource string
+		isDelete        bool
+	}{
+		{"tableCreation", table, false}, {"tableChange", table, false}, {"tableDeletion", table, true},
+		{"datasetCreation", dataset, false}, {"datasetChange", dataset, false}, {"datasetDeletion", dataset, true},
+	} {
+		for _, method := range []string{"InsertJob", "Query"} {
+			entry := auditJSON("bigquery", tt.resource, `"metadata":{"`+tt.event+`":{"reason":"QUERY","jobName":"projects/p/jobs/j"}},`)
+			entry = strings.Replace(entry, "update", "google.cloud.bigquery.v2.JobService."+method, 1)
+			got, err := parse(`{"operation":{"id":"1-p:j","last":true},` + entry[1:])
+			want := feed.Call{Call: ownership.Call{Resource: "//bigquery.googleapis.com/" + tt.resource, Time: noon, IsDelete: tt.isDelete}}
+			if diff := cmp.Diff(feed.Event{Call: &want}, got); diff != "" || err != nil {
+				t.Errorf("%s of %s: %v (-want +got):\n%s", tt.event, method, err, diff)
+			}
+		}
+	}
+}
+
+func TestUnenrollingAClusterDeletesItsResource(t *testing.T) {
+	entry := auditJSON("gkeonprem", "projects/p/locations/l/vmwareClusters/c", "")
+	got, err := parse(strings.Replace(entry, "update", "google.cloud.gkeonprem.v1.GkeOnPrem.UnenrollVmwareCluster", 1))
+	if err != nil || !got.Call.IsDelete {
+		t.Errorf("Parse = %+v, %v", got.Call, err)
+	}
+}
