@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -66,5 +67,12 @@ func TestExamplePolicyIsValid(t *testing.T) {
 	must(t, err)
 	if !p.Knows("finance") {
 		t.Errorf("the function did not get the example's policy, but:\n%s", text)
+	}
+}
+
+func TestTheGuideCountsTheFieldSettings(t *testing.T) {
+	want := fmt.Sprintf(" %d field settings", len(deployed(t, project).all(t, "google_firestore_field")))
+	if !strings.Contains(read(t, "../docs/guides/deploy.md"), want) {
+		t.Errorf("docs/guides/deploy.md does not say %q", want)
 	}
 }

@@ -181,3 +181,14 @@ func TestReleasedIndexesAndTTLsKeepTheirAddresses(t *testing.T) {
 		}
 	}
 }
+
+// Enabling a TTL takes ten minutes or more even in an empty database, and the provider waits for twenty.
+func TestFieldSettingsHaveTimeToFinish(t *testing.T) {
+	for _, field := range deployed(t, project).all(t, "google_firestore_field") {
+		for _, action := range []string{"create", "update", "delete"} {
+			if wait, _ := time.ParseDuration(field.text("timeouts." + action)); wait < time.Hour {
+				t.Fatalf("%s has %v to %s, want an hour or more", field.Address, wait, action)
+			}
+		}
+	}
+}

@@ -64,4 +64,12 @@ resource "google_firestore_field" "this" {
 
     content {}
   }
+
+  # A TTL takes ten minutes or more to enable even in an empty database, and longer with data. The
+  # provider's default is 20 minutes.
+  timeouts {
+    create = "2h"
+    update = "2h"
+    delete = "2h"
+  }
 }
