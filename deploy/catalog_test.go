@@ -21,12 +21,14 @@ type catalogFile struct {
 	HighChurn       []string `json:"high_churn_asset_types"`
 	AuditFilter     string   `json:"audit_filter"`
 	ReadPermissions []string `json:"read_permissions"`
+	ReadAPIs        []string `json:"read_apis"`
 }
 
 func TestCatalogIsCurrent(t *testing.T) {
 	const path = "terraform/catalog.json"
 	facts := catalogFile{
 		AssetTypes: catalog.DefaultAssetTypes(), AuditFilter: auditFilter(), ReadPermissions: catalog.ReadPermissions(),
+		ReadAPIs: catalog.ReadAPIs(),
 	}
 	for _, a := range catalog.AssetTypes() {
 		if a.Churn && !a.Duplicate {

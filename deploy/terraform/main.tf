@@ -5,8 +5,8 @@ data "google_project" "this" {
 }
 
 locals {
-  # These must be enabled in the caller's project, wherever the resource is.
-  live_read_apis = var.live_reads ? ["bigtableadmin", "cloudkms", "sqladmin"] : []
+  # Most APIs must be enabled in the caller's project, wherever the resource is, and Google does not list which.
+  live_read_apis = [for api in local.catalog.read_apis : trimsuffix(api, ".googleapis.com") if var.live_reads]
 }
 
 resource "google_project_service" "api" {

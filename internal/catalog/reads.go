@@ -18,14 +18,15 @@ type Read struct {
 	// Hidden matches the keys that the API cannot show.
 	Hidden label.Patterns
 
-	prefix   string
-	segments []string
+	prefix     string
+	segments   []string
+	parameters string
 }
 
 // Reads returns every row, in order of type.
 var Reads = sync.OnceValue(func() (all []*Read) {
 	for row := range rows("reads.tsv") {
-		r := &Read{AssetType: row[0], segments: strings.Split(row[2], "/"), Permission: row[4], Hidden: patterns(row[5])}
+		r := &Read{AssetType: row[0], segments: strings.Split(row[2], "/"), Permission: row[4], Hidden: patterns(row[5]), parameters: row[6]}
 		r.Host, r.prefix, _ = strings.Cut(row[1], "/")
 		for spec := range strings.FieldsSeq(row[3]) {
 			field, path, _ := strings.Cut(spec, ":")
@@ -80,7 +81,11 @@ func (r *Read) query() string {
 	for _, m := range r.Maps {
 		fields = append(fields, strings.ReplaceAll(m.Paths[0], ".", "/"))
 	}
-	return url.Values{"fields": {strings.Join(fields, ",")}}.Encode()
+	query := url.Values{"fields": {strings.Join(fields, ",")}}.Encode()
+	if r.parameters != "" {
+		query += "&" + r.parameters
+	}
+	return query
 }
 
 // ReadPermissions returns, in order, the permissions that all the reads need.
@@ -90,4 +95,13 @@ func ReadPermissions() (permissions []string) {
 	}
 	slices.Sort(permissions)
 	return slices.Compact(permissions)
+}
+
+// ReadAPIs returns, in order, the APIs that the reads ask.
+func ReadAPIs() (hosts []string) {
+	for _, r := range Reads() {
+		hosts = append(hosts, r.Host)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
 }

@@ -8,30 +8,34 @@ import (
 	"testing"
 )
 
+// method is one method of a discovery document.
+type method struct {
+	HTTPMethod, Path, FlatPath string
+	Parameters                 map[string]struct{ Enum []string }
+	Response                   schema
+}
+
 // methodTree is the part of a discovery document that lists its methods.
 type methodTree struct {
-	Methods map[string]struct {
-		HTTPMethod, Path, FlatPath string
-		Response                   schema
-	}
+	Methods   map[string]method
 	Resources map[string]methodTree
 }
 
 var pathParameter = regexp.MustCompile(`\{[^}]*\}`)
 
-// answerOf returns the schema with which a GET of a path answers, or "".
-func (t methodTree) answerOf(path string) string {
+// getOf returns the GET of a path, or the zero method.
+func (t methodTree) getOf(path string) method {
 	for _, m := range t.Methods {
 		if given := pathParameter.ReplaceAllString(m.FlatPath+" "+m.Path, "*"); m.HTTPMethod == "GET" && slices.Contains(strings.Fields(given), path) {
-			return m.Response.Ref
+			return m
 		}
 	}
 	for _, nested := range t.Resources {
-		if name := nested.answerOf(path); name != "" {
-			return name
+		if m := nested.getOf(path); m.HTTPMethod != "" {
+			return m
 		}
 	}
-	return ""
+	return method{}
 }
 
 func TestReadsAgreeWithGooglesDiscoveryDocuments(t *testing.T) {
@@ -45,9 +49,15 @@ func TestReadsAgreeWithGooglesDiscoveryDocuments(t *testing.T) {
 			documents[pattern] = readDiscovery(t, pattern, version)
 		}
 		d, url := documents[pattern], "https://"+r.Host+"/"+r.prefix+"/"+strings.Join(r.segments, "/")
-		answer := d.answerOf(strings.TrimPrefix(url, d.RootURL+d.ServicePath))
+		get := d.getOf(strings.TrimPrefix(url, d.RootURL+d.ServicePath))
+		answer := get.Response.Ref
 		if answer == "" {
 			t.Errorf("%s: the API has no GET of %s", r.AssetType, url)
+		}
+		for parameter := range strings.FieldsSeq(strings.ReplaceAll(r.parameters, "&", " ")) {
+			if name, value, _ := strings.Cut(parameter, "="); !slices.Contains(get.Parameters[name].Enum, value) {
+				t.Errorf("%s: the API does not take %s", r.AssetType, parameter)
+			}
 		}
 		asset, _ := Asset(r.AssetType)
 		for i, m := range asset.Maps {

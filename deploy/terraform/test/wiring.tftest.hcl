@@ -93,9 +93,9 @@ run "live_reads" {
     condition = (
       google_cloudfunctions2_function.this.service_config[0].environment_variables.DRIFT_LIVE_READS == "true" &&
       length(google_pubsub_topic_iam_member.sink_publishes) == 3 &&
-      contains(keys(google_project_service.api), "sqladmin")
+      length(setsubtract(["bigtableadmin", "cloudkms", "container", "redis", "spanner", "sqladmin"], keys(google_project_service.api))) == 0
     )
-    error_message = "Live reads need the setting, a sink for each scope, and Cloud SQL's API."
+    error_message = "Live reads need the setting, a sink for each scope, and the APIs that they ask."
   }
 
   assert {

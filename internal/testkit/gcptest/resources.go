@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"sync"
 )
 
@@ -27,6 +28,8 @@ func StartResources(find func(hostAndPath string) string) *Resources {
 		switch body := find(r.Host + r.URL.Path); {
 		case s.failure != 0:
 			http.Error(w, body, s.failure)
+		case asksForDatasetAccess(r):
+			http.Error(w, "Permission bigquery.datasets.getIamPolicy denied", http.StatusForbidden)
 		case body == "":
 			http.NotFound(w, r)
 		default:
@@ -34,6 +37,13 @@ func StartResources(find func(hostAndPath string) string) *Resources {
 		}
 	}))
 	return s
+}
+
+// asksForDatasetAccess reports whether a request needs more than the role of live reads grants. A dataset's
+// default view includes its access list, whatever fields are asked for.
+func asksForDatasetAccess(r *http.Request) bool {
+	isDataset := r.Host == "bigquery.googleapis.com" && path.Base(path.Dir(r.URL.Path)) == "datasets"
+	return isDataset && r.URL.Query().Get("datasetView") != "METADATA"
 }
 
 // Fail answers every request with a status, until it is called with zero.
