@@ -106,7 +106,7 @@ func TestAnOperationIsNotBlamedForTheNextChange(t *testing.T) {
 	c.Pass(7 * time.Minute)
 	c.delivers(c.ends("CreateCluster", "ann"))
 	c.Pass(time.Minute)
-	c.delivers(c.starts("SetLabels", "bob"), c.shows("data"))
+	c.delivers(c.starts("SetLabels", "bob"), c.shows("data"), c.ends("SetLabels", "bob"))
 	c.wantActor("known bob gcloud")
 }
 
