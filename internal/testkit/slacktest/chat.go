@@ -19,6 +19,8 @@ func (s *Server) post(to string, m message) answer {
 	switch {
 	case to == "" || to == MissingChannel:
 		return s.refuse(http.StatusNotFound, "channel_not_found")
+	case c.rule.forbids(m):
+		return s.refuse(http.StatusForbidden, string(c.rule))
 	case code != "":
 		return s.refuse(http.StatusBadRequest, code)
 	case m.ThreadTS != "" && !s.has(c, m.ThreadTS):

@@ -50,6 +50,7 @@ type Server struct {
 type channel struct {
 	name, id string
 	nextPost time.Time
+	rule     Rule
 	fault    answer
 	faults   int // how many more requests get the fault; negative for all
 }
@@ -95,6 +96,30 @@ func (s *Server) Fail(channel string, status int, body string, retryAfter time.D
 	defer s.mu.Unlock()
 	c := s.channel(channel)
 	c.fault, c.faults = answer{status: status, code: body, retryAfter: retryAfter, injected: true}, times
+}
+
+// Rule is a limit that an admin has put on a channel. Its text is the code with which Slack refuses.
+type Rule string
+
+// The rules.
+const (
+	ReadOnly    Rule = "restricted_action_read_only_channel"
+	OnlyThreads Rule = "restricted_action_thread_only_channel"
+	NoThreads   Rule = "restricted_action_non_threadable_channel"
+)
+
+func (r Rule) forbids(m message) bool {
+	if m.ThreadTS == "" {
+		return r == ReadOnly || r == OnlyThreads
+	}
+	return r == ReadOnly || r == NoThreads
+}
+
+// Restrict puts a rule on a channel's posts.
+func (s *Server) Restrict(channel string, rule Rule) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.channel(channel).rule = rule
 }
 
 // Recover ends what Fail began.

@@ -43,6 +43,54 @@ func TestARefusalSaysWhetherAndWhenToRetry(t *testing.T) {
 	})
 }
 
+func TestARefusalSaysWhetherOtherMessagesWouldFareBetter(t *testing.T) {
+	for _, tc := range []struct {
+		codes                    string
+		ofDestination, permanent bool
+	}{
+		{`ekm_access_denied no_permission team_access_not_granted access_denied accesslimited app_access_restricted enterprise_is_restricted
+			messages_tab_disabled not_allowed_token_type posting_to_channel_denied team_not_found two_factor_setup_required is_bot
+			deprecated_endpoint method_deprecated unknown_method message_limit_exceeded`, true, true},
+		{"org_login_required team_added_to_org external_channel_migrating service_unavailable ratelimited rate_limited", true, false},
+		{"internal_error fatal_error request_timeout", false, false},
+		{"msg_too_long no_text slack_connect_file_link_sharing_blocked a_code_of_the_future", false, true},
+	} {
+		for code := range strings.FieldsSeq(tc.codes) {
+			server := unhurried(t)
+			server.Fail(channel, http.StatusOK, code, 0, 1)
+			_, err := botOf(server).Post(t.Context(), someDrift(), alert.Thread{})
+			if got := failureOf(t, err); got.OfDestination != tc.ofDestination || got.Permanent != tc.permanent {
+				t.Errorf("%s: got %+v", code, *got)
+			}
+		}
+	}
+}
+
+func TestAChannelThatTakesNoNewMessagesRefusesTheDestination(t *testing.T) {
+	bothWays(t, func(t *testing.T, connect func(*slacktest.Server) alert.Chat) {
+		for _, rule := range []slacktest.Rule{slacktest.ReadOnly, slacktest.OnlyThreads} {
+			server := unhurried(t)
+			server.Restrict(channel, rule)
+			_, err := connect(server).Post(t.Context(), someDrift(), alert.Thread{})
+			if got := failureOf(t, err); !got.OfDestination || !strings.Contains(got.Cause, "workspace admin") {
+				t.Errorf("%s: got %+v", rule, *got)
+			}
+		}
+	})
+}
+
+func TestAFollowUpStandsAloneInAChannelWithoutThreads(t *testing.T) {
+	server := unhurried(t)
+	server.Restrict(channel, slacktest.NoThreads)
+	thread, err := botOf(server).Post(t.Context(), someDrift(), alert.Thread{})
+	if err == nil {
+		_, err = botOf(server).Post(t.Context(), someDrift(), thread)
+	}
+	if posts := server.Posts(); err != nil || len(posts) != 2 || posts[1].ThreadTS != "" {
+		t.Errorf("posted %+v: %v", posts, err)
+	}
+}
+
 func TestASecondPostWithinASecondIsToldToWait(t *testing.T) {
 	bothWays(t, func(t *testing.T, connect func(*slacktest.Server) alert.Chat) {
 		chat := connect(slacktest.New(t, func() time.Time { return start }))
