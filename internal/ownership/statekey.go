@@ -116,9 +116,11 @@ func (ks keyState) intentOfSavedPlan() (_ Expectation, isKnown bool) {
 }
 
 // copiesEditSincePlan reports whether a state repeats an edit that was made after its saved plan, where
-// only the time of that plan is known.
+// the time of that plan is known, but not what it had for the key.
 func (ks keyState) copiesEditSincePlan() bool {
-	onlyTimeIsKnown := !ks.file.Planned.IsZero() && len(ks.decl.Intended) == 0
+	planned, _ := declaredMap(ks.decl.Intended, ks.m.Field)
+	valueIsHidden := len(ks.decl.Intended) == 0 || planned.Unknown || planned.Keys[ks.name].Unknown
+	onlyTimeIsKnown := !ks.file.Planned.IsZero() && valueIsHidden
 	return onlyTimeIsKnown && slices.ContainsFunc(ks.edits, func(e edit) bool {
 		return e.Ref == ks.ref(ks.name) && e.Slot == ks.says.Want && e.At.After(ks.file.Planned)
 	})

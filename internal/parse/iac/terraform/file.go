@@ -44,8 +44,10 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 	switch name {
 	case "encryption_version":
 		f.encrypted = true
-	case "format_version", "plan_format_version": // HCP Terraform's redacted plans have the second
+	case "format_version":
 		f.formatVersion = s.Text()
+	case "plan_format_version":
+		f.formatVersion, f.plan.redacted = s.Text(), true
 	case "lineage":
 		f.lineage = s.Text()
 	case "serial":

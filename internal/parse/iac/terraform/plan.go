@@ -14,6 +14,7 @@ type plan struct {
 	found    bool
 	errored  bool
 	hasCode  bool
+	redacted bool  // it is HCP Terraform's, with a digest in place of each sensitive value
 	complete *bool // OpenTofu and Terraform before 1.8 do not say
 
 	planned, drifted []resourceChange
@@ -54,6 +55,8 @@ func (p *plan) readMember(s *jsonwalk.Stream, name string) {
 		p.config.read(s)
 	case "variables":
 		p.config.readVariables(s)
+	case "provider_schemas": // which `show -json` never has
+		p.redacted = true
 	case "errored":
 		p.errored = s.Bool()
 	case "complete":
@@ -197,6 +200,9 @@ func (p *plan) refreshOnly() (changes []declare.Change) {
 func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) *declare.Instance {
 	if attributes.Kind != jsonwalk.Object || !declare.Relevant(resourceType) {
 		return nil
+	}
+	if p.redacted {
+		forgetDigests(&attributes)
 	}
 	in := &declare.Instance{Type: resourceType, Address: address, Block: declare.BlockOf(address), Inputs: attributes, Outputs: attributes}
 	if block, ok := p.config.blocks[in.Block]; ok {

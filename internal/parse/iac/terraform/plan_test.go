@@ -56,6 +56,23 @@ var plans = []struct {
 		[]string{"keep " + topicName, "  labels: authoritative a=1 b=? seen[a] sensitive[a]"},
 	},
 	{
+		"a redacted plan hides a sensitive value",
+		`{"plan_format_version": "1.2", ` + changes(change("google_pubsub_topic.r", "update", oldTopic+`,
+			"after": {"labels": {"a": "digest", "b": "2"}}, "after_sensitive": {"labels": {"a": true}}`)) + `}`,
+		[]string{"keep " + topicName, "  labels: authoritative a=? b=2 seen[a] sensitive[a]"},
+	},
+	{
+		"a redacted plan hides a sensitive map",
+		plan(changes(change("google_pubsub_topic.r", "update", oldTopic+`,
+			"after": {"labels": "digest", "terraform_labels": {"a": "1"}}, "after_sensitive": {"labels": true}`)), `"provider_schemas": {}`),
+		[]string{"keep " + topicName, "  labels: authoritative unknown seen[a] sensitive[*]"},
+	},
+	{
+		"a redacted plan hides a sensitive name",
+		plan(`"provider_schemas": {}`, changes(change("google_pubsub_topic.r", "create", `"after": {"project": "p", "name": "digest"}, "after_sensitive": {"name": true}`))),
+		[]string{"unmatched google_pubsub_topic.r: its name is known only after apply"},
+	},
+	{
 		"an empty value is never sent",
 		plan(changes(change("google_pubsub_topic.r", "update", `"before": {`+topicID+`, "effective_labels": {"live": "x", "kept": "old"}},
 			"after": {"labels": {"new": "", "live": "", "kept": ""}, "terraform_labels": {"kept": "old"}, "effective_labels": {"live": "x", "kept": "old"}},
