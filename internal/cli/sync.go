@@ -64,6 +64,7 @@ states, and a bad one does not stop the rest.
 
 A URL is gs://BUCKET/PREFIX, hcp://ORG[/WORKSPACE] with TFE_TOKEN, or pulumi://ORG[/PROJECT[/STACK]]
 with PULUMI_ACCESS_TOKEN. After one sync of a hosted service, ticks poll it and find new stacks.
+Of HCP Terraform, only workspaces are read, and not its Stacks.
 
 Without --stack, a state is named after its file, its place in the directory or bucket, or its
 Pulumi project and stack.
@@ -173,7 +174,7 @@ func (r *syncRun) source(ctx context.Context, url string) {
 	case r.request.Stack != "":
 		err = errors.New("a stack in a bucket or a hosted service is named after its place there; leave out --stack, and give it an alias in the policy")
 	case len(found) == 0 && !inBucket(url):
-		err = errors.New("no state was found there; check the name, and that the token may read it")
+		err = errors.New("no state was found there; check the name, and that the token may read it (HCP Terraform's Stacks are not read)")
 	default:
 		err = r.checkCount(len(found))
 	}

@@ -26,8 +26,11 @@ type PulumiUpdate struct {
 	Environment map[string]string `json:"environment"`
 }
 
-// IsFinished reports whether the update has ended.
-func (u PulumiUpdate) IsFinished() bool { return u.Result == "succeeded" || u.Result == "failed" }
+// IsFinished reports whether the update has ended, with any result. One that is "awaiting" has, and
+// leaves the rest of its work to the next.
+func (u PulumiUpdate) IsFinished() bool {
+	return !slices.Contains([]string{"", "not-started", "in-progress"}, u.Result)
+}
 
 // isPartial reports whether a flag, or the variable that stands for it, left resources out.
 func (u PulumiUpdate) isPartial() bool {

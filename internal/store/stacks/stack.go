@@ -163,6 +163,9 @@ func (st *Stack) nextPoll(p *policy.Policy, now time.Time) time.Time {
 		return now.Add(idlePoll)
 	case st.IsLocked(p, now), st.Refused, st.Vanished != nil, st.MovingFrom != "":
 		return now.Add(lockedPoll)
+	case st.Location.IsHosted() && len(st.Locks) > 0:
+		// The lock no longer counts, but Pulumi Cloud lists a run by its start, so no list will tell of its end.
+		return now.Add(lockedPoll)
 	case st.Location.IsHosted():
 		// Each has its own period, so that stacks which were synced together are not polled together.
 		share := float64(crc32.ChecksumIEEE([]byte(st.Name))) / math.MaxUint32

@@ -59,6 +59,8 @@ func inMilliseconds(t time.Time) string { return t.UTC().Format("2006-01-02T15:0
 
 func statusOf(r *Run) string {
 	switch {
+	case r.status != "":
+		return r.status
 	case !r.isFinished():
 		return "applying"
 	case r.failed:
@@ -71,7 +73,8 @@ func statusOf(r *Run) string {
 
 func runObject(r *Run) object {
 	status, times := statusOf(r), object{"planning-at": inSeconds(r.planned)}
-	if status != "planned_and_finished" {
+	hasBegunToApply := r.status == "" && status != "planned_and_finished"
+	if hasBegunToApply {
 		times["applying-at"] = inSeconds(r.start)
 	}
 	if r.isFinished() {
@@ -80,6 +83,9 @@ func runObject(r *Run) object {
 	attributes := object{"status": status, "created-at": inMilliseconds(r.planned), "status-timestamps": times, "refresh-only": r.kind == Refresh, "target-addrs": nil}
 	if r.kind == Targeted {
 		attributes["target-addrs"] = []string{"google_storage_bucket.other"}
+	}
+	if r.kind == Invoke {
+		attributes["invoke-action-addrs"] = []string{"action.local_command.notify"}
 	}
 	return object{"type": "runs", "id": fmt.Sprint("run-", r.id), "attributes": attributes, "relationships": object{"plan": relation("plans", fmt.Sprint("plan-", r.id))}}
 }

@@ -1,6 +1,7 @@
 package hostedtest
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -80,7 +81,11 @@ func (s *Server) listStacks(w http.ResponseWriter, r *http.Request) {
 	stacks := []object{}
 	for _, st := range page {
 		summary := summaryOf(st)
-		summary["lastUpdate"], stacks = st.latest().start.Unix(), append(stacks, summary)
+		summary["lastUpdate"] = 0 // while an update runs
+		if st.latest().isFinished() {
+			summary["lastUpdate"] = st.latest().start.Unix()
+		}
+		stacks = append(stacks, summary)
 	}
 	answer := object{"stacks": stacks}
 	if more {
@@ -114,7 +119,7 @@ func listUpdates(w http.ResponseWriter, r *http.Request, st *stack) {
 		}
 		update := object{"version": i + 1, "kind": kindOf(run), "result": "in-progress", "startTime": run.start.Unix(), "endTime": 0, "environment": environment}
 		if run.isFinished() {
-			update["endTime"], update["result"] = run.end.Unix(), map[bool]string{false: "succeeded", true: "failed"}[run.failed]
+			update["endTime"], update["result"] = run.end.Unix(), cmp.Or(run.status, map[bool]string{false: "succeeded", true: "failed"}[run.failed])
 		}
 		updates = append(updates, update)
 	}

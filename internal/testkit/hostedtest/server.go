@@ -33,6 +33,7 @@ const (
 	Apply Kind = iota
 	Targeted
 	Refresh
+	Invoke // in HCP Terraform, a run that only invokes actions
 )
 
 // Run is one run of a stack.
@@ -47,6 +48,8 @@ type Run struct {
 	planned, start, end time.Time
 	failed              bool
 	state               string // empty if it wrote none
+	// status is the service's word for the run, where the usual one does not hold.
+	status string
 }
 
 func (r *Run) isFinished() bool { return !r.end.IsZero() }
@@ -152,23 +155,33 @@ func (s *Server) Start(name string, kind Kind) *Run {
 	return r
 }
 
+// WaitIn keeps a run of HCP Terraform's in a status that comes before its apply, until Confirm.
+func (r *Run) WaitIn(status string) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.status = status
+}
+
 // Confirm makes the run's time so far that of its plan, and begins its apply.
 func (r *Run) Confirm() {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	r.start = r.server.now()
+	r.start, r.status = r.server.now(), ""
 }
 
 // Finish ends the run well. With no state, it has found nothing to change.
-func (r *Run) Finish(state string) { r.finish(state, false) }
+func (r *Run) Finish(state string) { r.finish(state, false, "") }
 
 // FinishWithError ends the run badly.
-func (r *Run) FinishWithError(state string) { r.finish(state, true) }
+func (r *Run) FinishWithError(state string) { r.finish(state, true, "") }
 
-func (r *Run) finish(state string, failed bool) {
+// FinishAs ends one of Pulumi's updates with a result that is neither success nor failure.
+func (r *Run) FinishAs(result, state string) { r.finish(state, false, result) }
+
+func (r *Run) finish(state string, failed bool, status string) {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	r.end, r.state, r.failed = r.server.now(), state, failed
+	r.end, r.state, r.failed, r.status = r.server.now(), state, failed, status
 }
 
 func (s *Server) change(name string, edit func(*stack)) {

@@ -97,6 +97,8 @@ func TestPulumisTypesReadThePulumiStandIn(t *testing.T) {
 	rest := callPulumi[apitype.ListStacksResponse](t, server, "/api/user/stacks?organization=acme&continuationToken="+*list.ContinuationToken, nil)
 	same(t, "the last page", []any{len(rest.Stacks), rest.Stacks[0].StackName, *rest.Stacks[0].LastUpdate, rest.ContinuationToken == nil}, []any{1, "s100", noon.Unix(), true})
 
+	same(t, "the time of a running update", *list.Stacks[0].LastUpdate, 0)
+
 	st := callPulumi[apitype.Stack](t, server, stack, nil)
 	same(t, "the stack", []any{st.Version, st.CurrentOperation.Kind, st.CurrentOperation.Started}, []any{2, apitype.RefreshUpdate, noon.Unix()})
 	updates := callPulumi[apitype.GetHistoryResponse](t, server, stack+"/updates?pageSize=5&page=1", nil).Updates

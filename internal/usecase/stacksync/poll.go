@@ -66,10 +66,13 @@ func (s *Service) SyncLocation(ctx context.Context, req Request, at statefile.Lo
 	}
 	req.Stack = at.Stack
 	report, err := s.poll(ctx, req, at, nil)
-	if report == nil && err == nil {
-		err = statefile.ErrGone
+	switch {
+	case report != nil || err != nil:
+		return report, err
+	case at.IsHosted():
+		return nil, errors.New("it has no state yet, or no longer; if its first run is under way, a tick reads it when that ends")
 	}
-	return report, err
+	return nil, statefile.ErrGone
 }
 
 // PollDue ends expired holds, and polls the stacks whose time has come. It begins none after the deadline.

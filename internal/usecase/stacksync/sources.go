@@ -12,7 +12,7 @@ import (
 
 // StateSource is a place that keeps stacks' states and knows of their runs: a bucket, or a hosted service.
 type StateSource interface {
-	// List returns a page of the stacks that have a state.
+	// List returns a page of the stacks that have a state, or a run that is writing their first.
 	List(ctx context.Context, q statefile.Query) (statefile.Page, error)
 	// Poll tells what a stack has now, and what it has had since the state that was last read.
 	Poll(ctx context.Context, at statefile.Location, read statefile.Object) (statefile.PollResult, error)

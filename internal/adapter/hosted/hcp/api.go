@@ -88,6 +88,7 @@ type run struct {
 		RefreshOnly bool                 `json:"refresh-only"`
 		PlanOnly    bool                 `json:"plan-only"`
 		Targets     []string             `json:"target-addrs"`
+		Invokes     []string             `json:"invoke-action-addrs"`
 	} `json:"attributes"`
 	Relationships struct {
 		Plan relation `json:"plan"`
@@ -101,19 +102,16 @@ const (
 
 var (
 	finalStatuses = []string{applied, noChanges, "errored", "canceled", "force_canceled", "discarded", "policy_soft_failed"}
-	// Any status that is neither final nor here counts as part of an apply, since the list of statuses grows.
-	statusesBeforeApply = []string{
-		"pending", "fetching", "fetching_completed", "pre_plan_running", "pre_plan_completed", "queuing", "plan_queued", "planning",
-		"planned", "planned_and_saved", "cost_estimating", "cost_estimated", "policy_checking", "policy_override", "policy_checked",
-		"post_plan_running", "post_plan_awaiting_decision", "post_plan_completed",
-	}
+	// applyingStatuses last from a run's first change to its end. In any other it changes nothing, and may wait for days.
+	applyingStatuses = []string{"applying", "post_apply_running", "post_apply_completed"}
 )
 
 func (r *run) isFinished() bool { return slices.Contains(finalStatuses, r.Attributes.Status) }
 
-func (r *run) isApplying() bool {
-	return !r.isFinished() && !slices.Contains(statusesBeforeApply, r.Attributes.Status)
-}
+func (r *run) isApplying() bool { return slices.Contains(applyingStatuses, r.Attributes.Status) }
+
+// isTargeted reports whether the run leaves resources out, as one that invokes actions does.
+func (r *run) isTargeted() bool { return len(r.Attributes.Targets)+len(r.Attributes.Invokes) > 0 }
 
 func (r *run) failedWhileApplying() bool {
 	return r.isFinished() && r.Attributes.Status != applied && !r.Attributes.Timestamps["applying-at"].IsZero()
@@ -157,7 +155,7 @@ func (r *run) asEnded(written time.Time) *statefile.FinishedRun {
 	}
 	if r.Attributes.RefreshOnly {
 		ended.Kind = ownership.RefreshRun
-	} else if !ended.Failed && len(r.Attributes.Targets) == 0 {
+	} else if !ended.Failed && !r.isTargeted() {
 		ended.FullApply, ended.Plan = true, r.plan()
 	}
 	return ended

@@ -23,19 +23,22 @@ var service = hosted.Service{
 }
 
 // Source implements stacksync.StateSource.
-type Source struct{ client *hosted.Client }
+type Source struct {
+	client *hosted.Client
+	clock  clock.Clock
+}
 
 // New returns a Source for the service that the environment names.
 func New(getenv func(string) string, c clock.Clock) Source {
-	return Source{hosted.New(service, getenv, c)}
+	return Source{hosted.New(service, getenv, c), c}
 }
 
 type stackList struct {
 	Stacks []struct {
 		Project string `json:"projectName"`
 		Stack   string `json:"stackName"`
-		// LastUpdate is when it started, in Unix seconds.
-		LastUpdate int64 `json:"lastUpdate"`
+		// LastUpdate is when it started, in Unix seconds. It is 0 while the update runs, and nil before the first.
+		LastUpdate *int64 `json:"lastUpdate"`
 	} `json:"stacks"`
 	Next string `json:"continuationToken"`
 }
@@ -59,10 +62,15 @@ func (s Source) List(ctx context.Context, q statefile.Query) (page statefile.Pag
 		err = fmt.Errorf("%w for organization %q; check its name, and the token in PULUMI_ACCESS_TOKEN", statefile.ErrBadToken, names[0])
 	}
 	for _, st := range list.Stacks {
-		path, changed := []string{names[0], st.Project, st.Stack}, time.Unix(st.LastUpdate, 0).UTC()
-		hasState := st.LastUpdate != 0
-		isRecentState := hasState && !changed.Before(q.Since)
-		if isRecentState && slices.Equal(path[:len(names)], names) {
+		if st.LastUpdate == nil {
+			continue
+		}
+		path, changed := []string{names[0], st.Project, st.Stack}, time.Unix(*st.LastUpdate, 0).UTC()
+		isRunning := *st.LastUpdate == 0
+		if isRunning {
+			changed = s.clock.Now()
+		}
+		if !changed.Before(q.Since) && slices.Equal(path[:len(names)], names) {
 			name := strings.Join(path, "/")
 			page.Stacks = append(page.Stacks, statefile.Listed{Location: statefile.Location{Service: statefile.PulumiCloud, Stack: name, State: name}, Changed: changed})
 		}
