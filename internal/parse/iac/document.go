@@ -18,6 +18,9 @@ type Document struct {
 	// Complete is true for a plan that is known to cover its whole stack: not targeted,
 	// refresh-only or errored.
 	Complete bool
+	// MayBeComplete is true for a Terraform plan that is Complete, or does not say and leaves out only
+	// blocks whose count or for_each may give them no instances.
+	MayBeComplete bool
 	// RefreshOnly is true for a Terraform plan that would change no resource, and only update the state.
 	RefreshOnly bool
 	// Lineage tells one state's history from another's: Terraform's lineage, or Pulumi's

@@ -18,6 +18,7 @@ type configuration struct {
 	providers map[string]provider // by provider_config_key
 	blocks    map[string]*block   // the managed resources, by address
 	variables map[string]string   // those of the root module that are strings
+	repeated  []string            // the addresses of the blocks and module calls that have count or for_each
 }
 
 type provider struct {
@@ -70,10 +71,13 @@ func (c *configuration) readModule(s *jsonwalk.Stream, prefix string) {
 			}
 		case "module_calls":
 			for name := range s.Members() {
-				inner := prefix + "module." + string(name) + "."
+				call := prefix + "module." + string(name)
 				for member := range s.Members() {
-					if string(member) == "module" {
-						c.readModule(s, inner)
+					switch string(member) {
+					case "module":
+						c.readModule(s, call+".")
+					case "count_expression", "for_each_expression":
+						c.repeated = append(c.repeated, call)
 					}
 				}
 			}
@@ -82,7 +86,13 @@ func (c *configuration) readModule(s *jsonwalk.Stream, prefix string) {
 }
 
 func (c *configuration) readBlock(s *jsonwalk.Stream, prefix string) {
-	n := s.Node(jsonwalk.Shape{"address": nil, "mode": nil, "type": nil, "provider_config_key": nil, "expressions": attributeShape()})
+	n := s.Node(jsonwalk.Shape{
+		"address": nil, "mode": nil, "type": nil, "provider_config_key": nil, "expressions": attributeShape(),
+		"count_expression": {}, "for_each_expression": {},
+	})
+	if n.Get("count_expression").Exists() || n.Get("for_each_expression").Exists() {
+		c.repeated = append(c.repeated, prefix+n.Get("address").Text)
+	}
 	if n.Get("mode").Text == "managed" {
 		c.blocks[prefix+n.Get("address").Text] = &block{
 			config: c, resourceType: n.Get("type").Text, providerKey: n.Get("provider_config_key").Text, expressions: n.Get("expressions"),

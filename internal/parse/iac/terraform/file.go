@@ -113,7 +113,8 @@ func (f *File) Document(version string) (*iac.Document, error) {
 		}
 	}
 	doc := f.builder.Document()
-	doc.Lineage, doc.Serial, doc.Complete = f.lineage, f.serial, f.plan.isComplete()
+	doc.Lineage, doc.Serial = f.lineage, f.serial
+	doc.Complete, doc.MayBeComplete = f.plan.isComplete(nil), f.plan.isComplete(f.plan.config.repeated)
 	doc.RefreshOnly = f.plan.isRefreshOnly()
 	doc.Time = declare.Time(f.timestamp)
 	return doc, nil

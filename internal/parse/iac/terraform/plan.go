@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/internal/declare"
@@ -214,8 +215,8 @@ func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) 
 }
 
 // isComplete trusts the plan's "complete" member. A plan without one must list all that the code
-// and the state have.
-func (p *plan) isComplete() bool {
+// and the state have, but for the code under the optional addresses.
+func (p *plan) isComplete(optional []string) bool {
 	succeeded := p.found && !p.errored
 	if !succeeded || p.isRefreshOnly() {
 		return false
@@ -228,7 +229,8 @@ func (p *plan) isComplete() bool {
 		listed[c.address], listed[c.previous], listed[declare.BlockOf(c.address)] = true, true, true
 	}
 	for block := range p.config.blocks {
-		if !listed[block] {
+		holdsBlock := func(address string) bool { return strings.HasPrefix(block+".", address+".") }
+		if !listed[block] && !slices.ContainsFunc(optional, holdsBlock) {
 			return false
 		}
 	}

@@ -202,6 +202,26 @@ func TestComplete(t *testing.T) {
 	}
 }
 
+func TestMayBeComplete(t *testing.T) {
+	const topic = `{"address": "google_pubsub_topic.r", "mode": "managed"}`
+	const other = `{"address": "google_pubsub_topic.other", "mode": "managed"}`
+	inModule := func(name, repetition string) string {
+		return `"` + name + `": {"module": {"resources": [` + other + `]}` + repetition + `}`
+	}
+	counted := inModule("m", `, "count_expression": {"constant_value": 0}`)
+	for root, want := range map[string]bool{
+		`"resources": [` + topic + `, {"address": "a.b", "mode": "managed", "for_each_expression": {"references": ["var.a"]}}]`: true,
+		`"resources": [` + topic + `, ` + other + `]`:                                                 false,
+		`"resources": [` + topic + `], "module_calls": {` + counted + `}`:                             true,
+		`"resources": [` + topic + `], "module_calls": {` + counted + `, ` + inModule("m2", "") + `}`: false,
+	} {
+		got := iactest.Read(t, plan(newTopic, `"configuration": {"root_module": {`+root+`}}`))
+		if got.MayBeComplete != want || got.Complete {
+			t.Errorf("%s: MayBeComplete = %v, Complete = %v", root, got.MayBeComplete, got.Complete)
+		}
+	}
+}
+
 func FuzzPlan(f *testing.F) {
 	var seeds []string
 	for _, tt := range plans {
