@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/testkit/testenv"
@@ -32,7 +33,12 @@ type terragrunt struct{ *wrapped }
 
 func newTerragrunt(t *testing.T) terragrunt {
 	t.Helper()
-	g := terragrunt{newWrapped(t, "terraform")}
+	return newTerragruntOver(t, "terraform")
+}
+
+func newTerragruntOver(t *testing.T, program string) terragrunt {
+	t.Helper()
+	g := terragrunt{newWrapped(t, program)}
 	must(t, os.Remove(filepath.Join(g.module.Dir, "main.tf.json")))
 	must(t, g.module.Write("bucket.tf", bucketModule))
 	g.setenv("PATH", filepath.Dir(testenv.Tool(t, "terragrunt"))+":/usr/bin:/bin")
@@ -131,4 +137,20 @@ func TestExecWithUnitsThatPrintAndDependOnEachOther(t *testing.T) {
 		"prod/exports: 0 resources watched", "prod/invoices: 0 resources watched")
 	g.inbox.hears()
 	expect(t, "findings", g.findings(), nil)
+}
+
+func TestExecHoldsEveryUnitInTerragruntsStrictMode(t *testing.T) {
+	t.Parallel()
+	g := newTerragrunt(t)
+	g.setenv("TG_STRICT_MODE", "true")
+	g.declare("invoices", "prod", "")
+	must(t, os.Mkdir(g.path("live/.hidden"), 0o700))
+	must(t, os.Rename(g.path("live/invoices"), g.path("live/.hidden/invoices")))
+
+	said := g.exec(0, "prod", "run", "--all", "--working-dir", "live", "--", "apply").stderr.String()
+
+	mentions(t, said, "prod/.hidden/invoices: 1 resource watched, 1 record changed (state from terraform, applied)")
+	if strings.Contains(said, "warning") {
+		t.Errorf("exec warned:\n%s", said)
+	}
 }

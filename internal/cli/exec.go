@@ -67,9 +67,12 @@ type heldStack struct {
 }
 
 // newHeldStack returns one that has no hold yet.
-func newHeldStack(ctx context.Context, part *apply.Command, request stacksync.Request) *heldStack {
+func (c *cli) newHeldStack(ctx context.Context, part *apply.Command, request stacksync.Request) *heldStack {
 	st := &heldStack{request: requestFor(part, request), release: func(bool) {}}
 	st.kind, st.savedPlan = part.Inspect(ctx)
+	if part.PlanErr != nil {
+		c.warnf("stack %s: the saved plan cannot be read, so its apply counts as a run of unknown kind: %v", st.request.Stack, part.PlanErr)
+	}
 	return st
 }
 
@@ -122,7 +125,7 @@ func (c *cli) runHeld(ctx context.Context, command *apply.Command, request stack
 		for _, part := range parts {
 			st := held[part.Unit]
 			if st == nil {
-				st = newHeldStack(lasting, part.Command, request)
+				st = c.newHeldStack(lasting, part.Command, request)
 				c.warnf(`stack %s was not held, since its unit was not found before the run; for a generated unit, run "terragrunt stack generate" first`, st.request.Stack)
 			}
 			c.finishPart(lasting, a, part, st)
@@ -147,7 +150,7 @@ func (c *cli) holdAll(ctx context.Context, a *app.App, command *apply.Command, r
 	}
 	held := map[string]*heldStack{}
 	for _, part := range parts {
-		st := newHeldStack(ctx, part, request)
+		st := c.newHeldStack(ctx, part, request)
 		state := startingState(ctx, part)
 		if err := c.checkName(ctx, a, state, &st.request); err != nil {
 			return nil, err

@@ -2,12 +2,8 @@
 package apply
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,6 +38,8 @@ type Command struct {
 	Destroys bool
 	// VarFiles are those that Terraform is given, from Dir.
 	VarFiles []string
+	// PlanErr says why Inspect could not read the saved plan.
+	PlanErr error
 
 	args []string
 	// env is added to the environment of the program.
@@ -51,7 +49,10 @@ type Command struct {
 	verb       string
 	kind       Kind
 	savedPlan  string // the plan file that an apply names
+	variables  variables
 	terragrunt *terragrunt
+	// unitFlags are those of Terragrunt's that a unit's commands need.
+	unitFlags []string
 	// runsHooks means that other programs may print before its answer.
 	runsHooks bool
 }
@@ -130,79 +131,31 @@ func options(args []string, valued ...string) (all []option) {
 	return all
 }
 
-// Inspect says what the command will do, and returns the saved plan that it applies, if any. Ask
-// before the run, since a saved plan can no longer be shown once it is applied.
-func (c *Command) Inspect(ctx context.Context) (Kind, *iac.Document) {
-	planMayChangeKind := c.kind != Other && c.kind != ReadOnly
-	if !planMayChangeKind || c.savedPlan == "" {
-		return c.kind, nil
-	}
-	switch plan, err := c.read(ctx, slices.Concat(c.context, []string{"show", "-json", c.savedPlan})); {
-	case err != nil:
-		return Other, nil
-	case plan.Complete:
-		return FullApply, plan
-	case plan.RefreshOnly:
-		return Refresh, plan
-	}
-	return Other, nil
-}
-
 // State fetches the stack's state from its backend.
-func (c *Command) State(ctx context.Context) (*iac.Document, error) {
-	args := slices.Concat(c.context, []string{"state", "pull"})
+func (c *Command) State(ctx context.Context) (doc *iac.Document, err error) {
+	read := func(out io.Reader) error {
+		doc, err = c.readDocument(out)
+		return err
+	}
 	if c.Tool == ownership.Pulumi {
 		// The provider marks every computed label map as secret.
-		args = slices.Concat([]string{"stack", "export", "--show-secrets", "--non-interactive"}, c.context)
+		args := slices.Concat([]string{"stack", "export", "--show-secrets", "--non-interactive"}, c.context)
+		err = c.ask(ctx, question{name: "stack export", args: args, read: read})
+	} else {
+		err = c.askTerraform(ctx, "state pull", nil, read)
 	}
-	return c.read(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	return doc, nil
 }
 
-// read streams a command's output through the readers, so that no state reaches the disk.
-func (c *Command) read(ctx context.Context, args []string) (doc *iac.Document, err error) {
-	err = c.ask(ctx, args, func(out io.Reader) error {
-		doc, err = reader.Read(out)
-		return err
-	})
+// readDocument streams a command's output through the readers, so that no state reaches the disk.
+func (c *Command) readDocument(out io.Reader) (*iac.Document, error) {
+	doc, err := reader.Read(out)
 	if err != nil {
 		return nil, err
 	}
 	doc.Tool = c.Tool
 	return doc, nil
-}
-
-// ask runs the program with other arguments, and reads its output.
-func (c *Command) ask(ctx context.Context, args []string, read func(io.Reader) error) error {
-	cmd := exec.CommandContext(ctx, c.args[0], args...) //nolint:gosec // the user's own program
-	var complaint bytes.Buffer
-	cmd.Stderr, cmd.Env = &complaint, append(os.Environ(), c.env...)
-	out, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return err
-	}
-	if c.runsHooks {
-		err = readLastObject(out, read)
-	} else {
-		err = read(out)
-	}
-	_, _ = io.Copy(io.Discard, out)
-	if failure := cmd.Wait(); failure != nil {
-		err = fmt.Errorf("%w: %s", failure, bytes.TrimSpace(complaint.Bytes()))
-	}
-	if err != nil {
-		return fmt.Errorf("%s %s: %w", toolOf(c.args[0]), strings.Join(args, " "), err)
-	}
-	return nil
-}
-
-// readLastObject reads from the last line that begins with a brace, or all if there is none.
-func readLastObject(out io.Reader, read func(io.Reader) error) error {
-	text, err := io.ReadAll(out)
-	if err != nil {
-		return err
-	}
-	return read(bytes.NewReader(text[bytes.LastIndex(text, []byte("\n{"))+1:]))
 }

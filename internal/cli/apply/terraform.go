@@ -2,14 +2,22 @@ package apply
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/mattn/go-shellwords"
+)
+
+var (
+	// terraformNarrowing are the flags with which a run leaves resources out.
+	terraformNarrowing = []string{"target", "target-file", "exclude", "exclude-file", "invoke"}
+	// terraformValued are the flags that take a value.
+	terraformValued = slices.Concat(terraformNarrowing, []string{
+		"var", "var-file", "replace", "state", "state-out", "backup", "parallelism", "lock-timeout", "deprecation",
+	})
 )
 
 func (c *Command) parseTerraform(args []string, getenv func(string) string) {
-	narrowing := []string{"target", "target-file", "exclude", "exclude-file", "invoke"}
-	valued := slices.Concat(narrowing, []string{"var", "var-file", "replace", "state", "state-out", "backup", "parallelism", "lock-timeout"})
 	var operands []string
-	for _, o := range options(args, valued...) {
+	for _, o := range options(args, terraformValued...) {
 		switch o.name {
 		case "":
 			operands = append(operands, o.value)
@@ -21,10 +29,12 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 		return
 	}
 	c.verb = operands[0]
+	ofVerb, ofAll := impliedArguments(c.verb, getenv)
+	c.variables = variables{ofVerb: variableFlags(ofVerb), ofAll: variableFlags(ofAll), given: variableFlags(args)}
 	narrowed := false
 	refreshOnly := c.verb == "refresh"
 	destroys := c.verb == "destroy"
-	for _, o := range options(slices.Concat(impliedArguments(c.verb, getenv), args), valued...) {
+	for _, o := range options(slices.Concat(ofVerb, ofAll, args), terraformValued...) {
 		switch o.name {
 		case "help", "h", "state", "state-out": // the state that can be pulled afterwards is not this run's
 			return
@@ -35,7 +45,7 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 		case "destroy":
 			destroys = o.value != "false"
 		default:
-			narrowed = narrowed || slices.Contains(narrowing, o.name)
+			narrowed = narrowed || slices.Contains(terraformNarrowing, o.name)
 		}
 	}
 	applies := operands[0] == "apply" || operands[0] == "destroy"
@@ -52,7 +62,10 @@ func (c *Command) parseTerraform(args []string, getenv func(string) string) {
 	}
 }
 
-// impliedArguments returns those that Terraform takes from its environment.
-func impliedArguments(verb string, getenv func(string) string) []string {
-	return strings.Fields(strings.NewReplacer(`"`, "", `'`, "").Replace(getenv("TF_CLI_ARGS") + " " + getenv("TF_CLI_ARGS_"+verb)))
+// impliedArguments returns those that Terraform takes from its environment, in the order in which it reads them.
+func impliedArguments(verb string, getenv func(string) string) (ofVerb, ofAll []string) {
+	// Terraform splits them with the same library, and does not run if that fails.
+	ofVerb, _ = shellwords.Parse(getenv("TF_CLI_ARGS_" + verb))
+	ofAll, _ = shellwords.Parse(getenv("TF_CLI_ARGS"))
+	return ofVerb, ofAll
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,7 @@ var (
 	}
 	// runFlags are Terragrunt's other flags that take a value.
 	runFlags = []string{
-		"cas-clone-depth", "filter", "filters-file", "graph-root", "json-out-dir", "log-custom-format", "log-format", "log-level", "no-tip",
+		"cas-clone-depth", "engine-cache-path", "engine-log-level", "filter", "filters-file", "graph-root", "json-out-dir", "log-custom-format", "log-format", "log-level", "no-tip",
 		"out-dir", "parallelism", "provider-cache-dir", "provider-cache-hostname", "provider-cache-port", "provider-cache-registry-names",
 		"provider-cache-token", "queue-exclude-dir", "queue-excludes-file", "queue-include-dir", "queue-include-units-reading", "report-file",
 		"report-format", "report-schema-file", "strict-control", "version-manager-file-name", "working-dir",
@@ -42,6 +43,7 @@ type terragrunt struct {
 	inner     []string          // the arguments for Terraform
 	manyUnits bool
 	report    runReport
+	units     []*Command // as they were found before the run
 }
 
 func parseTerragrunt(args []string, getenv func(string) string) *terragrunt {
@@ -93,7 +95,8 @@ func (t *terragrunt) path(elements ...string) string {
 func (c *Command) unit(path string, extra ...string) *Command {
 	t := c.terragrunt
 	u := &Command{Tool: ownership.Terraform, Unit: filepath.ToSlash(path), Dir: t.path(".", path), args: c.args[:1], env: oneUnit, runsHooks: true}
-	u.context = slices.Concat([]string{"run", "--working-dir", u.Dir}, t.passed, []string{"--"})
+	u.unitFlags = slices.Concat([]string{"--working-dir", u.Dir}, t.passed)
+	u.context = slices.Concat([]string{"run"}, u.unitFlags, []string{"--"})
 	u.parseTerraform(slices.Concat(t.inner, extra), t.getenv)
 	appliesOneOfMany := u.verb == "apply" && path != ""
 	if plans := t.flag("out-dir"); plans != "" && appliesOneOfMany {
@@ -102,10 +105,11 @@ func (c *Command) unit(path string, extra ...string) *Command {
 	return u
 }
 
-func (c *Command) findUnits(ctx context.Context) (units []*Command, err error) {
+func (c *Command) findUnits(ctx context.Context) (_ []*Command, err error) {
 	t := c.terragrunt
 	if !t.manyUnits {
-		return []*Command{c.unit("")}, nil
+		t.units = []*Command{c.unit("")}
+		return t.units, nil
 	}
 	t.report, err = newRunReport(t)
 	if err != nil {
@@ -116,14 +120,14 @@ func (c *Command) findUnits(ctx context.Context) (units []*Command, err error) {
 		Type string `json:"type"`
 		Path string `json:"path"`
 	}
-	err = c.unit("").askJSON(ctx, &found, "find", "--format", "json", "--hidden", "--working-dir", t.path("."))
+	err = c.unit("").askJSON(ctx, &found, "find", "--format", "json", "--working-dir", t.path("."))
 	for _, f := range found {
 		isCopy := strings.Contains(f.Path, ".terragrunt-cache")
 		if f.Type == "unit" && !isCopy {
-			units = append(units, c.unit(f.Path))
+			t.units = append(t.units, c.unit(f.Path))
 		}
 	}
-	return units, err
+	return t.units, err
 }
 
 func (c *Command) examineUnits(ctx context.Context, status int) (parts []Part, err error) {
@@ -135,9 +139,12 @@ func (c *Command) examineUnits(ctx context.Context, status int) (parts []Part, e
 	for _, result := range results {
 		path := t.unitPath(result.path)
 		u := c.unit(path)
-		extra, renderErr := u.extraArguments(ctx, t.passed)
-		actual := c.unit(path, extra...)
-		part := Part{Command: u, Succeeded: result.succeeded, NoCode: u.findModule(ctx, t.passed)}
+		if i := slices.IndexFunc(t.units, func(found *Command) bool { return found.Unit == u.Unit }); i >= 0 {
+			u.variables = t.units[i].variables // which has its saved plan's
+		}
+		extra, renderErr := u.extraArguments(ctx)
+		actual := c.unit(path, extra.args...)
+		part := Part{Command: u, Succeeded: result.succeeded, NoCode: u.findModule(ctx)}
 		part.KindIsSure = renderErr == nil && actual.kind == u.kind && actual.savedPlan == u.savedPlan
 		if t.manyUnits && t.flag("source") != "" {
 			part.NoCode = errors.New("with --source, a unit's module cannot be found after a run of several")
@@ -159,38 +166,53 @@ func (t *terragrunt) unitPath(name string) string {
 	return name
 }
 
-func isUnit(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "terragrunt.hcl"))
-	return err == nil
-}
+func isUnit(dir string) bool { return !isMissing(filepath.Join(dir, "terragrunt.hcl")) }
 
-// extraArguments returns what a unit's configuration adds to its command, such as a target.
-func (c *Command) extraArguments(ctx context.Context, flags []string) (arguments []string, err error) {
+// extras is what a unit's configuration adds to its command, such as a target or a variable.
+type extras struct{ args, env []string }
+
+func (c *Command) extraArguments(ctx context.Context) (added extras, err error) {
 	var config struct {
 		Terraform struct {
 			Extra map[string]struct {
 				Commands  []string          `json:"commands"`
 				Arguments []string          `json:"arguments"`
+				Required  []string          `json:"required_var_files"`
+				Optional  []string          `json:"optional_var_files"`
 				Env       map[string]string `json:"env_vars"`
 			} `json:"extra_arguments"`
 		} `json:"terraform"`
 	}
-	err = c.askJSON(ctx, &config, append([]string{"render", "--format", "json", "--working-dir", c.Dir}, flags...)...)
-	for _, extra := range config.Terraform.Extra {
-		if slices.Contains(extra.Commands, c.verb) {
-			arguments = slices.Concat(arguments, extra.Arguments, impliedArguments(c.verb, func(name string) string { return extra.Env[name] }))
+	err = c.askJSON(ctx, &config, append([]string{"render", "--format", "json"}, c.unitFlags...)...)
+	for _, name := range slices.Sorted(maps.Keys(config.Terraform.Extra)) { // the order of the blocks is not rendered
+		extra := config.Terraform.Extra[name]
+		if !slices.Contains(extra.Commands, c.verb) {
+			continue
+		}
+		ofVerb, ofAll := impliedArguments(c.verb, func(name string) string { return extra.Env[name] })
+		added.args = slices.Concat(added.args, ofVerb, ofAll, extra.Arguments)
+		for _, file := range slices.Concat(extra.Required, slices.DeleteFunc(extra.Optional, isMissing)) {
+			added.args = append(added.args, "-var-file="+file)
+		}
+		for name, value := range extra.Env {
+			added.env = append(added.env, name+"="+value)
 		}
 	}
-	return arguments, err
+	return added, err
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
 }
 
 // findModule sets a unit's Dir to where Terragrunt has put its module, and its Tool to what runs that.
-func (c *Command) findModule(ctx context.Context, flags []string) error {
+func (c *Command) findModule(ctx context.Context) error {
 	var info struct {
 		Program string `json:"terraform_binary"`
 		Dir     string `json:"working_dir"`
 	}
-	if err := c.askJSON(ctx, &info, append([]string{"info", "print", "--working-dir", c.Dir}, flags...)...); err != nil {
+	if err := c.askJSON(ctx, &info, append([]string{"info", "print"}, c.unitFlags...)...); err != nil {
 		return err
 	}
 	c.Dir = info.Dir
@@ -201,5 +223,5 @@ func (c *Command) findModule(ctx context.Context, flags []string) error {
 }
 
 func (c *Command) askJSON(ctx context.Context, answer any, args ...string) error {
-	return c.ask(ctx, args, func(out io.Reader) error { return json.UnmarshalRead(out, answer) })
+	return c.ask(ctx, question{name: args[0], args: args, read: func(out io.Reader) error { return json.UnmarshalRead(out, answer) }})
 }
