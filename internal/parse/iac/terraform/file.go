@@ -44,8 +44,10 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 	switch name {
 	case "encryption_version":
 		f.encrypted = true
-	case "format_version", "plan_format_version": // HCP Terraform's redacted plans have the second
+	case "format_version":
 		f.formatVersion = s.Text()
+	case "plan_format_version":
+		f.formatVersion, f.plan.redacted = s.Text(), true
 	case "lineage":
 		f.lineage = s.Text()
 	case "serial":
@@ -111,7 +113,8 @@ func (f *File) Document(version string) (*iac.Document, error) {
 		}
 	}
 	doc := f.builder.Document()
-	doc.Lineage, doc.Serial, doc.Complete = f.lineage, f.serial, f.plan.isComplete()
+	doc.Lineage, doc.Serial = f.lineage, f.serial
+	doc.Complete, doc.MayBeComplete = f.plan.isComplete(nil), f.plan.isComplete(f.plan.config.repeated)
 	doc.RefreshOnly = f.plan.isRefreshOnly()
 	doc.Time = declare.Time(f.timestamp)
 	return doc, nil

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/internal/declare"
@@ -14,6 +15,7 @@ type plan struct {
 	found    bool
 	errored  bool
 	hasCode  bool
+	redacted bool  // it is HCP Terraform's, with a digest in place of each sensitive value
 	complete *bool // OpenTofu and Terraform before 1.8 do not say
 
 	planned, drifted []resourceChange
@@ -54,6 +56,8 @@ func (p *plan) readMember(s *jsonwalk.Stream, name string) {
 		p.config.read(s)
 	case "variables":
 		p.config.readVariables(s)
+	case "provider_schemas": // which `show -json` never has
+		p.redacted = true
 	case "errored":
 		p.errored = s.Bool()
 	case "complete":
@@ -198,6 +202,9 @@ func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) 
 	if attributes.Kind != jsonwalk.Object || !declare.Relevant(resourceType) {
 		return nil
 	}
+	if p.redacted {
+		forgetDigests(&attributes)
+	}
 	in := &declare.Instance{Type: resourceType, Address: address, Block: declare.BlockOf(address), Inputs: attributes, Outputs: attributes}
 	if block, ok := p.config.blocks[in.Block]; ok {
 		in.Config, in.Provider = block, block.provider().alias
@@ -208,8 +215,8 @@ func (p *plan) instance(resourceType, address string, attributes jsonwalk.Node) 
 }
 
 // isComplete trusts the plan's "complete" member. A plan without one must list all that the code
-// and the state have.
-func (p *plan) isComplete() bool {
+// and the state have, but for the code under the optional addresses.
+func (p *plan) isComplete(optional []string) bool {
 	succeeded := p.found && !p.errored
 	if !succeeded || p.isRefreshOnly() {
 		return false
@@ -222,7 +229,8 @@ func (p *plan) isComplete() bool {
 		listed[c.address], listed[c.previous], listed[declare.BlockOf(c.address)] = true, true, true
 	}
 	for block := range p.config.blocks {
-		if !listed[block] {
+		holdsBlock := func(address string) bool { return strings.HasPrefix(block+".", address+".") }
+		if !listed[block] && !slices.ContainsFunc(optional, holdsBlock) {
 			return false
 		}
 	}
