@@ -121,7 +121,7 @@ func (r *adoptRun) addTargets(ctx context.Context, a *app.App, request *adopt.Re
 		if slices.ContainsFunc(request.Chosen, func(f query.Found) bool { return f.Finding.Stack != stack }) {
 			return errors.New("--code is for one stack, and the findings are of several; add --stack, or use --repo")
 		}
-		named, err := r.rootTarget(code, r.code, p.Unalias(stack), cmp.Or(workspaceOf(known, p.Unalias(stack)), request.Chosen[0].Finding.Workspace))
+		named, err := r.rootTarget(r.code, p.Unalias(stack), cmp.Or(workspaceOf(known, p.Unalias(stack)), request.Chosen[0].Finding.Workspace))
 		if err != nil {
 			return err
 		}

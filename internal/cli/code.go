@@ -65,7 +65,7 @@ func (c *cli) openCode(ctx context.Context, f *codeFlags) (*codebase.Codebase, e
 }
 
 // rootTarget returns the root that --code names, as a stack runs it. workspace is the stack's, if that is known.
-func (c *cli) rootTarget(code *codebase.Codebase, f *codeFlags, stack, workspace string) (t codebase.Target, err error) {
+func (c *cli) rootTarget(f *codeFlags, stack, workspace string) (t codebase.Target, err error) {
 	t.Dir, err = tfcode.RealPath(f.root)
 	if err != nil {
 		return t, err
@@ -95,7 +95,7 @@ func (r *rootReader) codeFor(ctx context.Context, stack, workspace string) (*iac
 	if r.flags.root == "" {
 		return nil, nil
 	}
-	target, err := r.rootTarget(r.code, r.flags, stack, workspace)
+	target, err := r.rootTarget(r.flags, stack, workspace)
 	if err != nil {
 		return nil, err
 	}
