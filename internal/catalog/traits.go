@@ -83,6 +83,8 @@ var (
 	KubectlManifest = ownership.Traits{DeclaredOnly: true}
 	// HelmRelease is the objects of a helm_release, which are put right only by the next upgrade.
 	HelmRelease = ownership.Traits{DeclaredOnly: true, Unrepaired: true}
+	// HelmsOwnKeys are those that Helm sets on an object, whatever its chart says.
+	HelmsOwnKeys = label.Patterns{"app.kubernetes.io/managed-by", "meta.helm.sh/*"}
 	// KubernetesPatch is kubernetes_labels, kubernetes_annotations and Pulumi's Patch types.
 	KubernetesPatch = ownership.Traits{Partial: true}
 	// KubernetesPulumi is Pulumi's other types.

@@ -16,6 +16,7 @@ import (
 
 type checked struct {
 	stack    string
+	path     string // of its file, which may have other units' too
 	doc      *iac.Document
 	found    bool // in a directory, where each state is a stack of its own
 	baseline bool
@@ -57,7 +58,7 @@ func (r *checkRun) readSources(ctx context.Context) error {
 				return err
 			}
 			for _, doc := range docs {
-				files = append(files, checked{stack: stackName(root, path, doc), doc: doc, found: path != root, workspace: localWorkspace(path)})
+				files = append(files, checked{stack: stackName(root, path, doc), path: path, doc: doc, found: path != root, workspace: localWorkspace(path)})
 				r.warnEncrypted(displayName(path), doc.Encrypted())
 			}
 		}
@@ -74,7 +75,7 @@ func (r *checkRun) readSources(ctx context.Context) error {
 			if err := doc.CheckBaseline(); err != nil {
 				return fmt.Errorf("%s: %w", displayName(path), err)
 			}
-			files = append(files, checked{stack: stackName(path, path, doc), doc: doc, baseline: true})
+			files = append(files, checked{stack: stackName(path, path, doc), path: path, doc: doc, baseline: true})
 		}
 	}
 	// States come first, oldest first, so that a plan can settle what its stack's last state cannot.
@@ -164,6 +165,9 @@ func btoi(b bool) int {
 // stackAmong gives a file the stack of an earlier one of the same history, and else a name of its own.
 func stackAmong(earlier []checked, f checked) string {
 	for _, e := range earlier {
+		if isAnotherUnit := e.path == f.path && e.baseline == f.baseline && e.doc.Plan; isAnotherUnit {
+			continue
+		}
 		// A copied state keeps its lineage, and must not displace its original.
 		sameLineage := e.doc.Lineage != "" && e.doc.Lineage == f.doc.Lineage
 		bothNamed := !e.found && !f.found

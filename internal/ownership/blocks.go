@@ -71,11 +71,15 @@ func (r *Ledger) inOwnOrder(o Observation) Observation {
 }
 
 // takeOrderOf gives the blocks the positions that they have in a file, in all that the cloud has shown since the
-// resource was last made. A plan's order is only proposed, unless nothing else claims the resource.
+// resource was last made. A plan gives those of its state, and only if nothing else claims the resource.
 func (r *Ledger) takeOrderOf(f File) {
 	declared := Blocks{}
 	for _, d := range f.Declarations {
-		for _, m := range d.Maps {
+		present := d.Maps
+		if len(d.Stored) > 0 {
+			present = d.Stored
+		}
+		for _, m := range present {
 			if m.Field != m.Field.Unindexed() {
 				declared[m.Field] = m.BlockName
 			}

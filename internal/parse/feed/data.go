@@ -118,10 +118,12 @@ func labelsOf(node jsonwalk.Node) (_ label.Labels, ok bool) {
 	labels := make(label.Labels, len(node.Children))
 	for _, member := range node.Children {
 		key, value := member.Name, member
-		if node.Kind == jsonwalk.Array {
+		isPair := node.Kind == jsonwalk.Array
+		if isPair {
 			key, value = member.Get("key").Text, member.Get("value")
 		}
-		if value.Kind != jsonwalk.String || key == "" && node.Kind == jsonwalk.Array {
+		isEmptyValue := isPair && !isSet(value) // which BigQuery has as NULL
+		if value.Kind != jsonwalk.String && !isEmptyValue || isPair && key == "" {
 			return nil, false
 		}
 		labels[key] = label.ValueOf(value.Text)

@@ -80,7 +80,10 @@ func (b *Builder) locate(in *Instance) *subject {
 	b.learnProject(in)
 	s := resolve(in, b.doc.Tool)
 	b.noteUnwatched(in, s != nil)
-	if s != nil && !s.located() {
+	if s != nil && !s.located() && in.isRendered() {
+		b.unmatched(s, "one of its objects has a %s that is sensitive or missing")
+		return nil
+	} else if s != nil && !s.located() {
 		b.unmatched(s, "the state gives no %s for it; refresh the state with a current provider")
 		return nil
 	}

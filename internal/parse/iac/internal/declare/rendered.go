@@ -98,18 +98,23 @@ func hasMasked(n jsonwalk.Node) bool {
 
 // noteUnwatchedObject reports an object whose kind is not listed, or that has a value which cannot be compared.
 func (b *Builder) noteUnwatchedObject(in *Instance, isListed bool) {
-	switch {
+	switch kind := in.attribute("kind"); {
+	case strings.HasSuffix(kind, "List"):
+		b.doc.Unwatched.Add(iac.UnwatchedMap{Type: in.Type, Map: kind + ".items.metadata.labels", Resources: 1})
 	case !isListed && in.hasLabels():
-		b.doc.Unwatched.Add(iac.UnwatchedMap{Type: in.Type, Map: in.attribute("kind") + ".metadata", Resources: 1})
+		b.doc.Unwatched.Add(iac.UnwatchedMap{Type: in.Type, Map: kind + ".metadata.labels", Resources: 1})
 	case isListed && hasMasked(in.Inputs):
-		b.doc.Unwatched.Add(iac.UnwatchedMap{Type: in.Type, Map: "(sensitive values)", Resources: 1})
+		b.doc.Unwatched.Add(iac.UnwatchedMap{Type: in.Type, Map: kind + ".metadata (its sensitive values only)", Resources: 1})
 	}
 }
 
 // renderedPlace returns what the resource in code tells of an object's metadata.
 func (in *Instance) renderedPlace() jsonwalk.Node {
 	resource, own := in.renderedBy, in.Inputs.Get("metadata", "namespace")
-	namespace := cmp.Or(resource.attribute("override_namespace"), known(own), resource.attribute("namespace"))
+	namespace := cmp.Or(resource.attribute("override_namespace"), known(own))
+	if !own.Is(jsonwalk.Unknown) {
+		namespace = cmp.Or(namespace, resource.attribute("namespace"))
+	}
 	return jsonwalk.Node{Kind: jsonwalk.Object, Children: []jsonwalk.Node{
 		{Name: "namespace", Kind: jsonwalk.String, Text: namespace},
 		{Name: "uid", Kind: jsonwalk.String, Text: cmp.Or(resource.attribute("live_uid"), resource.attribute("uid"))},
@@ -122,7 +127,7 @@ func (in *Instance) renderedSources(kind *catalog.Kind) (sources []source) {
 		path := objectMapPath(manifestType, m)[1:]
 		src := source{field: m.Field, path: path, traits: catalog.KubectlManifest, user: in.Inputs.Get(path...), uncompared: in.ignoredFields(path)}
 		if in.Type == helmType {
-			src.traits = catalog.HelmRelease
+			src.traits, src.uncompared = catalog.HelmRelease, catalog.HelmsOwnKeys
 		}
 		if in.hasUnknownMaps {
 			src.user = jsonwalk.Node{Marks: jsonwalk.Unknown}

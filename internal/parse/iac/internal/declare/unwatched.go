@@ -12,9 +12,9 @@ import (
 // map of labels or of tags in code.
 func IsLabelOrTagMap(name string) bool { return isLabelMap(name) || isTagMap(name) }
 
-// isTagMap is about Resource Manager's tags. Network tags have one of these names too, and are a list.
+// isTagMap is about Resource Manager's tags. Network tags have such names too, and are a list.
 func isTagMap(name string) bool {
-	return slices.Contains([]string{"tags", "resource_tags", "resourceTags", "resource_manager_tags", "resourceManagerTags"}, name)
+	return name == "tags" || strings.HasSuffix(name, "_tags") || strings.HasSuffix(name, "Tags")
 }
 
 // isLabelMap is false for selectors, and for the maps that providers compute.
