@@ -27,8 +27,8 @@ type action struct {
 }
 
 type actionStep struct {
-	Name, Uses, Shell, Run string            `yaml:",omitempty"`
-	Env, With              map[string]string `yaml:",omitempty"`
+	Name, ID, If, Uses, Shell, Run string            `yaml:",omitempty"`
+	Env, With                      map[string]string `yaml:",omitempty"`
 }
 
 func projectFile(t *testing.T, name string) string {
@@ -66,6 +66,8 @@ func TestActionlintPassesTheWorkflow(t *testing.T) {
 	workflow := strings.Replace(projectFile(t, "docs/guides/samples/github-workflow.yml"), "driftsentinel/drift-sentinel@VERSION", "./", 1)
 
 	expect(t, "complaints", lintWorkflow(t, workflow), "")
+	ofPullRequests := strings.Replace(projectFile(t, "docs/guides/samples/github-pull-request.yml"), "driftsentinel/drift-sentinel@VERSION", "./", 1)
+	expect(t, "complaints of the check", lintWorkflow(t, ofPullRequests), "")
 	mentions(t, lintWorkflow(t, strings.Replace(workflow, "store:", "shop:", 1)), `input "shop" is not defined in action "Drift Sentinel"`)
 }
 
@@ -127,10 +129,13 @@ func (r workflowRun) play(t *testing.T) (log string, err error) {
 	}
 	// Go needs the caller's environment. No setting of the sentinel's comes with it.
 	env := append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "DRIFT_") }),
-		"GITHUB_REF="+r.ref, "GITHUB_SHA="+r.commit, "GITHUB_ACTION_PATH="+testenv.Root(t), "RUNNER_TEMP="+r.temp)
+		"GITHUB_REF="+r.ref, "GITHUB_SHA="+r.commit, "GITHUB_ACTION_PATH="+testenv.Root(t), "RUNNER_TEMP="+r.temp,
+		"GITHUB_OUTPUT="+filepath.Join(r.temp, "output"), "GITHUB_STEP_SUMMARY="+filepath.Join(r.temp, "summary"))
+	hasPlan := r.inputs["plan"] != ""
+	holds := map[string]bool{"": true, "inputs.plan != ''": hasPlan, "inputs.plan == ''": !hasPlan}
 	var out bytes.Buffer
 	for _, step := range a.Runs.Steps {
-		if step.Run == "" {
+		if step.Run == "" || !holds[step.If] {
 			continue
 		}
 		cmd := exec.CommandContext(t.Context(), testenv.Tool(t, step.Shell), "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
@@ -193,4 +198,36 @@ func TestTheActionReadsOnlyTheDefaultBranch(t *testing.T) {
 			expect(t, "drift opens", slices.ContainsFunc(cli.Findings(), clitest.Finding.IsAlarm), c.opens)
 		})
 	}
+}
+
+func TestTheActionFailsAPullRequestOnlyForANewBreach(t *testing.T) {
+	t.Parallel()
+	const bare = `{"name": "invoices", "labels": {}}`
+	workspace, temp := t.TempDir(), t.TempDir()
+	planFrom := func(action, before string) string {
+		return `{"format_version": "1.2", "resource_changes": [{"address": "google_storage_bucket.invoices", "mode": "managed",
+			"type": "google_storage_bucket", "change": {"actions": ["` + action + `"], "before": ` + before + `, "after": ` + bare + `}}]}`
+	}
+	for name, text := range map[string]string{
+		"main.tf": bucketWith("invoices", "{}"), "my policy.yaml": "require: [{labels: {team: {}}}]",
+		"old.json": planFrom("no-op", bare), "new.json": planFrom("create", "null"),
+	} {
+		must(t, os.WriteFile(filepath.Join(workspace, name), []byte(text), 0o600))
+	}
+	for _, c := range []struct {
+		plan, says string
+		passes     bool
+	}{{"old.json", "No new violations", true}, {"missing.json", "missing.json", false}, {"new.json", "1 violation", false}} {
+		log, err := workflowRun{workspace, temp, "refs/pull/7/merge", "", map[string]string{"plan": c.plan, "policy": "my policy.yaml"}}.play(t)
+		mentions(t, log, c.says)
+		expect(t, "the check of "+c.plan+" passes", err == nil, c.passes)
+	}
+	read := func(path string) string {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		return strings.TrimSpace(string(text))
+	}
+	mentions(t, read(filepath.Join(temp, "summary")), "main.tf:1")
+	outputs := strings.Split(read(filepath.Join(temp, "output")), "sarif=")
+	mentions(t, read(outputs[len(outputs)-1]), `"level": "error"`, `"uri": "main.tf"`)
 }

@@ -7,7 +7,7 @@ tools=${DRIFT_TOOLS:-$HOME/.cache/drift-sentinel/tools}
 fake_gcs=github.com/fsouza/fake-gcs-server@v1.56.1
 gotestsum=gotest.tools/gotestsum@v1.13.0
 packages="terraform=1.15.5 opentofu=1.11.5 terraform-provider-google=7.33.0 terraform-provider-archive=2.8.0
-terraform-provider-time=0.14.0 terragrunt=1.0.6 tflint=0.62.1 golangci-lint=2.12.2 actionlint=1.7.12"
+terraform-provider-time=0.14.0 terragrunt=1.0.6 tflint=0.62.1 golangci-lint=2.12.2 actionlint=1.7.12 conftest=0.68.0"
 
 mkdir -p "$tools/bin"
 tools=$(cd "$tools" && pwd)
@@ -29,7 +29,7 @@ install_conda() {
 	rm -rf "$tools/conda.stamp" "$tools/conda"
 	# shellcheck disable=SC2086 # One argument for each package.
 	micromamba create --yes --quiet --prefix "$tools/conda" --override-channels --channel conda-forge $packages || return
-	for program in terraform tofu terragrunt tflint golangci-lint actionlint; do
+	for program in terraform tofu terragrunt tflint golangci-lint actionlint conftest; do
 		ln -sf "../conda/bin/$program" "$tools/bin/$program" || return
 	done
 	ln -sfn conda/plugins "$tools/plugins" && stamp conda "$packages"

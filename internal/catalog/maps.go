@@ -20,6 +20,8 @@ type Map struct {
 	ListDepth int
 	// BlocksBy is the attribute by which the provider matches those blocks, or "" if it goes by position.
 	BlocksBy string
+	// Inherits means that a new resource may take keys from what it is made of, such as a template.
+	Inherits bool
 	// MayBeAdditive means that an instance may have computed effective_ and terraform_ maps beside this one.
 	MayBeAdditive bool
 

@@ -37,7 +37,7 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 		},
 		"traits.tsv": {
 			`(google|kubernetes)_[\w*]+`, `[\w.*]+`, `\*|additive|authoritative`,
-			maybe(oneOrMore(`only-if-set|misses-lone-empty|replaces|may-replace|unrepaired`)), maybe(oneOrMore(`\S+`)), `\w*`,
+			maybe(oneOrMore(`only-if-set|misses-lone-empty|replaces|may-replace|unrepaired|inherits`)), maybe(oneOrMore(`\S+`)), `\w*`,
 		},
 		"service-made.tsv":   {maybe(`[a-z]+\.googleapis\.com`), maybe(oneOrMore(`\S+`)), maybe(oneOrMore(`\S+`))},
 		"keys.tsv":           {`attribution|client|service`, `anyone|machine`, oneOrMore(`\S+`)},

@@ -59,6 +59,7 @@ func (m *Map) readTraits(terraformType string, table [][]string) {
 	m.usual.Authoritative = true
 	for _, row := range table {
 		if label.Pattern(row[0]).Match(terraformType) && label.Pattern(row[1]).Match(strings.Join(m.Path, ".")) {
+			m.Inherits = m.Inherits || strings.Contains(row[3], "inherits")
 			m.departures = append(m.departures, departure{label.Pattern(row[2]), strings.Fields(row[3]), patterns(row[4]), row[5]})
 		}
 	}

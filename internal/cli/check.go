@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime/debug"
 	"slices"
@@ -13,17 +14,19 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftsentinel/drift-sentinel/internal/app"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
 	"github.com/driftsentinel/drift-sentinel/internal/support/plural"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/check"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/codebase"
 )
 
 const needsBothSides = `give a state or plan with --from, and assets with --assets or --scope; a plan alone needs a policy with "require"`
 
 // What can fail a check.
-const failOnDrift, failOnUnmatched = "drift", "unmatched"
+const failOnDrift, failOnUnmatched, failOnNew = "drift", "unmatched", "new"
 
 // checkRun is one check command.
 type checkRun struct {
@@ -36,6 +39,8 @@ type checkRun struct {
 
 	policy *policy.Policy
 	check  *check.Check
+	// checkout is nil without code.
+	checkout *codebase.Codebase
 	// hasFailed means that a state or a root could not be read, and the others were judged.
 	hasFailed bool
 }
@@ -50,6 +55,7 @@ messages, a Cloud Asset export, or the JSON of "gcloud asset list --content-type
 "gcloud asset search-all-resources". Formats are recognised by content, and "-" is standard input.
 
 With plans and no assets, judge what they would create or leave against the policy's "require".
+With --store, the store's acceptances count, and so does its policy unless --config is given.
 
 Exit status: 0 all is well, 1 error, 2 drift or a violation.`,
 		Example: `  drift-sentinel check --from terraform.tfstate --assets assets.json
@@ -57,7 +63,7 @@ Exit status: 0 all is well, 1 error, 2 drift or a violation.`,
   drift-sentinel check --from gs://example-states --repo . --applied --scope organizations/123456
   drift-sentinel check --baseline plan.json --assets assets.json
   drift-sentinel check --from plan.json --assets assets.json --format markdown
-  drift-sentinel check --from plan.json --config policy.yaml`,
+  drift-sentinel check --from plan.json --config policy.yaml --fail-on new --code . --format sarif`,
 		Args: operands(0, 0, ""),
 		RunE: r.run,
 	}
@@ -70,12 +76,13 @@ Exit status: 0 all is well, 1 error, 2 drift or a violation.`,
 	r.code = addCodeFlags(cmd)
 	flags.BoolVar(&r.applied, "applied", false, "the code is what was last applied, so all that it would change is drift")
 	flags.BoolVar(&r.all, "all", false, "also show what a plan or the code has proposed and nobody has applied")
-	r.failOn = addChoice(cmd, "fail-on", failOnDrift, `what gives exit status 2; "unmatched" adds a claimed resource that was not found, or nothing judged`, failOnDrift, failOnUnmatched)
-	r.format = addFormat(cmd, asMarkdown, asHTML)
+	r.failOn = addChoice(cmd, "fail-on", failOnDrift, `what gives exit status 2; "unmatched" adds a claimed resource that was not found, or nothing judged; "new" takes only the breaches that a plan brings in`,
+		failOnDrift, failOnUnmatched, failOnNew)
+	r.format = addFormat(cmd, asMarkdown, asHTML, asSARIF)
 	return cmd
 }
 
-func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
+func (r *checkRun) run(cmd *cobra.Command, _ []string) error {
 	if len(r.from)+len(r.baselines) == 0 {
 		return usage(cmd, needsBothSides)
 	}
@@ -85,17 +92,31 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err := cmp.Or(r.code.check(cmd), oneStdin(slices.Concat(r.from, r.baselines, r.assets)...)); err != nil {
 		return err
 	}
-	now := time.Now().UTC()
-	p, err := r.loadPolicy(cmd)
+	if *r.failOn == failOnNew && r.hasCloudSide() {
+		return usage(cmd, "--fail-on new is for plans alone; leave out --assets, --scope and --baseline")
+	}
+	if r.store == "" {
+		return r.runWith(cmd, nil)
+	}
+	return r.with(cmd, setup{readOnly: true}, func(_ context.Context, a *app.App) error { return r.runWith(cmd, a) })
+}
+
+// hasCloudSide counts a baseline too, which has both what the code says and what its refresh read.
+func (r *checkRun) hasCloudSide() bool { return len(r.assets)+len(r.scopes)+len(r.baselines) > 0 }
+
+// runWith takes the store that the command line names, or nil.
+func (r *checkRun) runWith(cmd *cobra.Command, store *app.App) (err error) {
+	r.policy, err = r.loadPolicy(cmd.Context(), store)
 	if err != nil {
 		return err
 	}
-	// A baseline has both what the code says and what its refresh read.
-	hasCloudSide := len(r.assets)+len(r.scopes)+len(r.baselines) > 0
-	if !hasCloudSide && len(p.Require) == 0 {
+	if !r.hasCloudSide() && len(r.policy.Require) == 0 {
 		return usage(cmd, needsBothSides)
 	}
-	r.policy, r.check = p, check.New(p, now)
+	r.check = check.New(r.policy, time.Now().UTC())
+	if store != nil {
+		r.check.Honour(func(name string) []engine.Acceptance { return r.acceptancesOf(cmd.Context(), store, name) })
+	}
 	var assets []ownership.Observation
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
@@ -105,7 +126,7 @@ func (r *checkRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err := cmp.Or(r.readSources(cmd.Context()), reading.Wait()); err != nil {
 		return err
 	}
-	if !hasCloudSide {
+	if !r.hasCloudSide() {
 		return r.runPlans(cmd)
 	}
 	r.check.AddAssets(assets)
@@ -127,20 +148,26 @@ func (r *checkRun) runPlans(cmd *cobra.Command) error {
 	return r.show(r.check.RunPlans())
 }
 
-// loadPolicy takes the policy file, or else the policy of a store that the command line names.
-func (r *checkRun) loadPolicy(cmd *cobra.Command) (p *policy.Policy, err error) {
+// loadPolicy takes the policy file, or else the store's policy. store may be nil.
+func (r *checkRun) loadPolicy(ctx context.Context, store *app.App) (p *policy.Policy, err error) {
 	switch path := cmp.Or(r.config, r.Getenv("DRIFT_CONFIG")); {
-	case r.store != "" && r.config == "":
-		err = r.with(cmd, setup{readOnly: true}, func(ctx context.Context, a *app.App) error {
-			p, _, err = a.Admin.Policy(ctx)
-			return err
-		})
+	case store != nil && r.config == "":
+		p, _, err = store.Admin.Policy(ctx)
 	case path != "":
 		_, p, err = app.ReadPolicy(path, r.Stdin)
 	default:
 		p = policy.Default()
 	}
 	return p, err
+}
+
+func (r *checkRun) acceptancesOf(ctx context.Context, store *app.App, name string) []engine.Acceptance {
+	accepted, err := store.Query.AcceptancesOf(ctx, name)
+	if err != nil {
+		r.printError(fmt.Errorf("reading the acceptances of %s: %w", name, err))
+		r.hasFailed = true
+	}
+	return accepted
 }
 
 // manyAssets is the size from which a check's memory matters more than its time.

@@ -11,7 +11,6 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac/reader"
-	"github.com/driftsentinel/drift-sentinel/internal/usecase/codebase"
 )
 
 type checked struct {
@@ -25,8 +24,8 @@ type checked struct {
 	inBucket  bool
 }
 
-func (r *checkRun) readSources(ctx context.Context) error {
-	checkout, err := r.openCode(ctx, r.code)
+func (r *checkRun) readSources(ctx context.Context) (err error) {
+	r.checkout, err = r.openCode(ctx, r.code)
 	if err != nil {
 		return err
 	}
@@ -58,6 +57,9 @@ func (r *checkRun) readSources(ctx context.Context) error {
 				return err
 			}
 			for _, doc := range docs {
+				if doc.Errored && !r.hasCloudSide() {
+					return fmt.Errorf("%s: the plan failed, so it lacks some resources; mend its errors, and plan again", displayName(path))
+				}
 				files = append(files, checked{stack: stackName(root, path, doc), path: path, doc: doc, found: path != root, workspace: localWorkspace(path)})
 				r.warnEncrypted(displayName(path), doc.Encrypted())
 			}
@@ -96,10 +98,10 @@ func (r *checkRun) readSources(ctx context.Context) error {
 		add(r.nameOf(*f), f.doc)
 	}
 	if r.code.repo != "" {
-		r.addRepo(ctx, checkout, files)
+		r.addRepo(ctx, files)
 		return nil
 	}
-	root := r.newRootReader(checkout, r.code)
+	root := r.newRootReader(r.checkout, r.code)
 	for _, f := range slices.Backward(files) { // so that a stack's first file has the last word
 		code, err := root.codeFor(ctx, r.nameOf(f), f.workspace)
 		if err != nil {
@@ -125,7 +127,7 @@ func (r *checkRun) readUnits(path string) (docs []*iac.Document, err error) {
 
 func (r *checkRun) nameOf(f checked) string { return cmp.Or(r.policy.Unalias(r.stack), f.stack) }
 
-func (r *checkRun) addRepo(ctx context.Context, checkout *codebase.Codebase, files []checked) {
+func (r *checkRun) addRepo(ctx context.Context, files []checked) {
 	var known []iac.Stack
 	for _, f := range files {
 		st := iac.Stack{Name: r.nameOf(f), HasState: true}
@@ -136,7 +138,7 @@ func (r *checkRun) addRepo(ctx context.Context, checkout *codebase.Codebase, fil
 			known = append(known, st)
 		}
 	}
-	all, _ := r.readRepo(ctx, checkout, known, r.policy)
+	all, _ := r.readRepo(ctx, r.checkout, known, r.policy)
 	hasCode := map[string]bool{}
 	for _, read := range all {
 		if read.err != nil {

@@ -73,6 +73,7 @@ const (
 	asMarkdown = "markdown"
 	asHTML     = "html"
 	asCSV      = "csv"
+	asSARIF    = "sarif"
 )
 
 func addFormat(cmd *cobra.Command, more ...string) *string {

@@ -16,15 +16,24 @@ import (
 const maxMarkdownBytes = 55_000
 
 // printMarkdown writes a check's result as a comment for a pull request.
-func (c *cli) printMarkdown(r *check.Result) error {
-	findings := r.Views()
-	slices.SortStableFunc(findings, func(a, b wire.View) int { return strings.Compare(markdownOrder(a), markdownOrder(b)) })
-	text, err := findingsMarkdown(checkSummary(r), stream.Of(findings...), len(findings))
+func (c *cli) printMarkdown(r *check.Result, summary string, findings, old []wire.View) error {
+	for _, views := range [][]wire.View{findings, old} {
+		slices.SortStableFunc(views, func(a, b wire.View) int { return strings.Compare(markdownOrder(a), markdownOrder(b)) })
+	}
+	text, err := findingsMarkdown(summary, stream.Of(findings...), len(findings))
 	if err != nil {
 		return err
 	}
 	var b strings.Builder
 	b.WriteString(text)
+	if len(old) > 0 {
+		fmt.Fprintf(&b, "\n<details><summary>%s: %d</summary>\n", oldHeading, len(old))
+		err = writeTables(&b, stream.Of(old...), len(old))
+		b.WriteString("\n</details>\n")
+	}
+	for _, u := range r.Unknown[:min(len(r.Unknown), examples)] {
+		fmt.Fprintf(&b, "\nNot judged: %s of %s, since %s.\n", code(keyName(wire.View{Field: u.Field, Key: u.Key})), code(u.Address), u.Reason)
+	}
 	if len(r.Unmatched) > 0 {
 		fmt.Fprintf(&b, "\n%s could not be matched to an asset, such as %s.\n", plural.Of(len(r.Unmatched), "resource"), code(r.Unmatched[0].Address))
 	}
@@ -38,7 +47,7 @@ func (c *cli) printMarkdown(r *check.Result) error {
 		}
 	}
 	c.printf("%s", b.String())
-	return nil
+	return err
 }
 
 // markdownTable is how to show one kind of finding.
@@ -79,6 +88,11 @@ func markdownOrder(f wire.View) string {
 func findingsMarkdown(summary string, findings stream.Each[wire.View], total int) (string, error) {
 	b := &strings.Builder{}
 	fmt.Fprintf(b, "### Drift Sentinel\n\n%s\n", summary)
+	err := writeTables(b, findings, total)
+	return b.String(), err
+}
+
+func writeTables(b *strings.Builder, findings stream.Each[wire.View], total int) error {
 	written, inBreaches := 0, false
 	err := findings(func(f wire.View) error {
 		if b.Len() > maxMarkdownBytes {
@@ -99,12 +113,12 @@ func findingsMarkdown(summary string, findings stream.Each[wire.View], total int
 	if written < total {
 		fmt.Fprintf(b, "\nAnd %d more; `--format json` has them all.\n", total-written)
 	}
-	return b.String(), err
+	return err
 }
 
 func resourceCell(f wire.View) string {
 	if f.Address == "" || f.Address == f.Resource {
-		return code(f.Resource)
+		return code(f.Resource) + placeCell(f.Code)
 	}
 	return code(f.Address) + "<br>" + code(f.Resource) + placeCell(f.Code)
 }

@@ -34,6 +34,11 @@ func (a Acceptance) covers(v Verdict) bool {
 	return a.Ref == v.Ref && sameValues && slices.Equal(a.Rivals, v.rivalValues())
 }
 
+// Excuses reports whether the acceptance still stands, and is of the value that a breach has.
+func (a Acceptance) Excuses(breach Verdict, now time.Time) bool {
+	return a.Ref == breach.Ref && a.Actual == breach.Actual && !a.haveEnded(now)
+}
+
 func (v Verdict) rivalValues() (values []label.Slot) {
 	for _, r := range v.Rivals {
 		values = append(values, r.Expected)

@@ -29,6 +29,11 @@ type CodeLinks struct {
 	Dir string `json:"dir,omitzero"`
 }
 
+// Place returns a line with its link.
+func (l CodeLinks) Place(line ownership.Line) *CodePlace {
+	return &CodePlace{line.File, line.Line, l.to(line), line.SharedBy}
+}
+
 func (l CodeLinks) to(line ownership.Line) string {
 	if l.Commit == "" || line.Uncommitted {
 		return ""
@@ -51,7 +56,7 @@ func (j judge) placeInCode(v Verdict) *CodePlace {
 			}
 			line = intent.Line
 		}
-		return &CodePlace{line.File, line.Line, j.conditions.Stacks[c.Stack].Links.to(line), line.SharedBy}
+		return j.conditions.Stacks[c.Stack].Links.Place(line)
 	}
 	return nil
 }

@@ -143,3 +143,12 @@ type ProjectAlias struct {
 	ID     string `json:"id"`
 	Number string `json:"number"`
 }
+
+func declaredMap(maps []Declared, field label.Field) (Declared, bool) {
+	for _, m := range maps {
+		if m.Field == field {
+			return m, true
+		}
+	}
+	return Declared{}, false
+}

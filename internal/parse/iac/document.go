@@ -21,6 +21,8 @@ type Document struct {
 	// MayBeComplete is true for a Terraform plan that is Complete, or does not say and leaves out only
 	// blocks whose count or for_each may give them no instances.
 	MayBeComplete bool
+	// Errored is true for a Terraform plan that stopped at an error, and so lacks resources.
+	Errored bool
 	// RefreshOnly is true for a Terraform plan that would change no resource, and only update the state.
 	RefreshOnly bool
 	// Lineage tells one state's history from another's: Terraform's lineage, or Pulumi's
@@ -45,8 +47,8 @@ type Document struct {
 	Unwatched Unwatched
 	// Unmatched lists resources of a supported type whose cloud name the file does not give.
 	Unmatched []Unmatched
-	// Unnamed holds a plan's declarations for the Unmatched resources.
-	Unnamed []ownership.Declaration
+	// Outcomes has all that a plan would create or leave, the Unmatched resources too.
+	Outcomes []Outcome
 	// Renames lists what a plan would delete and create only because its name in code changed.
 	Renames []Rename
 }

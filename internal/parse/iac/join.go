@@ -10,8 +10,8 @@ func JoinPlans(docs []*Document) []*Document {
 	all := &Document{Tool: docs[0].Tool, Plan: true, Complete: true, Time: docs[0].Time, Unsupported: map[string]int{}}
 	for _, doc := range docs {
 		all.Complete, all.RefreshOnly = all.Complete && doc.Complete, all.RefreshOnly || doc.RefreshOnly
-		all.HasResources = all.HasResources || doc.HasResources
-		all.Resources, all.Unnamed = append(all.Resources, doc.Resources...), append(all.Unnamed, doc.Unnamed...)
+		all.HasResources, all.Errored = all.HasResources || doc.HasResources, all.Errored || doc.Errored
+		all.Resources, all.Outcomes = append(all.Resources, doc.Resources...), append(all.Outcomes, doc.Outcomes...)
 		all.Unmatched, all.Renames = append(all.Unmatched, doc.Unmatched...), append(all.Renames, doc.Renames...)
 		all.Projects = append(all.Projects, doc.Projects...)
 		all.Unwatched.Add(doc.Unwatched...)

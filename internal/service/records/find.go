@@ -26,15 +26,20 @@ func (s *Service) FindByHandle(ctx context.Context, handle string) (key string, 
 	return key, err
 }
 
+// FindByFullName returns a record without a Name if there is none.
+func (s *Service) FindByFullName(ctx context.Context, name string) (*Stored, error) {
+	key, err := s.Identity(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return s.load(ctx, Ref(key))
+}
+
 // FindByName finds the record that a user means: by full name, by gs:// URL, by address, or by the end of its name.
 func (s *Service) FindByName(ctx context.Context, given string) (*Stored, error) {
 	name := catalog.FromBucketURL(given)
 	if strings.HasPrefix(name, "//") {
-		key, err := s.Identity(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if r, err := s.load(ctx, Ref(key)); err != nil || r.Name != "" {
+		if r, err := s.FindByFullName(ctx, name); err != nil || r.Name != "" {
 			return r, err
 		}
 	}

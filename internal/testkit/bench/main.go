@@ -27,6 +27,7 @@ var benchmarks = []benchmark{
 	{"terraform", againstTerraform},
 	{"check", scaleCheck},
 	{"require", requiredLabels},
+	{"conftest", againstConftest},
 	{"sync", scaleSyncAndScan},
 	{"repo", repoAgainstPlans},
 	{"roots", scaleRepo},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
+	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/feed"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
@@ -27,6 +28,9 @@ type Check struct {
 	projectIDs   map[string]string // by number
 	refusedTypes []string
 	code         map[string]*stackCode // by stack
+
+	findAcceptances func(name string) []engine.Acceptance
+	acceptances     map[string][]engine.Acceptance // by name
 }
 
 type file struct {

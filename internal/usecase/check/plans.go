@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
@@ -12,6 +13,14 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
 
+// Unknown is a required label that a plan does not decide.
+type Unknown struct {
+	Address string      `json:"address"`
+	Field   label.Field `json:"field"`
+	Key     string      `json:"key"`
+	Reason  string      `json:"reason"`
+}
+
 // HasOnlyPlans reports whether every file is a plan.
 func (c *Check) HasOnlyPlans() bool {
 	return !slices.ContainsFunc(c.files, func(f file) bool { return f.Kind != ownership.Plan })
@@ -21,56 +30,130 @@ func (c *Check) HasOnlyPlans() bool {
 func (c *Check) RunPlans() *Result {
 	result := newResult(c.now)
 	result.OfPlans = true
-	var resources []estate.Resource
-	for _, f := range c.files {
-		st := estate.Stack{Name: c.policy.Alias(f.Stack), Synced: c.now, Unsupported: f.doc.Unsupported, Unwatched: f.doc.Unwatched}
-		for _, d := range slices.Concat(f.doc.Resources, f.doc.Unnamed) {
-			leavesNothing := len(d.Maps) == 0 || d.Inline
-			if leavesNothing {
-				continue
-			}
-			iac.Locator{Stack: f.Stack, Policy: c.policy}.Name(&d)
-			r, conditions := c.afterApply(f, d)
-			verdicts := engine.Breaches(r, conditions)
-			for _, v := range verdicts {
-				if v.Kind != "" {
-					r.Findings = append(r.Findings, engine.Finding{Verdict: v, Status: engine.Open, FirstDiffered: c.now, ValueSetAt: c.now})
-				}
-			}
-			result.Add(r, false)
-			result.Undecided += engine.CountUndecided(verdicts)
-			described, _ := estate.Describe(r, conditions)
-			resources = append(resources, described)
-			st.Resources++
-			if len(verdicts) > 0 {
-				result.Compared++
-			}
+	var all []planned
+	for i := range c.files {
+		f := &c.files[i]
+		for j := range f.doc.Outcomes {
+			p := planned{c, f, &f.doc.Outcomes[j]}
+			iac.Locator{Stack: f.Stack, Policy: c.policy}.Name(&p.Declaration)
+			p.addTo(result)
+			all = append(all, p)
 		}
-		result.Checked += st.Resources
-		result.addStack(st)
+		result.Checked += len(f.doc.Outcomes)
+		result.addStack(estate.Stack{
+			Name: c.policy.Alias(f.Stack), Synced: c.now, Resources: len(f.doc.Outcomes), Unsupported: f.doc.Unsupported, Unwatched: f.doc.Unwatched,
+		})
 		result.Renames = append(result.Renames, f.doc.Renames...)
 	}
+	result.Undecided = len(result.Unknown)
 	result.Sort()
-	result.Estate.Resources = stream.Of(resources...)
+	result.Estate.Resources = func(do func(estate.Resource) error) error {
+		return stream.Of(all...)(func(p planned) error {
+			r := p.record(p.Maps, p.After)
+			r.Findings, _ = p.findings(engine.Breaches(r, p.conditions()))
+			described, _ := estate.Describe(r, p.conditions())
+			return do(described)
+		})
+	}
 	return result
 }
 
-// afterApply returns the record that a resource would have once its plan is applied. One whose name is
-// known only then goes by its address.
-func (c *Check) afterApply(f file, d ownership.Declaration) (*engine.Record, engine.Conditions) {
-	r := &engine.Record{}
-	d.Name = cmp.Or(d.Name, d.Address)
-	o := ownership.Observation{Name: d.Name, AssetType: d.AssetType, Confirmed: []label.Field{label.FieldLabels}}
-	if labels, known := d.Outcome(label.FieldLabels); known {
-		o.Maps = map[label.Field]label.Labels{label.FieldLabels: labels}
+// planned is one resource of one plan.
+type planned struct {
+	*Check
+	file *file
+	*iac.Outcome
+}
+
+func (p planned) conditions() engine.Conditions {
+	return engine.Conditions{Now: p.now, Policy: p.policy, ProjectID: p.Project}
+}
+
+func (p planned) addTo(result *Result) {
+	r := p.record(p.Maps, p.After)
+	verdicts := engine.Breaches(r, p.conditions())
+	if len(verdicts) > 0 {
+		result.Compared++
 	}
-	for number, id := range c.projectIDs {
+	var accepted int
+	r.Findings, accepted = p.findings(verdicts)
+	first := len(result.Findings)
+	result.Add(r, false)
+	result.Accepted += accepted
+	result.Unknown = append(result.Unknown, p.unknowns(r, verdicts)...)
+	if len(r.Findings) == 0 || p.Before == nil {
+		return
+	}
+	before := engine.Breaches(p.record(p.Stored, p.Before), p.conditions())
+	for i, f := range r.Findings {
+		isSame := func(v engine.Verdict) bool { return v.Ref == f.Ref && v.Actual == f.Actual && v.Severity == f.Severity }
+		result.Findings[first+i].Old = slices.ContainsFunc(before, isSame)
+	}
+}
+
+// findings returns the breaches that nobody has accepted, and counts the others.
+func (p planned) findings(verdicts []engine.Verdict) (findings []engine.Finding, accepted int) {
+	for _, v := range verdicts {
+		isAccepted := func(a engine.Acceptance) bool { return a.Excuses(v, p.now) }
+		switch {
+		case v.Kind == "":
+		case p.Name != "" && slices.ContainsFunc(p.acceptancesOf(p.Name), isAccepted):
+			accepted++
+		default:
+			v.Code = cmp.Or(p.placeOf(v), v.Code)
+			findings = append(findings, engine.Finding{Verdict: v, Status: engine.Open, FirstDiffered: p.now, ValueSetAt: p.now})
+		}
+	}
+	return findings, accepted
+}
+
+// placeOf returns the line that makes a breach's value, or else that of its resource. It is nil without code.
+func (p planned) placeOf(v engine.Verdict) *engine.CodePlace {
+	code := p.code[p.file.Stack]
+	if code == nil || code.Instances[p.Address].Line.File == "" {
+		return nil
+	}
+	in := code.Instances[p.Address]
+	for _, m := range in.Maps {
+		k := m.Keys[v.Key]
+		if makesValue := m.Field == v.Field && !p.Inline && k.Line.File != "" && v.Actual == label.Holding(k.Value); makesValue {
+			return code.Links.Place(k.Line)
+		}
+	}
+	return code.Links.Place(in.Line)
+}
+
+// record returns the resource as it is with some maps. One whose name is known only after apply goes by its address.
+func (p planned) record(declared []ownership.Declared, shown iac.Foreseen) *engine.Record {
+	d := p.Declaration
+	d.Name, d.Maps, d.Stored, d.Inline = cmp.Or(d.Name, d.Address), declared, nil, false
+	o := ownership.Observation{Name: d.Name, AssetType: d.AssetType, Maps: make(map[label.Field]label.Labels, len(shown))}
+	for field, m := range shown {
+		o.Maps[field], o.Confirmed = p.withRequiredKeys(m), append(o.Confirmed, field)
+	}
+	for number, id := range p.projectIDs {
 		if id == d.Project {
 			o.Ancestors = []string{"projects/" + number}
 		}
 	}
+	f, r := p.file.File, &engine.Record{}
 	f.Kind, f.Declarations = ownership.AppliedState, []ownership.Declaration{d}
-	r.Learn(f.File, c.now)
-	r.Observe(o, c.now)
-	return r, engine.Conditions{Now: c.now, Policy: c.policy, ProjectID: d.Project}
+	r.Learn(f, p.now)
+	r.Observe(o, p.now)
+	return r
+}
+
+// withRequiredKeys gives a map an unknown value for each required key that it may have.
+func (p planned) withRequiredKeys(m iac.ForeseenMap) label.Labels {
+	if !m.MayHaveMore {
+		return m.Labels
+	}
+	labels := label.Labels{}
+	for _, requirement := range p.policy.Require {
+		for key := range requirement.Labels {
+			labels[key] = label.Unknown
+		}
+	}
+	maps.Copy(labels, m.Labels)
+	return labels
 }

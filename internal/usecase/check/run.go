@@ -24,6 +24,10 @@ type Result struct {
 	Unclaimed int `json:"unclaimed,omitzero"`
 	// Undecided counts the required labels that pass because their value is not known.
 	Undecided int `json:"unknown_values,omitzero"`
+	// Unknown names them, if plans were judged alone.
+	Unknown []Unknown `json:"unknown,omitempty"`
+	// Accepted counts the findings that are left out because the store has an acceptance of them.
+	Accepted int `json:"accepted,omitzero"`
 	// Compared counts the claimed resources of which anything could be judged.
 	Compared int `json:"-"`
 	// OfPlans means that plans were judged alone, and Checked counts what they would create or leave.
@@ -76,8 +80,8 @@ func (c *Check) Run(withPending bool) *Result {
 		if len(res.declared) == 0 && len(c.policy.Require) == 0 {
 			continue
 		}
-		r := c.record(res)
-		out := engine.Judge(r, c.conditions(r))
+		r, out, accepted := c.judge(res)
+		result.Accepted += accepted
 		if r.Live != nil {
 			result.Undecided += out.Undecided
 		}
@@ -118,8 +122,7 @@ func (c *Check) conditions(r *engine.Record) engine.Conditions {
 func (c *Check) describeEach(resources []*resource) stream.Each[estate.Resource] {
 	return func(do func(estate.Resource) error) error {
 		return stream.Of(resources...)(func(res *resource) error {
-			r := c.record(res)
-			engine.Judge(r, c.conditions(r))
+			r, _, _ := c.judge(res)
 			if described, exists := estate.Describe(r, c.conditions(r)); exists {
 				return do(described)
 			}
@@ -211,4 +214,17 @@ func (c *Check) learn(r *engine.Record, res *resource, baselines bool) {
 		}
 		r.Learn(f.File, c.now)
 	}
+}
+
+// NewAndOld parts the findings into those that the plans bring in, and those that were there before.
+func (r *Result) NewAndOld() (brought, old *query.Status) {
+	brought, old = &query.Status{Hidden: r.Hidden}, &query.Status{}
+	for _, f := range r.Findings {
+		if f.Old {
+			old.Findings = append(old.Findings, f)
+		} else {
+			brought.Findings = append(brought.Findings, f)
+		}
+	}
+	return brought, old
 }

@@ -19,6 +19,8 @@ type ShownFinding struct {
 	wire.View
 	Project string          `json:"project,omitempty"`
 	Fix     remedy.Commands `json:"fix,omitzero"`
+	// Old means that a plan leaves a breach as it was.
+	Old bool `json:"old,omitzero"`
 	// Source is the finding itself, and Record the document that has it. Only a store sets them.
 	Source *engine.Finding `json:"-"`
 	Record store.Ref       `json:"-"`
@@ -137,4 +139,13 @@ func (s *Service) Acceptances(ctx context.Context, m policy.Matcher) ([]ShownAcc
 	})
 	slices.SortStableFunc(list, func(a, b ShownAcceptance) int { return strings.Compare(a.Finding.Resource, b.Finding.Resource) })
 	return list, err
+}
+
+// AcceptancesOf returns those of the resource that has a full name.
+func (s *Service) AcceptancesOf(ctx context.Context, name string) ([]engine.Acceptance, error) {
+	r, err := s.Records.FindByFullName(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return r.Accepted, nil
 }

@@ -22,10 +22,11 @@ var (
 
 // File takes in the top-level members of one file, in any order. The zero File is ready for use.
 type File struct {
-	builder    *declare.Builder
-	properties properties
-	providers  map[string]jsonwalk.Node // their inputs, by URN
-	config     jsonwalk.Node            // a preview's stack configuration
+	builder       *declare.Builder
+	properties    properties
+	providers     map[string]jsonwalk.Node // their inputs, by URN
+	config        jsonwalk.Node            // a preview's stack configuration
+	defaultLabels jsonwalk.Node            // of that
 
 	lineage     string // from the URNs
 	stack       string // from a checkpoint, for when it has no resources
@@ -54,7 +55,8 @@ func (f *File) ReadMember(s *jsonwalk.Stream, name string) {
 	case "changeSummary":
 		f.preview = true
 	case "config":
-		f.config = s.Node(jsonwalk.Shape{"gcp:project": {}, "gcp:region": {}, "gcp:zone": {}})
+		f.config = s.Node(jsonwalk.Shape{"gcp:project": {}, "gcp:region": {}, "gcp:zone": {}, "gcp:defaultLabels": nil})
+		f.defaultLabels = f.properties.configuredLabels(f.config.Get("gcp:defaultLabels"))
 	}
 }
 

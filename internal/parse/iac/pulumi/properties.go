@@ -133,6 +133,17 @@ func (p *properties) providerInputs(inputs jsonwalk.Node) jsonwalk.Node {
 	return inputs
 }
 
+// configuredLabels decodes the default labels of a stack's configuration.
+func (p *properties) configuredLabels(setting jsonwalk.Node) jsonwalk.Node {
+	p.normalise(&setting, nil)
+	setting.Name = "default_labels"
+	labels := p.providerInputs(jsonwalk.Node{Kind: jsonwalk.Object, Children: []jsonwalk.Node{setting}}).Get(setting.Name)
+	if labels.IsScalar() {
+		return jsonwalk.Node{Marks: jsonwalk.Unknown}
+	}
+	return labels
+}
+
 func unmark(n *jsonwalk.Node, mark jsonwalk.Marks) {
 	n.Marks &^= mark
 	for i := range n.Children {

@@ -139,10 +139,20 @@ func (r *resource) Default(attribute string) (value string, ok bool) {
 	return value, true
 }
 
-// DefaultLabels returns the provider's default labels, which pulumiLabels cannot give since it is always a secret.
-func (r *resource) DefaultLabels() (jsonwalk.Node, bool) {
-	return r.file.providers[r.provider].Get("default_labels"), true
+// DefaultLabels goes by the stack's configuration for a default provider that a preview leaves out, as it does those that do not change.
+func (r *resource) DefaultLabels() jsonwalk.Node {
+	inputs, isListed := r.file.providers[r.provider]
+	switch {
+	case isListed:
+		return inputs.Get("default_labels")
+	case r.provider == "" || isDefaultProvider(parseURN(r.provider).name):
+		return r.file.defaultLabels
+	}
+	return jsonwalk.Node{Marks: jsonwalk.Unknown}
 }
+
+// Sets is true, since Pulumi's inputs have only what the code sets.
+func (r *resource) Sets([]string, declare.Position) bool { return true }
 
 // Computes is false because Pulumi marks every unknown value as such.
 func (r *resource) Computes([]string) bool { return false }

@@ -11,7 +11,7 @@ import (
 )
 
 // providerShape leaves out the credentials that a provider's block may hold.
-var providerShape = jsonwalk.Shape{"project": nil, "region": nil, "zone": nil, "ignore_labels": nil, "ignore_annotations": nil}
+var providerShape = jsonwalk.Shape{"project": nil, "region": nil, "zone": nil, "default_labels": nil, "ignore_labels": nil, "ignore_annotations": nil}
 
 // configuration is what a plan repeats of the code.
 type configuration struct {
@@ -143,8 +143,24 @@ func (b *block) Default(attribute string) (value string, ok bool) {
 	return expression.Get("constant_value").Text, true
 }
 
-// DefaultLabels gives nothing: when terraform_labels is unknown, so are the labels after the apply.
-func (b *block) DefaultLabels() (jsonwalk.Node, bool) { return jsonwalk.Node{}, false }
+// DefaultLabels knows only constants.
+func (b *block) DefaultLabels() jsonwalk.Node {
+	p := b.provider()
+	expression := p.expressions.Get("default_labels")
+	constant := expression.Get("constant_value")
+	if p.name == "" || expression.Exists() && !constant.Exists() {
+		return jsonwalk.Node{Marks: jsonwalk.Unknown}
+	}
+	return constant
+}
+
+func (b *block) Sets(path []string, at declare.Position) bool {
+	if at.Depth == 0 || len(path) < at.Depth {
+		return b.expressions.Get(path...).Exists()
+	}
+	blocks := b.expressions.Get(path[:at.Depth]...).Elements()
+	return at.Index < len(blocks) && blocks[at.Index].Get(path[at.Depth:]...).Exists()
+}
 
 func (b *block) Computes(path []string) bool {
 	expression := b.expressions.Get(path...)

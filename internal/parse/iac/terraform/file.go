@@ -115,7 +115,7 @@ func (f *File) Document(version string) (*iac.Document, error) {
 	doc := f.builder.Document()
 	doc.Lineage, doc.Serial = f.lineage, f.serial
 	doc.Complete, doc.MayBeComplete = f.plan.isComplete(nil), f.plan.isComplete(f.plan.config.repeated)
-	doc.RefreshOnly = f.plan.isRefreshOnly()
+	doc.RefreshOnly, doc.Errored = f.plan.isRefreshOnly(), f.plan.errored
 	doc.Time = declare.Time(f.timestamp)
 	return doc, nil
 }

@@ -13,7 +13,8 @@ type Builder struct {
 	doc      iac.Document
 	projects map[ownership.ProjectAlias]bool
 	// secondary declarations count only where no resource of the file has the same cloud name.
-	secondary []ownership.Declaration
+	secondary      []ownership.Declaration
+	inlineOutcomes []iac.Outcome // likewise
 }
 
 // NewBuilder returns a Builder for a file that the tool wrote.
@@ -63,13 +64,16 @@ func (b *Builder) Unmanaged(in *Instance) { b.learnProject(in) }
 
 // Document returns what was gathered. The Builder must not be used afterwards.
 func (b *Builder) Document() *iac.Document {
-	if len(b.secondary) > 0 {
+	if len(b.secondary)+len(b.inlineOutcomes) > 0 {
 		live := make(map[string]bool, len(b.doc.Resources))
 		for _, d := range b.doc.Resources {
 			live[identity(d.Name, d.UID, d.Object)] = true
 		}
 		b.doc.Resources = append(b.doc.Resources, slices.DeleteFunc(b.secondary, func(d ownership.Declaration) bool {
 			return live[identity(d.Name, d.UID, d.Object)]
+		})...)
+		b.doc.Outcomes = append(b.doc.Outcomes, slices.DeleteFunc(b.inlineOutcomes, func(o iac.Outcome) bool {
+			return o.Name != "" && live[identity(o.Name, o.UID, o.Object)]
 		})...)
 	}
 	return &b.doc

@@ -15,7 +15,10 @@ func (s *subject) inline(tool ownership.Tool) (subjects []*subject) {
 	if s == nil || s.name == "" {
 		return nil
 	}
-	r, _ := catalog.Type(s.Type)
+	r, isGoogles := catalog.Type(s.Type)
+	if !isGoogles {
+		return nil
+	}
 	for _, block := range r.Inline {
 		for i, in := range s.withEach(block) {
 			found := &subject{Instance: in, assetType: block.Asset.Name, name: in.inlineName(block, s.name), isInline: true}
@@ -96,24 +99,29 @@ func inputOf(inputs []jsonwalk.Node, output jsonwalk.Node, position int) jsonwal
 func (b *Builder) planInline(action ownership.Action, stored, before, after *subject) {
 	tool := b.doc.Tool
 	storedAll, beforeAll := onePerAsset(stored.inline(tool), (*subject).hasKeys), onePerAsset(before.inline(tool), (*subject).hasKeys)
-	// A plan changes the block that the code has, and leaves the provider's copy of it as it was.
-	changesKeys := func(s *subject) bool {
-		unchanged := func(was *subject) bool { return s.sameResource(was) && s.sameKeys(was) }
-		return s.hasKeys() && !slices.ContainsFunc(beforeAll, unchanged)
-	}
-	afterAll := onePerAsset(after.inline(tool), changesKeys)
+	afterAll := preferChanged(after.inline(tool), beforeAll)
 	var done []*subject
 	for _, s := range slices.Concat(storedAll, beforeAll, afterAll) {
 		if slices.ContainsFunc(done, s.sameResource) {
 			continue
 		}
-		among := func(all []*subject) *subject {
-			if i := slices.IndexFunc(all, s.sameResource); i >= 0 {
-				return all[i]
-			}
-			return nil
-		}
 		done = append(done, s)
-		b.secondary = append(b.secondary, outcome(s, action, among(storedAll), among(beforeAll), among(afterAll)))
+		b.secondary = append(b.secondary, outcome(s, action, among(storedAll, s), among(beforeAll, s), among(afterAll, s)))
 	}
+}
+
+// preferChanged is onePerAsset for a plan, which changes the block that the code has, and leaves the provider's copy of it as it was.
+func preferChanged(after, before []*subject) []*subject {
+	return onePerAsset(after, func(s *subject) bool {
+		unchanged := func(was *subject) bool { return s.sameResource(was) && s.sameKeys(was) }
+		return s.hasKeys() && !slices.ContainsFunc(before, unchanged)
+	})
+}
+
+// among returns the subject of the same asset as s, or nil.
+func among(all []*subject, s *subject) *subject {
+	if i := slices.IndexFunc(all, s.sameResource); i >= 0 {
+		return all[i]
+	}
+	return nil
 }

@@ -37,9 +37,10 @@ type Config interface {
 	// Default returns the value that an attribute without one will take from the provider. ok is
 	// false if the code sets the attribute, to something that is not known yet.
 	Default(attribute string) (value string, ok bool)
-	// DefaultLabels returns the provider's default labels, for when its merged map cannot be read.
-	// ok is false if that map is unknown for a reason that the defaults do not make up for.
-	DefaultLabels() (labels jsonwalk.Node, ok bool)
+	// DefaultLabels returns the provider's default labels, marked as unknown if the file does not tell them.
+	DefaultLabels() jsonwalk.Node
+	// Sets reports whether the code has an attribute or a block at path.
+	Sets(path []string, at Position) bool
 	// Computes reports whether the code gives the map at path by an expression, not by a constant.
 	Computes(path []string) bool
 	// Ignore returns what the file says to ignore of the map at path.

@@ -59,19 +59,25 @@ func (b *Builder) change(c Change) {
 		c.Action = ownership.Create
 		stored, before, old = nil, nil, nil
 	}
+	named := after
+	if old.located() {
+		named = old
+	}
+	if named == nil {
+		return
+	}
+	d := outcome(named, c.Action, stored, before, after)
 	switch {
-	case old.located():
-		b.add(c, outcome(old, c.Action, stored, before, after))
-	case after.located():
-		b.add(c, outcome(after, c.Action, stored, before, after))
-	case after != nil && after.missing == "project":
+	case named.located():
+		b.add(c, d)
+	case after.missing == "project":
 		b.unmatched(after, "the plan gives no %s for it; set one on the resource or the provider, or use the state after the apply")
-	case after != nil:
+	default:
 		b.unmatched(after, "its %s is known only after apply; use the state after the apply")
 	}
-	hasCloudName := old.located() || after.located()
-	if after != nil && !hasCloudName {
-		b.doc.Unnamed = append(b.doc.Unnamed, outcome(after, c.Action, stored, before, after))
+	if after != nil {
+		b.doc.Outcomes = append(b.doc.Outcomes, foresee(d, c, stored, before, after))
+		b.foreseeInline(c, stored, before, after)
 	}
 }
 

@@ -28,6 +28,11 @@ type source struct {
 	// defaultMarks is the provider's defaults in any case, since only they say which are secret.
 	defaultMarks jsonwalk.Node
 	additive     bool // live is an effective_ map
+	// providerDefaults is what the file tells of the default labels that this map takes.
+	providerDefaults   jsonwalk.Node
+	hasUnknownDefaults bool
+	// inherits means that a new resource may take keys from what it is made of.
+	inherits bool
 	// uncompared matches the keys that the provider sends, and then never looks at.
 	uncompared label.Patterns
 	// blockName tells its block from the others of the list, if the provider matches them by name.

@@ -73,6 +73,7 @@ func (in *Instance) sources(maps []catalog.Map, tool ownership.Tool) []source {
 			continue
 		}
 		src := source{field: m.Field, path: m.Path, traits: m.Authoritative(in.has), user: in.Inputs.Get(m.Path...), live: in.Outputs.Get(m.Path...)}
+		src.inherits = m.Inherits
 		if !in.Outputs.Exists() {
 			src.live.Marks = jsonwalk.Unknown
 		}
@@ -100,7 +101,7 @@ func (in *Instance) additiveSource(m *catalog.Map, tool ownership.Tool) source {
 	block, name := splitPath(m.Path)
 	mergedName, effectiveName := ComputedMaps(name)
 	outputs := in.Outputs.Get(block...)
-	src := source{field: m.Field, path: m.Path, user: in.Inputs.Get(m.Path...), live: outputs.Get(effectiveName)}
+	src := source{field: m.Field, path: m.Path, user: in.Inputs.Get(m.Path...), live: outputs.Get(effectiveName), inherits: m.Inherits}
 
 	// A preview of a new resource may have no outputs to tell the model by. Additive assumes less.
 	if !src.live.Exists() && in.Outputs.Exists() {
@@ -115,12 +116,17 @@ func (in *Instance) additiveSource(m *catalog.Map, tool ownership.Tool) source {
 	if in.Config == nil {
 		return src
 	}
-	defaults, ok := in.Config.DefaultLabels()
-	if ok && m.Field == label.FieldLabels {
-		src.defaultMarks = defaults
+	if m.Field == label.FieldLabels {
+		src.providerDefaults = in.Config.DefaultLabels()
+		src.hasUnknownDefaults = src.providerDefaults.Is(jsonwalk.Unknown)
 	}
-	if ok && src.merged.Is(jsonwalk.Unknown) {
-		src.merged, src.defaults = jsonwalk.Node{}, src.defaultMarks
+	if tool != ownership.Pulumi {
+		return src
+	}
+	// Pulumi's merged map is always a secret, so the defaults stand in for it.
+	src.defaultMarks = src.providerDefaults
+	if src.merged.Is(jsonwalk.Unknown) {
+		src.merged, src.defaults = jsonwalk.Node{}, src.providerDefaults
 	}
 	return src
 }
