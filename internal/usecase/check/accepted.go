@@ -12,6 +12,8 @@ func (c *Check) Honour(find func(name string) []engine.Acceptance) {
 }
 
 func (c *Check) acceptancesOf(name string) []engine.Acceptance {
+	c.lookingUp.Lock()
+	defer c.lookingUp.Unlock()
 	found, isKept := c.acceptances[name]
 	if !isKept && c.findAcceptances != nil {
 		found = c.findAcceptances(name)

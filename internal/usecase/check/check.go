@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
@@ -29,6 +30,7 @@ type Check struct {
 	refusedTypes []string
 	code         map[string]*stackCode // by stack
 
+	lookingUp       sync.Mutex
 	findAcceptances func(name string) []engine.Acceptance
 	acceptances     map[string][]engine.Acceptance // by name
 }

@@ -3,12 +3,14 @@ package check
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/parse/iac"
+	"github.com/driftsentinel/drift-sentinel/internal/support/parallel"
 	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
@@ -36,7 +38,6 @@ func (c *Check) RunPlans() *Result {
 		for j := range f.doc.Outcomes {
 			p := planned{c, f, &f.doc.Outcomes[j]}
 			iac.Locator{Stack: f.Stack, Policy: c.policy}.Name(&p.Declaration)
-			p.addTo(result)
 			all = append(all, p)
 		}
 		result.Checked += len(f.doc.Outcomes)
@@ -44,6 +45,20 @@ func (c *Check) RunPlans() *Result {
 			Name: c.policy.Alias(f.Stack), Synced: c.now, Resources: len(f.doc.Outcomes), Unsupported: f.doc.Unsupported, Unwatched: f.doc.Unwatched,
 		})
 		result.Renames = append(result.Renames, f.doc.Renames...)
+	}
+	shares := make([]*share, runtime.GOMAXPROCS(0))
+	for i := range shares {
+		shares[i] = &share{resources: all[i*len(all)/len(shares) : (i+1)*len(all)/len(shares)]}
+	}
+	_ = parallel.Each(len(shares), shares, func(s *share) error {
+		for _, p := range s.resources {
+			p.addTo(&s.found)
+		}
+		return nil
+	})
+	for _, s := range shares {
+		result.Findings, result.Unknown = append(result.Findings, s.found.Findings...), append(result.Unknown, s.found.Unknown...)
+		result.Compared, result.Accepted = result.Compared+s.found.Compared, result.Accepted+s.found.Accepted
 	}
 	result.Undecided = len(result.Unknown)
 	result.Sort()
@@ -56,6 +71,12 @@ func (c *Check) RunPlans() *Result {
 		})
 	}
 	return result
+}
+
+// share is the resources that one core judges.
+type share struct {
+	resources []planned
+	found     Result
 }
 
 // planned is one resource of one plan.

@@ -2,6 +2,7 @@ package declare
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -23,7 +24,8 @@ type Change struct {
 // Plan adds all of a plan's changes. fix returns the code that turns a delete and a create into a rename.
 func (b *Builder) Plan(changes []Change, fix func(from, to *Instance) string) {
 	b.doc.Plan = true
-	var all []Change
+	b.doc.Resources, b.doc.Outcomes = slices.Grow(b.doc.Resources, len(changes)), slices.Grow(b.doc.Outcomes, len(changes))
+	all := make([]Change, 0, len(changes))
 	for _, c := range changes {
 		all = append(all, c.ofEachObject(b.doc.Tool)...)
 	}
