@@ -9,7 +9,7 @@ import (
 func TestNearSpellings(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
 		{"cost-center", "costcenter"}: true, {"cost-center", "Cost_Center"}: true, {"cost-center", "cost-centre"}: true,
-		{"environment", "enviroment"}: true, {"environment", "envirenment"}: true, {"cc-1042", "cc1042"}: true,
+		{"environment", "envronment"}: true, {"environment", "envirenment"}: true, {"cc-1042", "cc1042"}: true,
 		{"team", "team"}: false, {"team", "term"}: false, {"cost-center-1", "cost-center-2"}: false, {"cluster-a", "cluster-b"}: false,
 		{"v1-10", "v11-0"}: false, {"", "-"}: false, {"cost-center", "post-center"}: false, {"cost-center", "cost-center2"}: false,
 	} {

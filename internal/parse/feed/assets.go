@@ -138,7 +138,7 @@ func (r *assetReader) read(d *document) error {
 }
 
 func (d *document) isPage() bool {
-	isEmptyPage := d.asset.Name == "" && (d.ReadTime != "" || d.NextToken != "") // a row of BigQuery may have a readTime too
+	isEmptyPage := d.Name == "" && (d.ReadTime != "" || d.NextToken != "") // a row of BigQuery may have a readTime too
 	return d.Assets.present || d.Results.present || isEmptyPage
 }
 

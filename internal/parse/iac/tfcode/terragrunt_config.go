@@ -47,10 +47,10 @@ func (e *evaluation) openConfig(path, terragruntDir string, u *unit) (*config, e
 	c := &config{body: body, unit: u, terragruntDir: terragruntDir, includedFrom: map[string]string{}}
 	m := &module{dir: filepath.Dir(path), locals: map[string]hclsyntax.Expression{}}
 	for _, locals := range c.blocks("locals") {
-		m.add(locals)
+		_ = m.add(locals) // only a moved block can fail
 	}
 	c.frame = e.newFrame(&node{module: m}, "")
-	c.frame.config, c.library = c, e.functions.NewChild()
+	c.config, c.library = c, e.functions.NewChild()
 	c.library.Functions = c.functionsOfTerragrunt()
 	return c, nil
 }
