@@ -19,8 +19,11 @@ type Inline struct {
 	// Attributes lists the dotted paths of all that Name may ask for.
 	Attributes []string
 
-	name string
-	when []condition
+	// IsImplied means that a new resource makes the asset even if its code lacks the block.
+	IsImplied bool
+
+	name          string
+	when, whenNew []condition
 }
 
 type condition struct {
@@ -60,13 +63,30 @@ func parseInline(row []string) *Inline {
 	if choices, ok := placeholder(path.Base(in.name)); ok {
 		in.Attributes = strings.Split(choices, "|")
 	}
-	for text := range strings.FieldsSeq(row[5]) {
-		attribute, pattern, _ := strings.Cut(text, "=")
-		attribute, negated := strings.CutSuffix(attribute, "!")
-		in.when = append(in.when, condition{attribute, label.Pattern(pattern), negated})
-		in.Attributes = append(in.Attributes, attribute)
+	in.when, in.whenNew = parseConditions(row[5]), parseConditions(row[7])
+	for _, c := range slices.Concat(in.when, in.whenNew) {
+		in.Attributes = append(in.Attributes, c.attribute)
 	}
 	return in
+}
+
+func parseConditions(cell string) (conditions []condition) {
+	for text := range strings.FieldsSeq(cell) {
+		attribute, pattern, _ := strings.Cut(text, "=")
+		attribute, negated := strings.CutSuffix(attribute, "!")
+		conditions = append(conditions, condition{attribute, label.Pattern(pattern), negated})
+	}
+	return conditions
+}
+
+// OfNew returns the block as it is in the plan of a new resource.
+func (in *Inline) OfNew() *Inline {
+	if in.whenNew == nil {
+		return in
+	}
+	planned := *in
+	planned.when, planned.IsImplied = in.whenNew, true
+	return &planned
 }
 
 // Name returns the name of the block's asset, given the resource's own. It is empty if the block

@@ -30,7 +30,7 @@ func TestEveryRowIsWellFormed(t *testing.T) {
 			oneOrMore(mapSpec),
 			maybe(oneOrMore(`sampled|churn|duplicate|no-id|unique-id|blocks-by=\w+`)),
 		},
-		"inline.tsv": {oneOrMore(`google_\w+`), path, assetType, `\S+`, oneOrMore(mapSpec), oneOrMore(path + `!?=\S+`), `\w*`},
+		"inline.tsv": {oneOrMore(`google_\w+`), path, assetType, `\S+`, oneOrMore(mapSpec), oneOrMore(path + `!?=\S+`), `\w*`, maybe(oneOrMore(path + `!?=\S*`))},
 		"kubernetes.tsv": {
 			`[a-z0-9.]+`, `[A-Z]\w+`, assetType, `[\w.]+` + maybe(segments) + `/\{name\}`, maybe(oneOrMore(`kubernetes_\w+`)),
 			maybe(oneOrMore(`\w+:` + path)), maybe(oneOrMore(`churn|fixed-template`)),

@@ -42,10 +42,19 @@ type place struct {
 	scope *scope
 }
 
+// ownPosition returns where a block is, or if its module is a download, the call that the team has written.
+func (p place) ownPosition() Position {
+	b := p.block
+	for f := p.scope.frame; f.node.isInstalled && f.caller != nil; f = f.caller.frame {
+		b = f.call
+	}
+	return positionOf(b[0].DefRange)
+}
+
 // instance evaluates a resource's maps. Those of a block that repeats, or that describes another asset, are
 // left unknown, since a state may have such blocks in another order, or without the code having them.
 func (p place) instance(address string, paths []declare.MapPath) *Instance {
-	in := &Instance{Address: address, At: positionOf(p.block[0].DefRange), Maps: map[label.Field]*Map{}}
+	in := &Instance{Address: address, At: p.ownPosition(), Maps: map[label.Field]*Map{}}
 	_, isGoogles := catalog.Type(p.block[0].Labels[0])
 	for _, path := range paths {
 		if path.Inline != "" || path.ListDepth > 0 || in.Maps[path.Field] != nil {

@@ -238,3 +238,14 @@ func TestWhatABackendNames(t *testing.T) {
 		t.Errorf("after init it is %+v", root.Backend)
 	}
 }
+
+func TestAResourceInADownloadIsAtItsCall(t *testing.T) {
+	top := write(t, files{
+		"main.tf": "\n" + call("m", "acme/topic/google"), ".terraform/m/main.tf": labelled("{}"),
+		".terraform/modules/modules.json": `{"Modules": [{"Key": "m", "Dir": ".terraform/m"}]}`,
+	})
+	root, result := evaluateAt(t, top, ".", nil)
+	if at := result.Instances["module.m.google_pubsub_topic.r"].At; root.checkout.Relative(at.Path) != "main.tf" || at.Line != 2 {
+		t.Errorf("it is at %+v", at)
+	}
+}

@@ -115,13 +115,20 @@ func (b *Builder) foreseeInline(c Change, stored, before, after *subject) {
 	if after == nil {
 		return
 	}
-	if r, isGoogles := catalog.Type(after.Type); !isGoogles || len(r.Inline) == 0 {
+	r, isGoogles := catalog.Type(after.Type)
+	if !isGoogles || len(r.Inline) == 0 {
 		return
+	}
+	blocks := slices.Clone(r.Inline)
+	if isMadeAnew := before == nil || c.Replaces; isMadeAnew {
+		for i, block := range blocks {
+			blocks[i] = block.OfNew()
+		}
 	}
 	named := *after
 	named.name = cmp.Or(after.name, "//unnamed/resource/of/"+after.Address)
 	storedAll, beforeAll := stored.inline(b.doc.Tool), before.inline(b.doc.Tool)
-	for _, block := range preferChanged(named.inline(b.doc.Tool), beforeAll) {
+	for _, block := range preferChanged(named.inBlocks(blocks, b.doc.Tool), beforeAll) {
 		wasStored, was := among(storedAll, block), among(beforeAll, block)
 		isNew := was == nil || c.Replaces
 		isInCode := block.hasKeys() || was != nil && was.hasKeys() || isNew && block.isWritten()
@@ -141,5 +148,5 @@ func (s *subject) isWritten() bool {
 	path := s.sources[0].path
 	holder := s.Inputs.Get(path[:len(path)-1]...)
 	isKnownBlock := !holder.Is(jsonwalk.Unknown) && (holder.Kind == jsonwalk.Object || len(holder.Children) > 0)
-	return isKnownBlock || s.sources[0].position.Depth > 0
+	return isKnownBlock || s.isImplied
 }

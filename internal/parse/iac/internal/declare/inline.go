@@ -11,7 +11,7 @@ import (
 )
 
 // inline returns a subject for each of the subject's blocks that describes another asset.
-func (s *subject) inline(tool ownership.Tool) (subjects []*subject) {
+func (s *subject) inline(tool ownership.Tool) []*subject {
 	if s == nil || s.name == "" {
 		return nil
 	}
@@ -19,9 +19,13 @@ func (s *subject) inline(tool ownership.Tool) (subjects []*subject) {
 	if !isGoogles {
 		return nil
 	}
-	for _, block := range r.Inline {
+	return s.inBlocks(r.Inline, tool)
+}
+
+func (s *subject) inBlocks(blocks []*catalog.Inline, tool ownership.Tool) (subjects []*subject) {
+	for _, block := range blocks {
 		for i, in := range s.withEach(block) {
-			found := &subject{Instance: in, assetType: block.Asset.Name, name: in.inlineName(block, s.name), isInline: true}
+			found := &subject{Instance: in, assetType: block.Asset.Name, name: in.inlineName(block, s.name), isInline: true, isImplied: block.IsImplied || block.Repeats}
 			if found.name == "" {
 				continue
 			}

@@ -18,6 +18,7 @@ type subject struct {
 	uid       string
 	missing   string // the attribute for lack of which it has no name, object or uid
 	isInline  bool
+	isImplied bool // an inline block's asset is made whatever the block holds
 	sources   []source
 }
 
