@@ -34,6 +34,11 @@ require:
     service_made: true # also what Google's services make for themselves, such as GKE's nodes
     labels:
       env: {values: [prod]}
+  # Billing reads a Cloud Run revision's labels, which come from the template. This one only warns.
+  - match: {asset_type: run.googleapis.com/Service, field: template.labels}
+    severity: info
+    labels:
+      cost-center: {}
 
 # A secret is named by the variable that holds it, and never written here.
 destinations:

@@ -95,3 +95,11 @@ func (k *Kind) Path(namespace, name string) string {
 func ObjectName(cluster, path string) string {
 	return "//container.googleapis.com/" + cluster + "/k8s/" + path
 }
+
+// nodeLabels are the maps of Google's node pools that become the labels of Kubernetes nodes.
+var nodeLabels = label.Patterns{"node_config.labels", "config.labels", "*node_pool_config.*labels"}
+
+// TakesKubernetesLabels reports whether one of the type's maps has Kubernetes' syntax, and not Google's.
+func (t *AssetType) TakesKubernetesLabels(field label.Field) bool {
+	return t.Kubernetes || nodeLabels.Match(string(field))
+}

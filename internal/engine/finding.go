@@ -173,7 +173,9 @@ func (v Verdict) MayReplace() bool {
 }
 
 // IsWrongLabel reports whether the time that it lasts belongs in the history.
-func (v Verdict) IsWrongLabel() bool { return v.Severity.NeedsAction() || v.Lowered }
+func (v Verdict) IsWrongLabel() bool {
+	return v.Severity.NeedsAction() || v.Lowered || v.Kind.IsBreach()
+}
 
 // Rival is one side of a conflict.
 type Rival struct {

@@ -57,15 +57,6 @@ func (r *Required) String() string {
 	return "any value"
 }
 
-// requiredLabel is how one label stands against every requirement that names it.
-type requiredLabel struct {
-	key        string
-	compliance Compliance
-	// allowed is what would meet the requirements that it breaches, and claims are those for which it does.
-	allowed policy.Allowed
-	claims  []*ownership.Claim
-}
-
 // noClaim stands in for the claim of a resource that has none.
 var noClaim = &ownership.Claim{}
 
@@ -76,24 +67,9 @@ func Breaches(r *Record, c Conditions) []Verdict {
 
 // addStandards holds the labels against the policy's requirements. A key keeps one verdict.
 func (j judge) addStandards(verdicts []Verdict) []Verdict {
-	if !j.mayHaveRequirements() {
-		return verdicts
-	}
-	live, whyUnknown := j.live(label.FieldLabels)
 	before := len(verdicts)
-	for _, wanted := range j.requiredLabels(live, whyUnknown == "") {
-		ref := label.Ref{Field: label.FieldLabels, Key: wanted.key}
-		v := find(verdicts, ref)
-		if v == nil {
-			verdicts = append(verdicts, Verdict{Ref: ref, Actual: live.Slot(wanted.key), Owner: j.ownerOf(ref), Reason: cmp.Or(whyUnknown, Complies)})
-			v = &verdicts[len(verdicts)-1]
-		}
-		if wanted.compliance == Breached {
-			if breach := j.breach(*v, wanted); breach.outranks(*v) {
-				*v = breach
-			}
-		}
-		v.Compliance = wanted.compliance
+	for _, field := range j.requirableFields() {
+		verdicts = j.addStandardsOf(field, verdicts)
 	}
 	if len(verdicts) > before {
 		slices.SortStableFunc(verdicts, func(a, b Verdict) int { return compareRefs(a.Ref, b.Ref) })
@@ -101,14 +77,47 @@ func (j judge) addStandards(verdicts []Verdict) []Verdict {
 	return verdicts
 }
 
-func (j judge) mayHaveRequirements() bool {
-	r := j.record
-	if len(j.conditions.Policy.Require) == 0 {
-		return false
+func (j judge) addStandardsOf(field label.Field, verdicts []Verdict) []Verdict {
+	live, whyUnknown := j.live(field)
+	for _, wanted := range j.requiredLabels(field, live, whyUnknown == "") {
+		v := find(verdicts, wanted.Ref)
+		if v == nil {
+			verdicts = append(verdicts, Verdict{Ref: wanted.Ref, Actual: live.Slot(wanted.Key), Owner: j.ownerOf(wanted.Ref), Reason: cmp.Or(whyUnknown, Complies)})
+			v = &verdicts[len(verdicts)-1]
+		}
+		compliance := wanted.compliance()
+		if compliance == Breached {
+			if breach := j.breach(*v, wanted); breach.outranks(*v) {
+				*v = breach
+			}
+		}
+		v.Compliance = compliance
+	}
+	return verdicts
+}
+
+// requirableFields returns the resource's maps that some requirement is on: those that its type always
+// has, and one for each block that it has of those that repeat.
+func (j judge) requirableFields() (fields []label.Field) {
+	r, requirements := j.record, j.conditions.Policy.Require
+	if len(requirements) == 0 {
+		return nil
 	}
 	t, inCatalog := catalog.Asset(r.AssetType)
 	mayExist := r.Live == nil && len(r.Claims) > 0 || r.Live != nil && !r.Live.Deleted
-	return mayExist && inCatalog && t.HasLabels()
+	if !mayExist || !inCatalog {
+		return nil
+	}
+	for _, m := range t.Maps {
+		if m.Field.Repeats() {
+			fields = append(fields, slices.DeleteFunc(r.Fields(), func(f label.Field) bool { return f.Unindexed() != m.Field })...)
+		} else {
+			fields = append(fields, m.Field)
+		}
+	}
+	return slices.DeleteFunc(fields, func(field label.Field) bool {
+		return !slices.ContainsFunc(requirements, func(r policy.Requirement) bool { return r.IsOn(field) })
+	})
 }
 
 func (j judge) ownerOf(ref label.Ref) label.Owner {
@@ -120,80 +129,17 @@ func (j judge) ownerOf(ref label.Ref) label.Owner {
 	return catalog.OwnerOf(ref.Key)
 }
 
-func (j judge) requiredLabels(live label.Labels, known bool) (labels []requiredLabel) {
-	r, p := j.record, j.conditions.Policy
-	claims, serviceMade := r.DecidingClaims(), false
-	if len(claims) == 0 {
-		claims, serviceMade = []*ownership.Claim{noClaim}, catalog.IsServiceMade(r.AssetType, r.Name, live)
-	}
-	for _, claim := range claims {
-		subject := j.conditions.Subject(r, Verdict{Ref: label.Ref{Field: label.FieldLabels}, Stack: p.Alias(claim.Stack)})
-		for i := range p.Require {
-			requirement := &p.Require[i]
-			exempt := serviceMade && !requirement.ServiceMade
-			if exempt || !requirement.Match.Matches(subject) {
-				continue
-			}
-			for key, allowed := range requirement.Labels {
-				at := slices.IndexFunc(labels, func(l requiredLabel) bool { return l.key == key })
-				if at < 0 {
-					at, labels = len(labels), append(labels, requiredLabel{key: key})
-				}
-				labels[at].add(complianceOf(live.Slot(key), known, allowed), allowed, claim)
-			}
-		}
-	}
-	return labels
-}
-
-func complianceOf(value label.Slot, known bool, allowed policy.Allowed) Compliance {
-	switch {
-	case !known, value.Present && !value.Value.Whole() && !allowed.TakesAny():
-		return Undecided
-	case value.Present && allowed.Has(string(value.Value)):
-		return Compliant
-	}
-	return Breached
-}
-
-func (l *requiredLabel) add(c Compliance, allowed policy.Allowed, claim *ownership.Claim) {
-	l.compliance = max(l.compliance, c)
-	if c != Breached {
-		return
-	}
-	l.allowed = narrower(l.allowed, allowed)
-	if !slices.Contains(l.claims, claim) {
-		l.claims = append(l.claims, claim)
-	}
-}
-
-// narrower returns the listed values that both allow. If there are none, it returns the first that
-// restricts the value.
-func narrower(a, b policy.Allowed) policy.Allowed {
-	if a.TakesAny() {
-		return b
-	}
-	listed := a.Values
-	if len(listed) == 0 {
-		listed = b.Values
-	}
-	shared := slices.DeleteFunc(slices.Clone(listed), func(value string) bool { return !a.Has(value) || !b.Has(value) })
-	if len(shared) == 0 {
-		return a
-	}
-	return policy.Allowed{Values: shared}
-}
-
 // breach returns the verdict on a label that breaches a requirement. about is its verdict so far.
 func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 	const mostValues = 10
-	claim, values := wanted.claims[0], wanted.allowed.Values
+	claims, allowed := wanted.breachingClaims(), wanted.allowed()
+	claim, values := claims[0], allowed.Values
 	v := j.from(Verdict{
 		Ref: about.Ref, Expected: j.record.Expected(about.Ref), Actual: about.Actual, Owner: about.Owner,
-		Kind: InvalidLabel, Severity: Violation, Reason: NotAllowed, NextApply: WillLeave,
+		Kind: InvalidLabel, Reason: NotAllowed, NextApply: WillLeave,
 		Required: &Required{
 			Values: values[:min(len(values), mostValues)], More: max(0, len(values)-mostValues),
-			Pattern: wanted.allowed.Pattern.String(), FixIn: placeToFix(claim, wanted.key),
+			Pattern: allowed.Pattern.String(), FixIn: j.placeToFix(claim, about.Ref),
 		},
 	}, claim)
 	if m := claim.Map(about.Field); m != nil {
@@ -202,35 +148,55 @@ func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 	if !v.Actual.Present {
 		v.Kind, v.Reason = MissingLabel, RequiredByPolicy
 	}
-	plannedToComply := about.Reason == Unapplied && complianceOf(about.Expected, true, wanted.allowed) != Breached
+	plannedToComply := about.Reason == Unapplied && complianceOf(about.Expected, true, allowed) != Breached
 	if plannedToComply {
 		v.NextApply = WillSet
 	}
 	if j.awaitsFeed(v.Ref) {
 		v.Reason = AwaitingFeed
 	}
-	return j.forEachStack(wanted.claims, func(judge) Verdict { return v })
+	return j.forEachStack(claims, func(own judge) Verdict {
+		v.Severity = wanted.severityFor(cmp.Or(own.stack, v.Stack))
+		return v
+	})
 }
 
 // outranks reports whether a breach replaces its key's other verdict: drift comes before a breach, and
-// a breach before info. An unapplied change is not drift.
+// a breach before info. An unapplied change is not drift, and drift that a rule has lowered yields only
+// to a violation.
 func (v Verdict) outranks(other Verdict) bool {
 	switch {
 	case other.Kind == "":
 		return true
 	case other.Reason == Unapplied:
 		return v.Kind != ""
+	case other.Lowered:
+		return v.Severity == Violation
 	}
-	return v.Severity == Violation && other.Severity == Info
+	return v.Kind != "" && other.Severity == Info
 }
 
-func placeToFix(claim *ownership.Claim, key string) Place {
-	m := claim.Map(label.FieldLabels)
-	if m == nil || m.Ignore.Covers(key, m.Key(key).Owner) {
+// placeToFix is the cloud only if no code has a say in the label, so that no command works against any.
+func (j judge) placeToFix(breaching *ownership.Claim, ref label.Ref) Place {
+	for _, claim := range slices.Concat([]*ownership.Claim{breaching}, j.record.DecidingClaims()) {
+		if place := placeUnder(claim, ref); place != InCloud {
+			return place
+		}
+	}
+	return InCloud
+}
+
+func placeUnder(claim *ownership.Claim, ref label.Ref) Place {
+	m, isNested := claim.Map(ref.Field), ref.Field != label.FieldLabels
+	declaresResource := slices.ContainsFunc(claim.Maps, func(m *ownership.Map) bool { return !m.Traits.Partial })
+	switch {
+	case m == nil && isNested && declaresResource: // the code lacks the block
+		return InResource
+	case m == nil, m.Ignore.Covers(ref.Key, m.Key(ref.Key).Owner):
 		return InCloud
 	}
-	takesDefaults := !m.Traits.Authoritative && !m.Traits.Partial
-	if k := m.Key(key); takesDefaults && k.Owner != label.User {
+	takesDefaults := !isNested && !m.Traits.Authoritative && !m.Traits.Partial
+	if takesDefaults && m.Key(ref.Key).Owner != label.User {
 		return InProviderDefaults
 	}
 	return InResource

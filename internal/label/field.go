@@ -34,6 +34,12 @@ func (f Field) Compare(g Field) int {
 	return cmp.Or(cmp.Compare(rank(f), rank(g)), cmp.Compare(f, g))
 }
 
+// HoldsLabels reports whether the map is one of labels, and not of annotations.
+func (f Field) HoldsLabels() bool { return strings.HasSuffix(string(f), string(FieldLabels)) }
+
+// Repeats reports whether the field stands for a map in each of several blocks, as "disk[].labels" does.
+func (f Field) Repeats() bool { return strings.Contains(string(f), "[]") }
+
 // At turns "disk[].labels" into the field of one block, such as "disk[0].labels".
 func (f Field) At(index int) Field {
 	return Field(strings.Replace(string(f), "[]", "["+strconv.Itoa(index)+"]", 1))

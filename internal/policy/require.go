@@ -19,8 +19,22 @@ import (
 type Requirement struct {
 	Match  Matcher            `yaml:"match"`
 	Labels map[string]Allowed `yaml:"labels"`
+	// Severity is "info" for a requirement that only warns. Otherwise a breach is a violation.
+	Severity string `yaml:"severity"`
 	// ServiceMade includes the resources that Google's services make for themselves.
 	ServiceMade bool `yaml:"service_made"`
+}
+
+// OnlyWarns reports whether a breach of the requirement is info, and no violation.
+func (r *Requirement) OnlyWarns() bool { return r.Severity == info }
+
+// IsOn reports whether the requirement is about a map: the resource's own labels, or the label maps
+// that match.field names.
+func (r *Requirement) IsOn(field label.Field) bool {
+	if len(r.Match.Field) == 0 {
+		return field == label.FieldLabels
+	}
+	return field.HoldsLabels() && (r.Match.Field.Match(string(field)) || r.Match.Field.Match(string(field.Unindexed())))
 }
 
 // Allowed is what a required label's value may be. The zero Allowed takes any value.
@@ -115,32 +129,58 @@ var (
 	}
 )
 
+// breachSeverities are those that a requirement can give.
+var breachSeverities = []string{violation, info}
+
 // maxLabels is how many labels Google allows on a resource.
 const maxLabels = 64
 
 func (c *checker) requirement(path string, r Requirement) {
 	c.matcher(path, r.Match)
 	for _, part := range r.Match.Parts() {
-		selectsFindings := slices.Contains([]string{"key", "owner", "severity"}, part.Name)
+		selectsFindings := slices.Contains([]string{"key", "owner", "kind", "severity"}, part.Name)
 		if selectsFindings && len(*part.Patterns) > 0 {
 			c.fail(path+".match."+part.Name, `a requirement selects whole resources; name its keys under "labels"`)
 		}
 	}
-	types := slices.DeleteFunc(catalog.AssetTypes(), func(t *catalog.AssetType) bool { return !t.HasLabels() || !r.Match.matchesType(t.Name) })
+	if r.Severity != "" && !slices.Contains(breachSeverities, r.Severity) {
+		c.fail(path+".severity", "%q is no severity of a breach; %s", r.Severity, suggest(r.Severity, breachSeverities))
+	}
+	onGoogle, onKubernetes := r.countMaps()
+	hasNoMap := len(r.Match.Field) > 0 && onGoogle+onKubernetes == 0
 	switch {
-	case len(r.Match.Field) > 0 && !r.Match.Field.Match(string(label.FieldLabels)):
-		c.fail(path+".match.field", "only a resource's own labels can be required")
+	case hasNoMap && !c.isStored:
+		c.fail(path+".match.field", "names no map of labels that the matched types have; annotations cannot be required, and the catalog lists each type's maps")
 	case len(r.Labels) == 0:
 		c.fail(path, `needs "labels", such as {cost-center: {}}`)
 	case len(r.Labels) > maxLabels:
 		c.fail(path+".labels", "a resource can have at most %d labels", maxLabels)
 	}
 	accepted := googleLabels
-	onlyObjects := !slices.ContainsFunc(types, func(t *catalog.AssetType) bool { return !t.Kubernetes })
-	if onlyObjects && len(types) > 0 {
+	if onKubernetes > 0 && onGoogle == 0 {
 		accepted = kubernetesLabels
 	}
 	c.labels(path+".labels", r.Labels, accepted)
+}
+
+// countMaps counts the catalog's maps that the requirement can be on, by whose syntax they have.
+func (r Requirement) countMaps() (onGoogle, onKubernetes int) {
+	r.Match.Field = slices.Clone(r.Match.Field)
+	for i, p := range r.Match.Field {
+		r.Match.Field[i] = label.Pattern(label.Field(p).Unindexed())
+	}
+	for _, t := range catalog.AssetTypes() {
+		for _, m := range t.Maps {
+			switch {
+			case !r.IsOn(m.Field), !r.Match.matchesType(t.Name):
+			case t.TakesKubernetesLabels(m.Field):
+				onKubernetes++
+			default:
+				onGoogle++
+			}
+		}
+	}
+	return onGoogle, onKubernetes
 }
 
 func (c *checker) labels(path string, labels map[string]Allowed, accepted labelSyntax) {
