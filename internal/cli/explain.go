@@ -82,6 +82,9 @@ func (c *cli) printExplanation(e *query.Explanation) {
 		}
 		t.add(keyName(k.View), string(k.Owner), expected, actual, source, verdict)
 		t.add(fmt.Sprintf("    %s: %s", k.Reason, k.Why))
+		if found := wire.Found(k.Required); found != "" {
+			t.add("    " + found)
+		}
 		if k.Code != nil && hasSource {
 			t.add("    code: " + wire.Place(*k.Code))
 		}

@@ -43,6 +43,9 @@ func findingRows(findings stream.Each[wire.View], add func(row []string)) error 
 		}
 		expected, actual := values(f)
 		add([]string{"  " + string(f.Severity), keyName(f), string(f.Kind), expected, actual, string(f.Owner), nextApply(f), statusText(f)})
+		if found := wire.Found(f.Required); found != "" {
+			add([]string{"    " + found})
+		}
 		if f.Code != nil {
 			add([]string{"    code: " + wire.Place(*f.Code)})
 		}
@@ -78,6 +81,15 @@ func values(f wire.View) (expected, actual string) {
 		expected += shown(rival.Expected) + " in " + rival.Stack
 	}
 	return expected, shown(f.Actual)
+}
+
+// foundCell ends a breach's value in Markdown with the label that has it under another spelling, if any.
+func foundCell(f wire.View) string {
+	found := f.Required.Found
+	if found == nil {
+		return ""
+	}
+	return ", but " + code(found.Key) + " is " + code(found.Value)
 }
 
 // nextApply returns the forecast, and names the resource if the apply would replace it.

@@ -59,7 +59,7 @@ var (
 		[]string{"Severity", "Resource", "Label", "Kind", "Required", "Value", "Fix it in", "Status"},
 		func(f wire.View) []string {
 			required, actual := values(f)
-			return []string{string(f.Severity), resourceCell(f), code(keyName(f)), string(f.Kind), code(required), code(actual), places[f.Required.FixIn], statusCell(f)}
+			return []string{string(f.Severity), resourceCell(f), code(keyName(f)), string(f.Kind), code(required), code(actual) + foundCell(f), places[f.Required.FixIn], statusCell(f)}
 		},
 	}
 	places = map[engine.Place]string{

@@ -25,6 +25,9 @@ func Describe(n wire.Notice) string {
 		}
 		if f.Required != nil {
 			lines = append(lines, fmt.Sprintf("  %-5s  %s %s: required %s, actual %s", f.Severity, keyName(f), f.Kind, expected, actual))
+			if found := wire.Found(f.Required); found != "" {
+				lines = append(lines, "    "+found)
+			}
 			continue
 		}
 		lines = append(lines, fmt.Sprintf("  %-5s  %s %s: expected %s, actual %s (owner %s, next apply: %s)",

@@ -115,6 +115,11 @@ func (l requiredLabel) binding() []demand {
 	return slices.DeleteFunc(all, func(d demand) bool { return isViolation && d.severity == Info })
 }
 
+// isMetBy reports whether a value would end the breach.
+func (l requiredLabel) isMetBy(value string) bool {
+	return !slices.ContainsFunc(l.binding(), func(d demand) bool { return !d.allowed.Has(value) })
+}
+
 // allowed returns what would end the breach.
 func (l requiredLabel) allowed() (allowed policy.Allowed) {
 	for _, d := range l.binding() {

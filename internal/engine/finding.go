@@ -187,6 +187,7 @@ type Rival struct {
 // Redact hides the finding's values if the record has come to know its key as sensitive.
 func (f *Finding) Redact(r *ownership.Ledger) {
 	f.Expected, f.Actual = r.Redact(f.Ref, f.Expected), r.Redact(f.Ref, f.Actual)
+	f.redactFound(r)
 	for i := range f.Rivals {
 		f.Rivals[i].Expected = r.Redact(f.Ref, f.Rivals[i].Expected)
 	}

@@ -40,6 +40,8 @@ type Required struct {
 	More    int      `json:"more_values,omitzero"`
 	Pattern string   `json:"pattern,omitzero"`
 	FixIn   Place    `json:"fix_in"`
+	// Found is set if the resource has the value already, under another spelling of the key.
+	Found *NearLabel `json:"found,omitzero"`
 }
 
 // String says in words which values are allowed.
@@ -139,7 +141,7 @@ func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 		Kind: InvalidLabel, Reason: NotAllowed, NextApply: WillLeave,
 		Required: &Required{
 			Values: values[:min(len(values), mostValues)], More: max(0, len(values)-mostValues),
-			Pattern: allowed.Pattern.String(), FixIn: j.placeToFix(claim, about.Ref),
+			Pattern: allowed.Pattern.String(), FixIn: j.placeToFix(claim, about.Ref), Found: j.nearLabel(wanted),
 		},
 	}, claim)
 	if m := claim.Map(about.Field); m != nil {

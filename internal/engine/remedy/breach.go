@@ -6,12 +6,19 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 )
 
-// valueToChoose stands for a value that someone has to choose. Google refuses it, since it is in
-// upper case; Kubernetes does not.
-const valueToChoose = "VALUE"
+// knownValue returns the value that ends a breach, if nobody has to choose one.
+func knownValue(r *engine.Required) (string, bool) {
+	switch {
+	case r.Found != nil:
+		return r.Found.Value, true
+	case len(r.Values) == 1:
+		return r.Values[0], true
+	}
+	return "", false
+}
 
-// forBreach sends the fix to where the label comes from.
-func forBreach(resource, assetType string, f engine.Finding) Commands {
+// adviceOnBreach sends a fix that no command makes to where the label comes from.
+func adviceOnBreach(f engine.Finding) string {
 	defaults := "default_labels"
 	if f.Tool == ownership.Pulumi {
 		defaults = "defaultLabels"
@@ -20,18 +27,18 @@ func forBreach(resource, assetType string, f engine.Finding) Commands {
 	if f.Immutable {
 		warning = " That apply can destroy and recreate the resource, since the provider may not change its labels in place."
 	}
+	_, isKnown := knownValue(f.Required)
 	switch place := f.Required.FixIn; {
-	case place == engine.InResource:
-		return Commands{Advice: "To fix it, set the label in the resource's code, and apply." + warning}
-	case place == engine.InProviderDefaults && f.Owner == label.Platform:
-		return Commands{Advice: "To fix it for the whole stack, correct the provider's " + defaults + ", and apply." + warning}
+	case place == engine.InCloud && isKnown:
+		return "To fix it, set the label in the Cloud console."
+	case place == engine.InCloud:
+		return "To fix it, choose a value that the policy allows, and set the label in the cloud."
+	case f.Owner == label.Platform && place == engine.InProviderDefaults:
+		return "To fix it for the whole stack, correct the provider's " + defaults + ", and apply." + warning
+	case f.Found() != nil:
+		return "To fix it, give the label the value of its other spelling in the code, and apply." + warning
 	case place == engine.InProviderDefaults:
-		return Commands{Advice: "To fix it, set the label in the resource's code and apply, or fix the whole stack with the provider's " + defaults + "." + warning}
+		return "To fix it, set the label in the resource's code and apply, or fix the whole stack with the provider's " + defaults + "." + warning
 	}
-	c := direct(resource, assetType, []Edit{{f.Ref, label.Holding(valueToChoose)}})
-	c.Advice = "Put the right value in place of " + valueToChoose + "."
-	if c.Direct() == "" {
-		c.Advice = "To fix it, set the label in the Cloud console."
-	}
-	return c
+	return "To fix it, set the label in the resource's code, and apply." + warning
 }

@@ -58,7 +58,7 @@ func For(resource, assetType string, f engine.Finding) (c Commands) {
 	case f.Doubt() != nil:
 		c.Advice, c.Plan = whatIsInDoubt(f), plan(*f.Doubt())
 	case f.Kind.IsBreach() && c.Direct() == "":
-		c = forBreach(resource, assetType, f)
+		c.Advice = adviceOnBreach(f)
 	case f.MayReplace():
 		c.Advice = "An apply would fix it, but older providers destroy and recreate the resource in code to do so. Read its plan first."
 	case repairs && f.Immutable:
@@ -80,10 +80,11 @@ func editFor(f engine.Finding) (Edit, bool) {
 		return Edit{}, false
 	case !f.Kind.IsBreach():
 		return Edit{f.Ref, f.Expected}, true
-	case f.Required.FixIn == engine.InCloud && len(f.Required.Values) == 1:
-		return Edit{f.Ref, label.Holding(label.ValueOf(f.Required.Values[0]))}, true
+	case f.Required.FixIn != engine.InCloud:
+		return Edit{}, false
 	}
-	return Edit{}, false
+	value, isKnown := knownValue(f.Required)
+	return Edit{f.Ref, label.Holding(label.ValueOf(value))}, isKnown
 }
 
 func direct(resource, assetType string, edits []Edit) (c Commands) {

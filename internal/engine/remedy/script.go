@@ -2,7 +2,6 @@ package remedy
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
-	"github.com/driftsentinel/drift-sentinel/internal/ownership"
 	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
 )
 
@@ -21,35 +19,40 @@ type Target struct {
 	Findings            []engine.Finding
 }
 
-// Line is one line of a script: a call, or a comment on what no call can end.
+// Line is one entry of a script: a call, or a comment on findings that no call can end.
 type Line struct {
-	// Order sorts a script's lines: the calls by resource, and then the comments by stack and resource.
+	// Order sorts a script's lines: the calls by resource, and then the comments by group and resource.
 	Order     string
 	Text      string
 	IsComment bool
-	Stack     string
+	Group     Group
+}
+
+// Group is what comments have in common. A script says it once, above them.
+type Group struct {
+	Stack, Advice string
+	// Plan is the command that settles all of them, if there is one.
+	Plan string
 }
 
 // Lines returns a resource's part of a script, with one call where the tool allows it.
 func Lines(t Target) (lines []Line) {
 	var edits []Edit
+	var notes []note
 	for _, f := range t.Findings {
 		c := For(t.Resource, t.AssetType, f)
 		e, editable := editFor(f)
 		if editable && isPrintable(c.Direct()) {
 			edits = append(edits, e)
-			continue
-		}
-		stack := f.Stack
-		if doubt := f.Doubt(); doubt != nil {
-			stack = doubt.Stack
-		}
-		for _, text := range note(t.Resource, f, c) {
-			lines = append(lines, Line{Order: "comment " + stack + "\x00" + t.Resource, Text: comment("  " + text), IsComment: true, Stack: stack})
+		} else {
+			notes = addNote(notes, f, c)
 		}
 	}
 	for _, call := range fewestCalls(t, edits) {
-		lines = append(lines, Line{Order: "call " + t.Resource, Text: call + " || status=1"})
+		lines = append(lines, Line{Order: "1 " + t.Resource, Text: call + " || status=1"})
+	}
+	for _, n := range notes {
+		lines = append(lines, n.line(t.Resource))
 	}
 	return lines
 }
@@ -61,9 +64,12 @@ func WriteScript(w io.Writer, lines stream.Each[Line]) error {
 	fmt.Fprint(out, "#!/bin/sh\n# Puts labels and annotations back. Read it before you run it.\nstatus=0\n")
 	var previous Line
 	err := lines(func(l Line) error {
-		startsStack := l.IsComment && (!previous.IsComment || l.Stack != previous.Stack)
+		startsStack := l.IsComment && (!previous.IsComment || l.Group.Stack != previous.Group.Stack)
 		if startsStack {
-			fmt.Fprintf(out, "\n%s\n", comment(heading(l.Stack)))
+			fmt.Fprintf(out, "\n%s\n", comment(heading(l.Group.Stack)))
+		}
+		if l.Group != previous.Group {
+			fmt.Fprintln(out, l.Group.text())
 		}
 		previous = l
 		_, err := fmt.Fprintln(out, l.Text)
@@ -99,33 +105,6 @@ func fewestCalls(t Target, edits []Edit) []string {
 		updates, removals = edits[:len(edits)/2], edits[len(edits)/2:]
 	}
 	return slices.Concat(fewestCalls(t, updates), fewestCalls(t, removals))
-}
-
-// note says what to do about a finding that the script does not end.
-func note(resource string, f engine.Finding, c Commands) []string {
-	what := resource + ": " + string(f.Kind)
-	if f.Ref != ownership.Existence {
-		what = fmt.Sprintf("%s: %s %s %s", resource, f.Field, f.Key, f.Kind)
-	}
-	if f.Address != "" {
-		what += " (" + f.Address + ")"
-	}
-	if c.Replaces {
-		c.Advice = "This destroys and recreates the resource in code:"
-	}
-	if c.Plan != "" {
-		c.Advice += " A plan settles it:"
-	}
-	lines := []string{what}
-	for _, way := range []string{c.Advice, cmp.Or(c.Plan, c.Apply, c.Direct())} {
-		if way != "" {
-			lines = append(lines, "  "+way)
-		}
-	}
-	if len(lines) == 1 {
-		lines = append(lines, "  No apply or command puts this back; use the console.")
-	}
-	return lines
 }
 
 // isPrintable reports whether a command is there, and reads in a terminal as the shell would run it.

@@ -81,9 +81,53 @@ func TestAScriptHasOneCallForEachResource(t *testing.T) {
 	if diff := cmp.Diff(want, run(t, script)); diff != "" {
 		t.Errorf("calls (-want +got):\n%s", diff)
 	}
-	for _, comment := range []string{"--update-labels=team=VALUE\n", "# Stack app needs a plan, an apply", "terraform apply -target=a.b\n"} {
+	for _, comment := range []string{"labels team missing; it needs any value\n", "# Stack app needs a plan, an apply", "terraform apply -target=a.b\n"} {
 		if !strings.Contains(script, comment) {
 			t.Errorf("no %q in:\n%s", comment, script)
 		}
+	}
+}
+
+func TestAScriptSetsAFoundValueOnlyWhereNoCodeHasASay(t *testing.T) {
+	unclaimed, claimed := missing("cost-center"), missing("cost-center")
+	unclaimed.Required.Found = &engine.NearLabel{Key: "costcenter", Value: "cc-1"}
+	claimed.Required.Found, claimed.Required.FixIn = unclaimed.Required.Found, engine.InResource
+	script := scriptOf(t, []remedy.Target{
+		{Resource: bucket + "-in-code", Findings: []engine.Finding{claimed}},
+		{Resource: bucket, Findings: []engine.Finding{unclaimed}},
+	})
+	if diff := cmp.Diff([]string{"[storage][buckets][update][gs://invoices][--update-labels=cost-center=cc-1]"}, run(t, script)); diff != "" {
+		t.Errorf("calls (-want +got):\n%s", diff)
+	}
+	if want := `-in-code: labels cost-center missing; the resource has "cc-1" under costcenter`; !strings.Contains(script, want) {
+		t.Errorf("no %q in:\n%s", want, script)
+	}
+}
+
+func TestAScriptHasItsCallsFirstAndSaysEachCommentOnce(t *testing.T) {
+	one, two := wrong(label.FieldLabels, "a", holding("1")), wrong(label.FieldLabels, "b", holding("2"))
+	script := scriptOf(t, []remedy.Target{
+		{Resource: bucket + "-1", Findings: []engine.Finding{missing("team"), missing("tier")}},
+		{Resource: service, Findings: []engine.Finding{one, two}},
+		{Resource: bucket + "-2", Findings: []engine.Finding{missing("team"), one}},
+	})
+	const want = `status=0
+gcloud storage buckets update gs://invoices-2 --update-labels=a=1 || status=1
+
+# These are in no stack, and need someone to choose a value or to use the console:
+#   To fix it, choose a value that the policy allows, and set the label in the cloud.
+#     ` + bucket + `-1: labels team missing; it needs any value
+#     ` + bucket + `-1: labels tier missing; it needs any value
+#     ` + bucket + `-2: labels team missing; it needs any value
+
+# Stack app needs a plan, an apply or a change to its code:
+#   An apply puts these back.
+#     ` + service + `: labels a changed (a.b)
+#     ` + service + `: labels b changed (a.b)
+#       terraform apply -target=a.b
+
+exit`
+	if !strings.Contains(script, want) {
+		t.Errorf("got:\n%s\nwant:\n%s", script, want)
 	}
 }

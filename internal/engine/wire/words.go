@@ -133,3 +133,11 @@ func Sharing(place engine.CodePlace) string {
 func Place(place engine.CodePlace) string {
 	return strings.TrimSpace(place.String() + Sharing(place) + " " + place.URL)
 }
+
+// Found says under which other spelling a resource has a required label's value, or is empty.
+func Found(r *engine.Required) string {
+	if r == nil || r.Found == nil {
+		return ""
+	}
+	return fmt.Sprintf("the resource has %q under %s", r.Found.Value, r.Found.Key)
+}

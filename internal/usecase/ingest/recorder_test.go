@@ -49,6 +49,7 @@ rules:
 require:
   - match: {resource: "*/required"}
     labels: {env: {pattern: "prod|dev"}, tier: {values: [a, b, c, d, e, f, g, h, i, j, k]}}
+  - {match: {resource: "*/misspelt"}, severity: info, labels: {cost-center: {}}}
 destinations:
   audit: {slack_channel: C0000000001}
   down: {slack_channel: C0000000002}
@@ -364,6 +365,7 @@ func (s *sampler) acceptAndMute() {
 // standards leaves violations, a finding that a rule has lowered, and an acceptance that ends beside one that has ended.
 func (s *sampler) standards() {
 	s.declare(bucketBlocks("required", "lowered", "accepted-for-a-day", "once-accepted")...)
+	s.show("//pubsub.googleapis.com/projects/1/topics/misspelt", "pubsub.googleapis.com/Topic", object{"labels": rig.Labels{"cost_center": "cc-1"}})
 	s.drift("required", "lowered", "accepted-for-a-day", "once-accepted")
 	_, err := s.Admin.Accept(s.Context(), "accepted-for-a-day", records.KeyChoice{}, engine.Terms{Reason: "a move", Until: s.Now().Add(24 * time.Hour)})
 	s.Must(err)

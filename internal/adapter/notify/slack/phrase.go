@@ -82,6 +82,15 @@ func required(f engine.Finding) line {
 	return regular(visible(f.Required.String(), longest))
 }
 
+// foundNear names the label that has a required key's value under another spelling, if there is one.
+func foundNear(f engine.Finding) paragraph {
+	found := f.Found()
+	if found == nil {
+		return nil
+	}
+	return paragraph{entry("Spelt differently", join(code(found.Key), regular(" has "), value(label.Holding(label.Value(found.Value)))))}
+}
+
 // outcome says how a resolved finding ended, and why.
 func outcome(f engine.Finding) line {
 	var l line

@@ -189,6 +189,12 @@ func TestAFixThatReplacesTheResourceSaysSoAndComesLast(t *testing.T) {
 		"Next apply: will destroy and recreate", "To fix it directly:", "To fix it with an apply, which destroys and recreates")
 }
 
+func TestABreachSaysUnderWhichSpellingItsValueIs(t *testing.T) {
+	f := changed("cost-center", label.Slot{})
+	f.Kind, f.Required = engine.MissingLabel, &engine.Required{FixIn: engine.InCloud, Found: &engine.NearLabel{Key: "costcenter", Value: "cc-1"}}
+	requireInOrder(t, slack.Render(alone(news("invoices", f))).Plain(), "Spelt differently", "costcenter", "cc-1", "--update-labels=cost-center=cc-1")
+}
+
 func TestAValueThatTheCodeMayHaveAdoptedGetsAPlanAndNoFix(t *testing.T) {
 	f := changed("env", holding("dev"))
 	f.Absorbed = true

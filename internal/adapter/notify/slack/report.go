@@ -81,7 +81,7 @@ func RenderState(n engine.Notice) Message {
 
 // inFull answers what changed, whose it is, who did it, what the next apply will do, and how to fix it.
 func inFull(heading string, n engine.Notice, f engine.Finding) section {
-	details := slices.Concat(whose(f), paragraph{who(f.Actors)}, guess(f), nextApply(f), fixes(n, f))
+	details := slices.Concat(foundNear(f), whose(f), paragraph{who(f.Actors)}, guess(f), nextApply(f), fixes(n, f))
 	selfExplanatory := f.Reason == engine.Differs || f.Kind == engine.Conflict || f.Kind.IsBreach()
 	if !selfExplanatory && wire.Sentence(f.Reason) != "" {
 		details = slices.Insert(details, 0, entry("Why", regular(wire.Sentence(f.Reason))))
