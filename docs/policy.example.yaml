@@ -61,6 +61,9 @@ routes:
   - match: {severity: [drift, violation, info]}
     to: audit
     continue: true
+  - match: {kind: [missing, invalid]}
+    to: tickets
+    continue: true
   - match: {owner: platform}
     to: platform
   # By the value in code, so that editing "team" cannot redirect its own alert.

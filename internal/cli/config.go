@@ -67,7 +67,11 @@ func (c *cli) policyApply() *cobra.Command {
 		Example: "  drift-sentinel config apply --dry-run policy.yaml\n  drift-sentinel config apply policy.yaml", Args: operands(0, 1, ""),
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "only count the findings that would open, resolve and be rerouted")
+	list := cmd.Flags().Bool("list", false, "with --dry-run, also list those findings")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *list && !*dryRun {
+			return usage(cmd, "--list goes with --dry-run")
+		}
 		path, text, p, err := c.policyFile(cmd, args)
 		if err != nil {
 			return err
@@ -75,15 +79,7 @@ func (c *cli) policyApply() *cobra.Command {
 			return c.applyPolicy(cmd, path, text, p)
 		}
 		return c.with(cmd, setup{ownPolicy: true, readOnly: true}, func(ctx context.Context, a *app.App) error {
-			preview, err := a.Query.Preview(ctx, p)
-			if err != nil {
-				return err
-			}
-			c.warnUnused(path, preview)
-			c.printf("%s would open %s, resolve %d, reroute %d, and change the kind or severity of %d.\n",
-				displayName(path), plural.Of(preview.Open, "finding"), preview.Resolve, preview.Reroute, preview.Change)
-			c.printf("This was a dry run: nothing was changed or sent.\n")
-			return nil
+			return c.previewPolicy(ctx, a, previewRequest{path, p, *list})
 		})
 	}
 	return cmd

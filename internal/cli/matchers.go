@@ -30,7 +30,23 @@ func addMatchers(cmd *cobra.Command) *policy.Matcher {
 			return nil
 		})
 	}
+	cmd.Flags().Func("label", "match a label of the resource by `KEY=PATTERN`", func(text string) error { return addLabel(m, text) })
 	return m
+}
+
+// addLabel adds "KEY=PATTERN" to a matcher.
+func addLabel(m *policy.Matcher, text string) error {
+	key, pattern, _ := strings.Cut(text, "=")
+	switch {
+	case key == "", pattern == "": // as an unset shell variable gives
+		return errors.New("write KEY=PATTERN, such as team=web, or team='*' for any value")
+	case strings.Contains(key, "*"):
+		return errors.New(`the key is taken as it is written, so only the value can have a "*"`)
+	case m.Labels == nil:
+		m.Labels = map[string]label.Patterns{}
+	}
+	m.Labels[key] = append(m.Labels[key], label.Pattern(pattern))
+	return nil
 }
 
 // checkSelection checks "RESOURCE [KEY] | MATCHERS".

@@ -58,7 +58,8 @@ func (j judge) workspaceOf(c *ownership.Claim) string {
 // Subject describes a verdict to the policy's matchers.
 func (c Conditions) Subject(r *Record, v Verdict) policy.Subject {
 	return policy.Subject{
-		Resource: r.Name, AssetType: r.AssetType, Ref: v.Ref, Owner: v.Owner, Severity: string(v.Severity), Ancestors: r.Ancestors,
+		Resource: r.Name, AssetType: r.AssetType, Ref: v.Ref, Owner: v.Owner, Ancestors: r.Ancestors,
+		Kind: string(v.Kind), Severity: string(v.Severity),
 		Stacks:   []string{v.Stack, c.Policy.Unalias(v.Stack)},
 		Projects: []string{c.ProjectID, catalog.Project(r.Name), r.ProjectNumber()},
 		Label: func(key string) label.Slot {

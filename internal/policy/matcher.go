@@ -19,8 +19,9 @@ type Subject struct {
 	Projects  []string // the project's ID and its number, as far as they are known
 	Ancestors []string
 	label.Ref
-	Owner    label.Owner
-	Severity string // empty until the key has been judged
+	Owner label.Owner
+	// Kind and Severity are empty until the key has been judged.
+	Kind, Severity string
 	// Label returns what the code says one of the resource's labels should be, or if no code claims
 	// the resource, what the cloud shows.
 	Label func(key string) label.Slot
@@ -37,6 +38,7 @@ type Matcher struct {
 	Field     label.Patterns `yaml:"field" json:"field,omitempty"`
 	Key       label.Patterns `yaml:"key" json:"key,omitempty"`
 	Owner     label.Patterns `yaml:"owner" json:"owner,omitempty"`
+	Kind      label.Patterns `yaml:"kind" json:"kind,omitempty"`
 	Severity  label.Patterns `yaml:"severity" json:"severity,omitempty"`
 	// Labels matches a claimed resource's expected values, so that editing a label cannot redirect its own alert.
 	Labels map[string]label.Patterns `yaml:"labels" json:"labels,omitempty"`
@@ -52,7 +54,8 @@ type Part struct {
 func (m *Matcher) Parts() []Part {
 	return []Part{
 		{"stack", &m.Stack}, {"project", &m.Project}, {"folder", &m.Folder}, {"asset_type", &m.AssetType},
-		{"resource", &m.Resource}, {"field", &m.Field}, {"key", &m.Key}, {"owner", &m.Owner}, {"severity", &m.Severity},
+		{"resource", &m.Resource}, {"field", &m.Field}, {"key", &m.Key}, {"owner", &m.Owner},
+		{"kind", &m.Kind}, {"severity", &m.Severity},
 	}
 }
 
@@ -81,6 +84,7 @@ func (m Matcher) Matches(s Subject) bool {
 		matches(m.Project, s.Projects...) &&
 		m.matchesType(s.AssetType) &&
 		m.matchesResource(s.Resource) &&
+		matches(m.Kind, s.Kind) &&
 		matches(m.Severity, s.Severity)
 }
 

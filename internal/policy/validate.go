@@ -25,6 +25,7 @@ func IsTopic(name string) bool {
 func (m Matcher) Check() error {
 	closed := map[string][]string{
 		"owner":    {string(label.User), string(label.Platform), string(label.Client), string(label.Service), string(label.Foreign)},
+		"kind":     {"changed", "removed", "added", "conflict", "deleted", "missing", "invalid"},
 		"severity": {drift, violation, info},
 	}
 	for _, f := range catalog.Fields() {
@@ -91,11 +92,16 @@ func (r Rule) hasNoEffect() bool {
 	return r.Ignore == nil && r.Strict == nil && r.Service == nil && r.Severity == ""
 }
 
+// decidesFindings reports whether the rule changes what counts as a finding, and not what is made of one.
+func (r Rule) decidesFindings() bool { return r.Strict != nil || r.Service != nil }
+
 func (c *checker) rule(path string, r Rule) {
 	c.matcher(path, r.Match)
 	switch {
 	case len(r.Match.Severity) > 0:
 		c.fail(path+".match.severity", "rules decide the severity, so only routes can match on it")
+	case len(r.Match.Kind) > 0 && r.decidesFindings():
+		c.fail(path+".match.kind", `"strict" and "service" apply before a key has a kind; use "kind" with "ignore" or "severity"`)
 	case r.Severity == violation:
 		c.fail(path+".severity", `only a breach of "require" is a violation; use drift or info`)
 	case r.Severity != "" && !slices.Contains(severities, r.Severity):

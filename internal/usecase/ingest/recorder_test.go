@@ -608,7 +608,7 @@ func (s *sampler) jobsCutOff() {
 	s.dieAfter(1, "jobs", func() {
 		_, _ = s.Admin.Mute(s.Context(), policy.Mute{Reason: "every part of a matcher", Until: sampleTime.Add(time.Hour), Match: policy.Matcher{
 			Stack: p{"topics"}, Project: p{"example-prod"}, Folder: p{"10"}, AssetType: p{"pubsub.googleapis.com/Topic"}, Resource: p{"*/merged"},
-			Field: p{"labels"}, Key: p{"team"}, Owner: p{"user"}, Severity: p{"drift"}, Labels: map[string]p{"team": {"billing"}},
+			Field: p{"labels"}, Key: p{"team"}, Owner: p{"user"}, Kind: p{"changed"}, Severity: p{"drift"}, Labels: map[string]p{"team": {"billing"}},
 		}})
 	})
 	_, err = s.Sync.Forget(s.Context(), "bulk")

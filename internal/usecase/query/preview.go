@@ -26,8 +26,30 @@ type Preview struct {
 	Unused []string
 }
 
+// Effect is what a policy would do to one finding.
+type Effect string
+
+// The effects, one for each of a Preview's counts. A finding can be both changed and rerouted.
+const (
+	WouldOpen    Effect = "open"
+	WouldResolve Effect = "resolve"
+	WouldReroute Effect = "reroute"
+	WouldChange  Effect = "change"
+)
+
+// Affected is a finding that a Preview counts, as it would be, or as it is if it would resolve.
+type Affected struct {
+	Effect Effect
+	Found
+}
+
 // Preview judges every record by a policy, which it makes follow the stacks that have moved. It stores nothing.
 func (s *Service) Preview(ctx context.Context, p *policy.Policy) (*Preview, error) {
+	return s.PreviewEach(ctx, p, func(Affected) error { return nil })
+}
+
+// PreviewEach is Preview, and also calls do with each finding that it counts. The resources come in no order.
+func (s *Service) PreviewEach(ctx context.Context, p *policy.Policy, do func(Affected) error) (*Preview, error) {
 	cfg, err := s.Settings.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -44,11 +66,17 @@ func (s *Service) Preview(ctx context.Context, p *policy.Policy) (*Preview, erro
 	preview, unused := &Preview{}, maps.Collect(p.Matchers())
 	err = s.Records.Visit(ctx, "", func(r *records.Stored) error {
 		c.ProjectID = s.Records.CachedProjectID(r)
-		preview.add(&r.Record, c, cfg.Policy)
+		preview.Resources++
+		for _, a := range affectedOn(r, c, cfg.Policy) {
+			preview.count(a.Effect)
+			if err := do(a); err != nil {
+				return err
+			}
+		}
 		if len(unused) > 0 {
 			subjects := subjectsOf(&r.Record, c)
 			maps.DeleteFunc(unused, func(_ string, m policy.Matcher) bool {
-				m.Severity = nil // a route is not unused just because no finding has its severity today
+				m.Kind, m.Severity = nil, nil // a route is not unused just because no finding is of its sort today
 				return slices.ContainsFunc(subjects, m.Matches)
 			})
 		}
@@ -62,30 +90,45 @@ func (s *Service) Preview(ctx context.Context, p *policy.Policy) (*Preview, erro
 	return preview, err
 }
 
-func (p *Preview) add(r *engine.Record, c engine.Conditions, active *policy.Policy) {
-	asActive := c
-	asActive.Policy = active
-	before := map[label.Ref]engine.Finding{}
-	for _, f := range r.Findings {
-		before[f.Ref] = f
+func (p *Preview) count(e Effect) {
+	switch e {
+	case WouldOpen:
+		p.Open++
+	case WouldResolve:
+		p.Resolve++
+	case WouldReroute:
+		p.Reroute++
+	case WouldChange:
+		p.Change++
 	}
+}
+
+// affectedOn judges a record under new conditions, and returns how its findings differ from those under the active policy.
+func affectedOn(stored *records.Stored, c engine.Conditions, active *policy.Policy) (affected []Affected) {
+	add := func(e Effect, f engine.Finding) { affected = append(affected, Affected{e, foundOn(stored, f, c)}) }
+	r, asActive := &stored.Record, c
+	asActive.Policy = active
+	before := slices.Clone(r.Findings)
 	engine.Judge(r, c)
 	for _, f := range r.Findings {
-		old, stays := before[f.Ref]
-		delete(before, f.Ref)
-		if !stays {
-			p.Open++
+		at := slices.IndexFunc(before, func(old engine.Finding) bool { return old.Ref == f.Ref })
+		if at < 0 {
+			add(WouldOpen, f)
 			continue
 		}
+		old := before[at]
+		before = slices.Delete(before, at, at+1)
 		if old.Kind != f.Kind || old.Severity != f.Severity {
-			p.Change++
+			add(WouldChange, f)
 		}
 		if !slices.Equal(asActive.Destinations(r, old.Verdict), c.Destinations(r, f.Verdict)) {
-			p.Reroute++
+			add(WouldReroute, f)
 		}
 	}
-	p.Resources++
-	p.Resolve += len(before)
+	for _, old := range before {
+		add(WouldResolve, old)
+	}
+	return affected
 }
 
 // subjectsOf returns all that a matcher could select on a record: each key, for each stack.
