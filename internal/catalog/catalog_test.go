@@ -156,9 +156,38 @@ func TestServiceMadeResources(t *testing.T) {
 		{"a function's sources", bucket, "//storage.googleapis.com/gcf-v2-sources-1-us-east1", "env", true},
 		{"a bucket", bucket, "//storage.googleapis.com/invoices", "env", false},
 	} {
-		got := catalog.IsServiceMade(tc.assetType, tc.name, label.Labels{tc.key: ""})
+		got := catalog.IsServiceMade(tc.assetType, tc.name, []string{tc.key})
 		if got != tc.want {
 			t.Errorf("%s: %t, want %t", tc.what, got, tc.want)
+		}
+	}
+}
+
+func TestServiceMadeNames(t *testing.T) {
+	const compute, objects = "//compute.googleapis.com/projects/p/", "//container.googleapis.com/projects/p/locations/l/clusters/c/k8s/"
+	for name, want := range map[string]bool{
+		compute + "regions/r/forwardingRules/a0123456789abcdef0123456789abcde":   true,
+		compute + "regions/r/forwardingRules/api":                                false,
+		compute + "global/forwardingRules/k8s2-fr-uid01234-web-shop-cysix1wq":    true,
+		compute + "global/forwardingRules/k8s-api":                               false,
+		compute + "zones/z/disks/pvc-01234567-89ab-cdef-0123-456789abcdef":       true,
+		compute + "zones/z/disks/pvc-backup":                                     false,
+		compute + "zones/z/disks/gke-main-default-pool-0123abcd-x7k2":            true,
+		compute + "zones/z/instances/gke-bastion":                                false,
+		compute + "global/instanceTemplates/gke-main-default-pool-0123abcd":      true,
+		compute + "regions/r/addresses/nat-auto-ip-1234567-1-1700000000000000":   true,
+		objects + "namespaces/default":                                           true,
+		objects + "namespaces/default/services/kubernetes":                       true,
+		objects + "namespaces/default/services/web":                              false,
+		objects + "namespaces/shop/serviceaccounts/default":                      true,
+		objects + "namespaces/kube-system/apps/deployments/kube-dns":             true,
+		objects + "namespaces/kube-prometheus":                                   false,
+		objects + "rbac.authorization.k8s.io/clusterrolebindings/system:node":    true,
+		objects + "rbac.authorization.k8s.io/clusterroles/cluster-admin":         true,
+		objects + "rbac.authorization.k8s.io/clusterrolebindings/ops-team-admin": false,
+	} {
+		if got := catalog.IsServiceMade("any.googleapis.com/Type", name, nil); got != want {
+			t.Errorf("%s: %t, want %t", name, got, want)
 		}
 	}
 }

@@ -30,8 +30,7 @@ func (j judge) requiredLabels(field label.Field, live label.Labels, known bool) 
 	r, p := j.record, j.conditions.Policy
 	claims, serviceMade := r.DecidingClaims(), false
 	if len(claims) == 0 {
-		own, _ := j.live(label.FieldLabels)
-		claims, serviceMade = []*ownership.Claim{noClaim}, catalog.IsServiceMade(r.AssetType, r.Name, own)
+		claims, serviceMade = []*ownership.Claim{noClaim}, catalog.IsServiceMade(r.AssetType, r.Name, r.Live.OriginalKeys())
 	}
 	for _, claim := range claims {
 		stack := p.Alias(claim.Stack)

@@ -24,6 +24,8 @@ type Live struct {
 	Inferred bool `json:"inferred,omitzero"`
 	// Maps lacks an entry for a map that is unknown.
 	Maps map[label.Field]label.Labels `json:"maps,omitempty"`
+	// Gained lists, in order, the keys of the resource's own labels that it has also been seen without.
+	Gained []string `json:"gained,omitempty"`
 }
 
 // Slot returns what the cloud shows under a key, and whether that is known.
@@ -91,5 +93,6 @@ func (l *Live) with(o *Observed, at, noticed time.Time) *Live {
 		next.Maps = maps.Clone(next.Maps)
 		maps.Copy(next.Maps, o.mapsAfter(l))
 	}
+	next.Gained = l.gainedAfter(o, next.Maps[label.FieldLabels])
 	return &next
 }

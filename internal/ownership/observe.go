@@ -23,8 +23,13 @@ func (r *Ledger) Observe(o Observation, now time.Time) bool {
 	if hasDatedPrior {
 		e.Observed.Since = o.PriorTime
 	}
+	gained := keysGained(o.Prior, o.Maps[label.FieldLabels])
 	if r.hasSeen(e, prior) {
-		return r.addPriorOfSeen(e, prior) || described
+		toldOfGain := r.addGainOfSeen(e, gained)
+		return r.addPriorOfSeen(e, prior) || toldOfGain || described
+	}
+	if !hasDatedPrior {
+		e.Observed.Gained = gained
 	}
 	filledGap := hasDatedPrior && r.addIfChanged(Evidence{At: o.PriorTime, Arrived: now, Observed: &Observed{Maps: prior}})
 

@@ -31,6 +31,8 @@ type Observed struct {
 	Since time.Time `json:"since,omitzero"`
 	// HasPrior means that its message also showed the resource just before, so it is of one change.
 	HasPrior bool `json:"has_prior,omitzero"`
+	// Gained lists the keys of the resource's own labels that its prior asset lacked, if the log does not have that.
+	Gained []string `json:"gained,omitempty"`
 	// SystemKeys lists, for a write by a stack's tool, the keys that a service or a tool sets by itself.
 	SystemKeys []string `json:"system_keys,omitempty"`
 	Doubt      Doubt    `json:"doubt,omitzero"`

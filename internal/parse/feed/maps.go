@@ -84,12 +84,21 @@ func (a *asset) confirmed(t *catalog.AssetType, found labelMaps) (fields []label
 		if len(labels) > 0 {
 			continue
 		}
-		if t.SchemaConfirms(a.Resource.Version) || hasSibling(t, found, field) {
+		isUnlabelledObject := t.Kubernetes && a.data().wouldHoldLabels(t, field)
+		if t.SchemaConfirms(a.Resource.Version) || hasSibling(t, found, field) || isUnlabelledObject {
 			fields = append(fields, field)
 		}
 	}
 	slices.Sort(fields)
 	return fields
+}
+
+// wouldHoldLabels reports whether a Kubernetes object has the place for a map of labels: its own metadata,
+// or the template. Kubernetes keeps labels nowhere else, and leaves out a map that is empty.
+func (d resourceData) wouldHoldLabels(t *catalog.AssetType, field label.Field) bool {
+	own := slices.IndexFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == field })
+	metadata, isLabels := strings.CutSuffix(t.Maps[own].Paths[0], ".labels")
+	return isLabels && isSet(d.at(strings.TrimSuffix(metadata, ".metadata")))
 }
 
 // hasSibling reports whether another map in the same object has keys.

@@ -366,6 +366,10 @@ func (s *sampler) acceptAndMute() {
 func (s *sampler) standards() {
 	s.declare(bucketBlocks("required", "lowered", "accepted-for-a-day", "once-accepted")...)
 	s.show("//pubsub.googleapis.com/projects/1/topics/misspelt", "pubsub.googleapis.com/Topic", object{"labels": rig.Labels{"cost_center": "cc-1"}})
+	s.send(object{ // a key that only an undated prior asset shows to be new
+		"asset":      s.asset("//storage.googleapis.com/marked", bucketAsset, "projects/1", object{"labels": rig.Labels{"goog-gke-node": ""}}),
+		"priorAsset": object{"name": "//storage.googleapis.com/marked", "assetType": bucketAsset, "resource": object{"data": object{"labels": rig.Declared()}}},
+	})
 	s.drift("required", "lowered", "accepted-for-a-day", "once-accepted")
 	_, err := s.Admin.Accept(s.Context(), "accepted-for-a-day", records.KeyChoice{}, engine.Terms{Reason: "a move", Until: s.Now().Add(24 * time.Hour)})
 	s.Must(err)
