@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/engine/remedy"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 )
 
@@ -34,6 +35,14 @@ func TestAnEnforcedRequirementBeatsAWarning(t *testing.T) {
 		s.cloud.shows("env=dev")
 		s.expect("env: absent → dev (foreign, info, none)")
 	}
+}
+
+func TestNoCommandTurnsAWarningIntoAViolation(t *testing.T) {
+	s := newStory(t)
+	s.adopts("require: [{labels: {env: {values: [dev]}}}, {severity: info, labels: {env: {values: [prod]}}}]")
+	s.cloud.shows("env=dev")
+	fix := remedy.For(s.record.Name, s.record.AssetType, s.record.Findings[0])
+	s.same("fix", []string{fix.Best()}, []string{"No value meets every requirement on this label, so correct the policy."})
 }
 
 func TestEachStackHasTheSeverityOfItsOwnRequirements(t *testing.T) {

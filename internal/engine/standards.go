@@ -40,6 +40,8 @@ type Required struct {
 	More    int      `json:"more_values,omitzero"`
 	Pattern string   `json:"pattern,omitzero"`
 	FixIn   Place    `json:"fix_in"`
+	// Contested means that another requirement allows none of the Values.
+	Contested bool `json:"contested,omitzero"`
 	// Found is set if the resource has the value already, under another spelling of the key.
 	Found *NearLabel `json:"found,omitzero"`
 }
@@ -142,6 +144,7 @@ func (j judge) breach(about Verdict, wanted requiredLabel) Verdict {
 		Required: &Required{
 			Values: values[:min(len(values), mostValues)], More: max(0, len(values)-mostValues),
 			Pattern: allowed.Pattern.String(), FixIn: j.placeToFix(claim, about.Ref), Found: j.nearLabel(wanted),
+			Contested: len(values) > 0 && !slices.ContainsFunc(values, wanted.isMetBy),
 		},
 	}, claim)
 	if m := claim.Map(about.Field); m != nil {

@@ -11,7 +11,7 @@ func knownValue(r *engine.Required) (string, bool) {
 	switch {
 	case r.Found != nil:
 		return r.Found.Value, true
-	case len(r.Values) == 1:
+	case len(r.Values) == 1 && !r.Contested:
 		return r.Values[0], true
 	}
 	return "", false
@@ -29,6 +29,8 @@ func adviceOnBreach(f engine.Finding) string {
 	}
 	_, isKnown := knownValue(f.Required)
 	switch place := f.Required.FixIn; {
+	case f.Required.Contested:
+		return "No value meets every requirement on this label, so correct the policy."
 	case place == engine.InCloud && isKnown:
 		return "To fix it, set the label in the Cloud console."
 	case place == engine.InCloud:

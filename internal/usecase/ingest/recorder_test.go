@@ -49,7 +49,8 @@ rules:
 require:
   - match: {resource: "*/required"}
     labels: {env: {pattern: "prod|dev"}, tier: {values: [a, b, c, d, e, f, g, h, i, j, k]}}
-  - {match: {resource: "*/misspelt"}, severity: info, labels: {cost-center: {}}}
+  - {match: {resource: "*/misspelt"}, severity: info, labels: {cost-center: {}, tier: {values: [a]}}}
+  - {match: {resource: "*/misspelt"}, severity: info, labels: {tier: {values: [b]}}}
 destinations:
   audit: {slack_channel: C0000000001}
   down: {slack_channel: C0000000002}
