@@ -19,9 +19,9 @@ import (
 
 func (c *cli) policy() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "config", Short: "Check, activate or show the policy", Args: operands(0, 0, ""),
+		Use: "config", Short: "Write, check, activate or show the policy", Args: operands(0, 0, ""),
 		Example: "  drift-sentinel config check policy.yaml\n  drift-sentinel config apply policy.yaml",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return usage(cmd, "name check, apply or show") },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return usage(cmd, "name init, check, apply or show") },
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use: "check [FILE]", Short: "Check a policy file, with no store",
@@ -33,7 +33,7 @@ func (c *cli) policy() *cobra.Command {
 			}
 			return err
 		},
-	}, c.policyApply(), &cobra.Command{
+	}, c.policyInit(), c.policyApply(), &cobra.Command{
 		Use: "show", Short: "Print the store's active policy",
 		Example: "  drift-sentinel config show > policy.yaml", Args: operands(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
