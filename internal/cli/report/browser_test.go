@@ -247,13 +247,13 @@ func TestLabelTextIsInert(t *testing.T) {
 	f.Code = &engine.CodePlace{File: text, Line: 1, URL: "https://example.com/" + text}
 	r := bucket(text, f)
 	r.Project, r.Stacks = text, []string{text}
-	e := estateOf(r)
+	e := estateOf(labelled(r))
 	e.Stacks[0] = estate.Stack{Name: text, Stale: true, Cause: text, Unsupported: map[string]int{text: 1}}
 	e.Stacks[0].Code = &estate.Code{Dir: text, Commit: text, Stale: true, StaleFor: text}
 	e.History = []engine.Interval{resolved(r, f, time.Hour)}
 	b := open(t, e)
 
-	for _, view := range []string{"#overview", "#coverage", "#resources", "#history", viewOf(r)} {
+	for _, view := range []string{"#overview", "#coverage", "#resources", "#labels", "#history", viewOf(r)} {
 		b.visit(view)
 		b.shows("main", text)
 		if eval[bool](b, `"ran" in window || document.scripts.length != 2 || document.images.length > 0`) {
@@ -290,10 +290,13 @@ func TestEveryViewFitsTheScreen(t *testing.T) {
 	word := strings.Repeat("w", 120)
 	long := bucket(word, drift(word, holding(word), holding(word+word), 99*day))
 	e.Resources = append([]estate.Resource{long}, e.Resources...)
+	for i, r := range e.Resources {
+		e.Resources[i] = labelled(r)
+	}
 	e.Stacks = append(e.Stacks, estate.Stack{Name: word, Stale: true, Cause: word})
 	views := map[string]string{
 		"overview": "#overview", "list": "#resources", "resource": viewOf(typical), "long": viewOf(long), "coverage": "#coverage",
-		"history": "#history", "compliance": "#compliance",
+		"history": "#history", "compliance": "#compliance", "labels": "#labels",
 	}
 
 	b := open(t, e)

@@ -64,6 +64,17 @@ func bucket(name string, findings ...engine.Finding) estate.Resource {
 	}
 }
 
+// labelled gives a resource the live labels that its verdicts show.
+func labelled(r estate.Resource) estate.Resource {
+	r.Labels = label.Labels{}
+	for _, v := range r.Keys {
+		if v.Field == label.FieldLabels && v.Actual.Present {
+			r.Labels[v.Key] = v.Actual.Value
+		}
+	}
+	return r
+}
+
 // resolved is a finding that was put right after lasting so long.
 func resolved(r estate.Resource, f engine.Finding, lasted time.Duration) engine.Interval {
 	return engine.Interval{Resource: r.Name, AssetType: r.AssetType, Project: r.Project, Finding: f, To: f.ValueSetAt.Add(lasted), Resolved: true}

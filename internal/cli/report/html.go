@@ -20,6 +20,7 @@ import (
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/support/sorter"
 	"github.com/driftsentinel/drift-sentinel/internal/support/stream"
+	"github.com/driftsentinel/drift-sentinel/internal/usecase/census"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
 
@@ -47,11 +48,12 @@ func script() string {
 	return js.String()
 }
 
-// page is what the templates show. The overview, the compliance and the coverage are plain HTML; the script
-// builds the lists and each resource's view from the data that follows them, a screenful at a time.
+// page is what the templates show. The overview, the labels, the compliance and the coverage are plain HTML; the
+// script builds the lists and each resource's view from the data that follows them, a screenful at a time.
 type page struct {
 	*estate.Estate
 	Overview   overview
+	Labels     labels
 	Compliance *compliance
 	Coverage   coverage
 	Policy     string
@@ -75,17 +77,20 @@ func HTML(w io.Writer, e *estate.Estate) error {
 // survey is what the page needs to know of the whole estate before it can start.
 type survey struct {
 	overview   *overviewCounter
+	census     *census.Census
 	coverage   coverage
 	compliance *compliance
 	describer  describer
 }
 
-func (s *survey) read(e *estate.Estate, parts *sorter.Sorter[resource]) error {
-	err := e.Resources(func(r estate.Resource) error {
-		s.overview.addResource(r)
-		s.coverage.addResource(r)
-		s.compliance.addResource(r)
-		return parts.Add(r.Name, s.describer.resource(r))
+func (s *survey) read(e *estate.Estate, parts *sorter.Sorter[resource]) (err error) {
+	s.census, err = census.Count(func(counter *census.Counter) error {
+		return e.Resources(func(r estate.Resource) error {
+			s.overview.addResource(r)
+			s.coverage.addResource(r)
+			s.compliance.addResource(r)
+			return cmp.Or(counter.Add(r), parts.Add(r.Name, s.describer.resource(r)))
+		})
 	})
 	if err != nil {
 		return err
@@ -101,7 +106,7 @@ func (s *survey) write(w io.Writer, e *estate.Estate, parts stream.Each[resource
 	// Browsers hash what they have parsed, and a checkout on Windows may have added carriage returns.
 	css, js := strings.ReplaceAll(style, "\r", ""), strings.ReplaceAll(script(), "\r", "")
 	p := page{
-		Estate: e, Overview: s.overview.result(), Compliance: s.compliance, Coverage: s.coverage,
+		Estate: e, Overview: s.overview.result(), Labels: newLabels(s.census), Compliance: s.compliance, Coverage: s.coverage,
 		Policy: contentPolicy(css, js), Style: template.CSS(css), Script: template.JS(js),
 	}
 	out := bufio.NewWriter(w)

@@ -30,6 +30,18 @@ function resourceFilter(query) {
 }
 
 /**
+ * Returns the test for a live label: "has" names its key, and "value" its value.
+ * @param {URLSearchParams} query
+ * @returns {(r: Resource) => boolean}
+ */
+function labelFilter(query) {
+  const [key, value] = [query.get("has"), query.get("value")];
+  const isWanted = (/** @type {Verdict} */ k) =>
+    (key === null || k.key === key) && k.actual !== undefined && (value === null || k.actual === value);
+  return (r) => (key === null && value === null) || (r.keys?.some(isWanted) ?? false);
+}
+
+/**
  * @param {Resource} r
  * @param {Finding[]} findings
  */
@@ -48,11 +60,12 @@ function summary(r, findings) {
 const resourceList = new Listing("resources", (listing, query) => {
   const [stack, project, coverage, type] = ["stack", "project", "coverage", "type"].map((name) => filterBy(query, name));
   const [isChosen, isShown, hasWords] = [findingFilter(query), resourceFilter(query), searchFor(query.get("q") ?? "")];
+  const hasLabel = labelFilter(query);
   const namesFindings = ["key", "actor", "not key", "not actor"].some((name) => query.has(name));
   const ofFindings = namesFindings || STANDINGS.includes(query.get("show") ?? "");
   const passes = (/** @type {Resource} */ r) => (ofFindings ? r.findings?.some(isChosen) : isShown(r) && stack(r.stacks ?? ["(unclaimed)"]));
   const found = data.resources.filter((r) =>
-    passes(r) && project([r.project ?? "(unknown)"]) && coverage([r.coverage]) && type([r.type]) && hasWords(r));
+    passes(r) && project([r.project ?? "(unknown)"]) && coverage([r.coverage]) && type([r.type]) && hasLabel(r) && hasWords(r));
 
   const findingsOf = (/** @type {Resource} */ r) => (r.findings ?? []).filter((f) => !ofFindings || isChosen(f));
   const findings = ofFindings ? `, with ${count(found.reduce((n, r) => n + findingsOf(r).length, 0), "finding")}` : "";
