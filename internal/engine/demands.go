@@ -30,8 +30,7 @@ func (j judge) requiredLabels(field label.Field, live label.Labels, known bool) 
 	r, p := j.record, j.conditions.Policy
 	claims, serviceMade := r.DecidingClaims(), false
 	if len(claims) == 0 {
-		own, _ := j.live(label.FieldLabels)
-		claims, serviceMade = []*ownership.Claim{noClaim}, catalog.IsServiceMade(r.AssetType, r.Name, own)
+		claims, serviceMade = []*ownership.Claim{noClaim}, catalog.IsServiceMade(r.AssetType, r.Name, r.Live.OriginalKeys())
 	}
 	for _, claim := range claims {
 		stack := p.Alias(claim.Stack)
@@ -113,6 +112,11 @@ func (l requiredLabel) binding() []demand {
 	all := append(l.breached(), met...)
 	isViolation := all[0].severity == Violation
 	return slices.DeleteFunc(all, func(d demand) bool { return isViolation && d.severity == Info })
+}
+
+// isMetBy reports whether a value would end the breach.
+func (l requiredLabel) isMetBy(value string) bool {
+	return !slices.ContainsFunc(l.binding(), func(d demand) bool { return !d.allowed.Has(value) })
 }
 
 // allowed returns what would end the breach.

@@ -57,7 +57,8 @@ func (c *Counter) Add(r estate.Resource) error {
 
 func (c *Counter) addUnknown(r estate.Resource) {
 	t, inCatalog := catalog.Asset(r.AssetType)
-	if inCatalog && t.HasLabels() && !r.Deleted {
+	hasLabels := inCatalog && slices.ContainsFunc(t.Maps, func(m catalog.AssetMap) bool { return m.Field == label.FieldLabels })
+	if hasLabels && !r.Deleted {
 		c.census.Unknown++
 	}
 }
@@ -67,10 +68,9 @@ func (c *Counter) add(r estate.Resource, fields []label.Field) error {
 	if r.Deleted {
 		return nil
 	}
-	isServiceMade := r.Coverage == estate.Unclaimed && catalog.IsServiceMade(r.AssetType, r.Name, r.Labels)
 	of := apiOf(r.AssetType)
 	c.census.Resources++
-	if isServiceMade {
+	if r.ServiceMade {
 		c.census.ServiceMade++
 	} else {
 		c.census.madeByPeople[of]++
@@ -85,7 +85,7 @@ func (c *Counter) add(r estate.Resource, fields []label.Field) error {
 		k := c.key(v.Ref)
 		k.Resources++
 		k.Owners[v.Owner]++
-		if !isServiceMade && !isSystemKey(v) {
+		if !r.ServiceMade && !isSystemKey(v) {
 			k.setByPeople[of]++
 		}
 		if err := c.values.add(k.number, v.Actual.Value); err != nil {

@@ -26,8 +26,8 @@ const policyHead = `# A first policy, from the labels of %s. It only warns: its 
 #
 #   1. Delete the keys that you do not want to require.
 #   2. drift-sentinel config apply FILE      (this replaces the store's whole policy)
-#   3. drift-sentinel status --severity info
-#   4. drift-sentinel fix --severity info
+#   3. drift-sentinel status --kind missing
+#   4. drift-sentinel fix --kind missing --severity info
 #   5. To enforce a requirement, delete its severity, and apply the file again.
 `
 
@@ -68,7 +68,7 @@ func (c *Census) FirstPolicy() string {
 	if !requiresAny {
 		text += fmt.Sprintf("#\n# No key of yours is on %s of the resources, so none is required yet.\n", percent(requiredShare))
 	}
-	return text + "require:\n" + cmp.Or(requirements.String(), "  # - severity: info\n  #   labels:\n  #     cost-center: {}\n")
+	return text + "require:\n" + cmp.Or(requirements.String(), "  # - labels: {cost-center: {}}\n  #   severity: info\n")
 }
 
 // proposal is a key that could be required.
@@ -125,8 +125,8 @@ func (c *Census) requirement(p population, proposals []proposal) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	all := c.madeByPeople[p.api]
-	line("  - severity: info")
-	line("    match: {asset_type: %s} # %s", p.assetTypes, plural.Of(all, p.noun))
+	line("  - match: {asset_type: %s} # %s", p.assetTypes, plural.Of(all, p.noun))
+	line("    severity: info")
 	line("    labels:")
 	for _, proposed := range proposals {
 		key, resources := proposed.key.Key, proposed.key.setByPeople[p.api]

@@ -33,7 +33,7 @@ func newSelection(m policy.Matcher) selection {
 	s := selection{
 		resources: policy.Matcher{Stack: m.Stack, Project: m.Project, Folder: m.Folder, AssetType: m.AssetType, Resource: m.Resource, Labels: m.Labels},
 		maps:      policy.Matcher{Field: m.Field},
-		keys:      policy.Matcher{Owner: m.Owner, Severity: m.Severity},
+		keys:      policy.Matcher{Owner: m.Owner, Kind: m.Kind, Severity: m.Severity},
 	}
 	if len(m.Field) == 0 {
 		s.maps.Field = label.Patterns{label.Pattern(label.FieldLabels)}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/policy"
@@ -31,6 +32,7 @@ func Describe(r *engine.Record, c engine.Conditions) (Resource, bool) {
 	}
 	if r.Live != nil {
 		resource.Deleted = r.Live.Deleted
+		resource.ServiceMade = len(r.Claims) == 0 && catalog.IsServiceMade(r.AssetType, r.Name, r.Live.OriginalKeys())
 		if labels, known := r.Live.Maps[label.FieldLabels]; known {
 			resource.Labels = label.Labels{}
 			maps.Copy(resource.Labels, labels)

@@ -49,6 +49,7 @@ rules:
 require:
   - match: {resource: "*/required"}
     labels: {env: {pattern: "prod|dev"}, tier: {values: [a, b, c, d, e, f, g, h, i, j, k]}}
+  - {match: {resource: "*/misspelt"}, severity: info, labels: {cost-center: {}}}
 destinations:
   audit: {slack_channel: C0000000001}
   down: {slack_channel: C0000000002}
@@ -364,6 +365,11 @@ func (s *sampler) acceptAndMute() {
 // standards leaves violations, a finding that a rule has lowered, and an acceptance that ends beside one that has ended.
 func (s *sampler) standards() {
 	s.declare(bucketBlocks("required", "lowered", "accepted-for-a-day", "once-accepted")...)
+	s.show("//pubsub.googleapis.com/projects/1/topics/misspelt", "pubsub.googleapis.com/Topic", object{"labels": rig.Labels{"cost_center": "cc-1"}})
+	s.send(object{ // a key that only an undated prior asset shows to be new
+		"asset":      s.asset("//storage.googleapis.com/marked", bucketAsset, "projects/1", object{"labels": rig.Labels{"goog-gke-node": ""}}),
+		"priorAsset": object{"name": "//storage.googleapis.com/marked", "assetType": bucketAsset, "resource": object{"data": object{"labels": rig.Declared()}}},
+	})
 	s.drift("required", "lowered", "accepted-for-a-day", "once-accepted")
 	_, err := s.Admin.Accept(s.Context(), "accepted-for-a-day", records.KeyChoice{}, engine.Terms{Reason: "a move", Until: s.Now().Add(24 * time.Hour)})
 	s.Must(err)
@@ -606,7 +612,7 @@ func (s *sampler) jobsCutOff() {
 	s.dieAfter(1, "jobs", func() {
 		_, _ = s.Admin.Mute(s.Context(), policy.Mute{Reason: "every part of a matcher", Until: sampleTime.Add(time.Hour), Match: policy.Matcher{
 			Stack: p{"topics"}, Project: p{"example-prod"}, Folder: p{"10"}, AssetType: p{"pubsub.googleapis.com/Topic"}, Resource: p{"*/merged"},
-			Field: p{"labels"}, Key: p{"team"}, Owner: p{"user"}, Severity: p{"drift"}, Labels: map[string]p{"team": {"billing"}},
+			Field: p{"labels"}, Key: p{"team"}, Owner: p{"user"}, Kind: p{"changed"}, Severity: p{"drift"}, Labels: map[string]p{"team": {"billing"}},
 		}})
 	})
 	_, err = s.Sync.Forget(s.Context(), "bulk")
