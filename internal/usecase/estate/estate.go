@@ -46,6 +46,8 @@ type Resource struct {
 	Addresses []string
 	// Deleted means that a stack claims it, and it is gone from the cloud.
 	Deleted bool
+	// ServiceMade means that no stack claims it, and that a service made it for itself.
+	ServiceMade bool
 	// Labels is its own map as the cloud shows it, or nil if that is not known.
 	Labels   label.Labels
 	Accepted []engine.Acceptance
