@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/driftsentinel/drift-sentinel/internal/engine"
+	"github.com/driftsentinel/drift-sentinel/internal/label"
 	"github.com/driftsentinel/drift-sentinel/internal/usecase/estate"
 )
 
@@ -48,16 +49,20 @@ func liveLabels(r estate.Resource) string {
 	return string(text)
 }
 
-// breaches lists each as KEY:KIND, whatever has become of its finding.
+// breaches lists each as KEY:KIND, or FIELD.KEY:KIND in a nested map, whatever has become of its finding.
 func breaches(r estate.Resource) string {
 	var all []string
 	for _, v := range r.Keys {
+		key := v.Key
+		if v.Field != label.FieldLabels {
+			key = string(v.Field) + "." + key
+		}
 		switch {
 		case v.Compliance != engine.Breached:
 		case v.Actual.Present:
-			all = append(all, v.Key+":"+string(engine.InvalidLabel))
+			all = append(all, key+":"+string(engine.InvalidLabel))
 		default:
-			all = append(all, v.Key+":"+string(engine.MissingLabel))
+			all = append(all, key+":"+string(engine.MissingLabel))
 		}
 	}
 	return strings.Join(all, " ")
