@@ -19,7 +19,7 @@ func TestTheCensusLeadsToItsResources(t *testing.T) {
 	e := estateOf(
 		having("one", "cost-center", holding("a&b c")), having("two", "cost-center", holding("a&b c")),
 		having("three", "cost-center", holding("ABC")), having("four", "costcenter", holding("")),
-		having("five", "cost-center", holding("hunter2").Redacted()), labelled(bucket("lacks", missing("cost-center"))), bucket("unseen"),
+		having("five", "cost-center", holding("hunter2").Redacted()), labelled(bucket("lacks", missing("costcenter"))), bucket("unseen"),
 	)
 	if strings.Contains(render(t, report.HTML, e), "sealed") {
 		t.Error("the page has the hash of a sensitive value")

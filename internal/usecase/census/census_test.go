@@ -101,7 +101,7 @@ func TestCountsAreExactAmongManyValues(t *testing.T) {
 func TestWhatIsSimilar(t *testing.T) {
 	for pair, isSimilar := range map[[2]string]bool{
 		{"cost-center", "costcenter"}: true, {"cost-center", "cost_centre"}: true, {"env", "environment"}: true,
-		{"app-name", "application_name"}: true, {"prod", "production"}: true, {"department", "departmnet"}: true,
+		{"app-name", "application_name"}: true, {"prod", "production"}: true, {"workload", "worklaod"}: true,
 		{"team", "term"}: false, {"cc-1042", "cc-1043"}: false, {"prod", "preprod"}: false, {"owner", "owner-email"}: false,
 		{"-", "_"}: false, {"v1-2", "v12"}: false,
 	} {
@@ -157,7 +157,7 @@ func TestTheFirstPolicy(t *testing.T) {
 			var got [][]string
 			for _, r := range p.Require {
 				got = append(got, slices.Sorted(maps.Keys(r.Labels)))
-				equal(t, "info", string(r.Severity))
+				equal(t, "info", r.Severity)
 			}
 			equal(t, c.want, got)
 		})
