@@ -40,7 +40,7 @@ func (c *cli) withCensus(cmd *cobra.Command, assets []string, m *policy.Matcher,
 		if err := c.resolveNames(ctx, a, m); err != nil {
 			return err
 		}
-		return finish(a.Query.Census(ctx, *m))
+		return finish(census.Take(a.Query.EachRecord(ctx), *m))
 	})
 }
 

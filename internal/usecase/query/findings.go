@@ -64,6 +64,13 @@ func (s *Service) visit(ctx context.Context, tag string, do func(*records.Stored
 	})
 }
 
+// EachRecord returns a function that visits every record, with the conditions under which to judge it.
+func (s *Service) EachRecord(ctx context.Context) func(do func(*engine.Record, engine.Conditions) error) error {
+	return func(do func(*engine.Record, engine.Conditions) error) error {
+		return s.visit(ctx, "", func(r *records.Stored, c engine.Conditions) error { return do(&r.Record, c) })
+	}
+}
+
 // VisitFindings calls do with each resource's open, muted and pending findings that a matcher selects,
 // if it has any. The resources come in no order.
 func (s *Service) VisitFindings(ctx context.Context, m policy.Matcher, do func([]Found) error) error {
