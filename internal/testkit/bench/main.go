@@ -31,6 +31,7 @@ var benchmarks = []benchmark{
 	{"repo", repoAgainstPlans},
 	{"roots", scaleRepo},
 	{"status", manyFindings},
+	{"labels", labelCensus},
 	{"tick", idleTick},
 	{"hosted", hostedBacklog},
 	{"outbox", outboxReads},
