@@ -73,3 +73,12 @@ func TestAFoundValueIsForgottenOnceItIsSensitive(t *testing.T) {
 	s.passes(time.Hour)
 	s.hasFound("")
 }
+
+func TestAnotherWordsValueIsNotOfferedWhereAnyValueWillDo(t *testing.T) {
+	for shown, want := range map[string]string{"cost-cutter=1": "", "cost-canter=1": "", "cost_centre=1": "cost_centre=1"} {
+		s := newStory(t)
+		s.adopts("require: [{labels: {cost-center: {}}}]")
+		s.cloud.shows(shown)
+		s.hasFound(want)
+	}
+}

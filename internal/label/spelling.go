@@ -53,3 +53,9 @@ func differByTypo(x, y []rune) bool {
 	isChange := len(x) == 1 && len(y) == 1 && hasSameEnd // "cluster-a" and "cluster-b" are two things
 	return isSwap || isChange || len(x)+len(y) == 1
 }
+
+// HaveSameLetters reports whether two spellings differ at most in case, separators and the order of their letters.
+// Any other near spelling may be another word, as "contract" is beside "contact".
+func HaveSameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]rune(BareSpelling(a)))), slices.Sorted(slices.Values([]rune(BareSpelling(b)))))
+}

@@ -50,17 +50,6 @@ func worstCompliance(r estate.Resource) (worst engine.Compliance) {
 	return worst
 }
 
-// complianceByKey returns the worst of each required key, which may be required in several maps.
-func complianceByKey(r estate.Resource) map[string]engine.Compliance {
-	worst := map[string]engine.Compliance{}
-	for _, v := range r.Keys {
-		if v.Compliance != engine.NotRequired {
-			worst[v.Key] = max(worst[v.Key], v.Compliance)
-		}
-	}
-	return worst
-}
-
 func (c *compliance) addResource(r estate.Resource) {
 	add := func(groups map[string]*complianceGroup, filter, name string, standing engine.Compliance) {
 		if standing == engine.NotRequired {
@@ -73,8 +62,8 @@ func (c *compliance) addResource(r estate.Resource) {
 	}
 	worst := worstCompliance(r)
 	c.All.add(worst, r)
-	for key, standing := range complianceByKey(r) {
-		add(c.byKey, "label", key, standing)
+	for _, v := range r.Keys {
+		add(c.byKey, "label", keyName(v.Ref), v.Compliance)
 	}
 	add(c.byProject, "project", cmp.Or(r.Project, unknown), worst)
 	for _, stack := range orUnclaimed(r.Stacks) {

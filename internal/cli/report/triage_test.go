@@ -197,6 +197,17 @@ func TestAMutedFindingSaysWhyAndEachViewHasATitle(t *testing.T) {
 	b.shows(".finding", "moving teams", "until 2026-03-13 09:30")
 }
 
+func TestAKeyThatTwoMapsNeedIsCountedForEach(t *testing.T) {
+	own, nested := missing("team"), missing("team")
+	own.Kind, own.Compliance, nested.Field = "", engine.Compliant, label.FieldTemplateLabels
+	service := bucket("service", nested)
+	service.Keys = []engine.Verdict{own.Verdict, nested.Verdict}
+	b := open(t, estateOf(service))
+	b.visit("#compliance")
+	b.navigates(func() { b.click(`#view-compliance a[href*="template.labels"][href*="breached"]`) })
+	b.shows("main", "1 of 1 resource", "service")
+}
+
 func TestComplianceLeadsToUnclaimedResources(t *testing.T) {
 	scratch := bucket("scratch", missing("cost-center"))
 	scratch.Coverage, scratch.Stacks = estate.Unclaimed, nil

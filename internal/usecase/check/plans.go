@@ -38,6 +38,7 @@ func (c *Check) RunPlans() *Result {
 		for j := range f.doc.Outcomes {
 			p := planned{c, f, &f.doc.Outcomes[j]}
 			iac.Locator{Stack: f.Stack, Policy: c.policy}.Name(&p.Declaration)
+			p.fillInFromCode()
 			all = append(all, p)
 		}
 		result.Checked += len(f.doc.Outcomes)
@@ -88,6 +89,26 @@ type planned struct {
 
 func (p planned) conditions() engine.Conditions {
 	return engine.Conditions{Now: p.now, Policy: p.policy, ProjectID: p.Project}
+}
+
+// fillInFromCode gives a map that the plan leaves to the apply the values that the code is sure of. A plan has
+// none of a map's values if one of them is unknown.
+func (p planned) fillInFromCode() {
+	code := p.code[p.file.Stack]
+	if code == nil || p.Inline {
+		return
+	}
+	for _, m := range code.Instances[p.Address].Maps {
+		after := p.After[m.Field]
+		if !after.MayHaveMore || after.Labels == nil || len(after.Labels) > 0 {
+			continue
+		}
+		for key, k := range m.Keys {
+			if k.Certainty == ownership.Certain && len(k.RestsOn) == 0 {
+				after.Labels[key] = k.Value
+			}
+		}
+	}
 }
 
 func (p planned) addTo(result *Result) {
@@ -172,7 +193,9 @@ func (p planned) withRequiredKeys(m iac.ForeseenMap) label.Labels {
 	labels := label.Labels{}
 	for _, requirement := range p.policy.Require {
 		for key := range requirement.Labels {
-			labels[key] = label.Unknown
+			if !slices.Contains(m.Released, key) {
+				labels[key] = label.Unknown
+			}
 		}
 	}
 	maps.Copy(labels, m.Labels)

@@ -2,6 +2,8 @@ package pulumi
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/ownership"
@@ -13,6 +15,7 @@ import (
 type step struct {
 	op       string
 	old, new *resource
+	reasons  []string // the properties that differ
 }
 
 // actions leaves out reads and refreshes, and the steps that are only parts of a "replace".
@@ -35,6 +38,10 @@ func (f *File) readSteps(s *jsonwalk.Stream) {
 				st.op = s.Text()
 			case "urn": // many files have steps, but only a preview's have URNs
 				f.preview = strings.HasPrefix(s.Text(), "urn:pulumi:") || f.preview
+			case "diffReasons":
+				for range s.Elements() {
+					st.reasons = append(st.reasons, s.Text())
+				}
 			case "oldState":
 				st.old = f.readResource(s)
 			case "newState":
@@ -55,7 +62,16 @@ func (f *File) readDiagnostics(s *jsonwalk.Stream) {
 }
 
 func (f *File) changes() (changes []declare.Change) {
+	formerProviders := map[string]jsonwalk.Node{} // their inputs, by URN
 	for _, st := range f.steps {
+		if st.old != nil && strings.HasPrefix(st.old.token, providerPrefix) {
+			formerProviders[st.old.urn] = f.properties.providerInputs(st.old.inputs)
+		}
+	}
+	for _, st := range f.steps {
+		if st.old != nil {
+			st.old.formerDefaults = st.formerDefaults(formerProviders)
+		}
 		action, ok := actions[st.op]
 		dropsExternal := st.old != nil && st.old.external && st.new == nil
 		if !ok || dropsExternal {
@@ -78,6 +94,22 @@ func (f *File) changes() (changes []declare.Change) {
 		}
 	}
 	return changes
+}
+
+// formerDefaults returns the default labels that a step's resource had, or nil if they are those that it has. A
+// preview has no step for a default provider, so a change to its labels shows only in those of its resources.
+func (st step) formerDefaults(providers map[string]jsonwalk.Node) *jsonwalk.Node {
+	if inputs, isListed := providers[st.old.provider]; isListed {
+		return new(inputs.Get("default_labels"))
+	}
+	keepsOwnLabels := st.op != "same" && st.new != nil && reflect.DeepEqual(st.old.inputs.Get("labels"), st.new.inputs.Get("labels"))
+	switch {
+	case keepsOwnLabels && slices.Contains(st.reasons, "pulumiLabels"), keepsOwnLabels && slices.Contains(st.reasons, "effectiveLabels"):
+		return &jsonwalk.Node{Marks: jsonwalk.Unknown}
+	case keepsOwnLabels && len(st.reasons) == 0:
+		return &jsonwalk.Node{}
+	}
+	return nil
 }
 
 // outcome returns the outputs that a step can be trusted for. Those in its new state are missing,

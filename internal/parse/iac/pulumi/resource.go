@@ -25,6 +25,8 @@ type resource struct {
 	inputs, outputs jsonwalk.Node
 	ignoreChanges   [][]string
 	secretOutputs   []string // additionalSecretOutputs
+	// formerDefaults is set for the old side of a step, if its provider's default labels may have been others.
+	formerDefaults *jsonwalk.Node
 }
 
 func (f *File) readResource(s *jsonwalk.Stream) *resource {
@@ -143,6 +145,8 @@ func (r *resource) Default(attribute string) (value string, ok bool) {
 func (r *resource) DefaultLabels() jsonwalk.Node {
 	inputs, isListed := r.file.providers[r.provider]
 	switch {
+	case r.formerDefaults != nil:
+		return *r.formerDefaults
 	case isListed:
 		return inputs.Get("default_labels")
 	case r.provider == "" || isDefaultProvider(parseURN(r.provider).name):

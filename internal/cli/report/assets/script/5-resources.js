@@ -13,15 +13,6 @@ function findingFilter(query) {
 }
 
 /**
- * Returns how a key stands in the worst of the maps that require it.
- * @param {Resource} r
- * @param {string} key
- */
-function worstCompliance(r, key) {
-  return ["breached", "undecided", "compliant"].find((worst) => r.keys?.some((k) => k.key === key && k.compliance === worst));
-}
-
-/**
  * Returns the test for what the "Show" control has chosen, unless that is a kind of finding.
  * @param {URLSearchParams} query
  * @returns {(r: Resource) => boolean}
@@ -30,7 +21,7 @@ function resourceFilter(query) {
   const shown = query.get("show") ?? "";
   const label = query.get("label");
   if (COMPLIANCES.includes(shown)) {
-    const complianceOf = (/** @type {Resource} */ r) => (label === null ? r.compliance : worstCompliance(r, label));
+    const complianceOf = (/** @type {Resource} */ r) => (label === null ? r : r.keys?.find((k) => k.key === label))?.compliance;
     return (r) => (shown === "required" ? complianceOf(r) !== undefined : complianceOf(r) === shown);
   }
   if (shown === "history") return (r) => r.history?.some((i) => i.to) ?? false;

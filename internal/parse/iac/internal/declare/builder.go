@@ -76,6 +76,7 @@ func (b *Builder) Document() *iac.Document {
 			return o.Name != "" && live[identity(o.Name, o.UID, o.Object)]
 		})...)
 	}
+	b.doc.Outcomes = joinPatches(b.doc.Outcomes)
 	return &b.doc
 }
 

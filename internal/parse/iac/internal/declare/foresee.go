@@ -3,6 +3,8 @@ package declare
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/driftsentinel/drift-sentinel/internal/catalog"
 	"github.com/driftsentinel/drift-sentinel/internal/label"
@@ -33,7 +35,13 @@ func foresee(d ownership.Declaration, c Change, stored, before, after *subject) 
 		if isMadeAnew {
 			planned.Seen = nil
 		}
-		o.After[src.field] = iac.ForeseenMap{Labels: afterApply(planned, d.Stored), MayHaveMore: mayHaveMore}
+		m := iac.ForeseenMap{Labels: afterApply(planned, d.Stored), MayHaveMore: mayHaveMore}
+		if patch, isPatched := was.source(src.field); isPatched && src.traits.Partial && !planned.Unknown {
+			for key := range patch.declared(nil).Keys {
+				m.Released = append(m.Released, key)
+			}
+		}
+		o.After[src.field] = m
 	}
 	return o
 }
@@ -41,10 +49,11 @@ func foresee(d ownership.Declaration, c Change, stored, before, after *subject) 
 // shown returns the live map as the tool last read it, or else the keys that it owned.
 func (src source) shown(config Config) iac.ForeseenMap {
 	labels := src.seen()
-	if labels == nil {
-		labels = afterApply(src.declared(config), nil)
+	if labels != nil {
+		return iac.ForeseenMap{Labels: labels, MayHaveMore: src.traits.Partial}
 	}
-	return iac.ForeseenMap{Labels: labels, MayHaveMore: src.traits.Partial || src.user.Is(jsonwalk.Unknown)}
+	mayHaveMore := src.traits.Partial || src.user.Is(jsonwalk.Unknown) || src.hasUnknownDefaults
+	return iac.ForeseenMap{Labels: afterApply(src.declared(config), nil), MayHaveMore: mayHaveMore}
 }
 
 // knownPart returns what can be told of a map that the plan leaves to the apply, and whether that is all its keys.
@@ -126,6 +135,7 @@ func (b *Builder) foreseeInline(c Change, stored, before, after *subject) {
 		}
 	}
 	named := *after
+	named.Instance = after.withStandInNames(blocks)
 	named.name = cmp.Or(after.name, "//unnamed/resource/of/"+after.Address)
 	storedAll, beforeAll := stored.inline(b.doc.Tool), before.inline(b.doc.Tool)
 	for _, block := range preferChanged(named.inBlocks(blocks, b.doc.Tool), beforeAll) {
@@ -136,11 +146,73 @@ func (b *Builder) foreseeInline(c Change, stored, before, after *subject) {
 			continue
 		}
 		d := outcome(block, c.Action, wasStored, was, block)
-		if after.name == "" {
+		if after.name == "" || strings.Contains(d.Name, standInName) {
 			d.Name = ""
 		}
 		b.inlineOutcomes = append(b.inlineOutcomes, foresee(d, c, wasStored, was, block))
 	}
+}
+
+const standInName = "(unnamed)"
+
+// withStandInNames returns the instance with a name for itself, and for each of its repeated blocks, where the plan has none.
+func (in *Instance) withStandInNames(blocks []*catalog.Inline) *Instance {
+	withName := func(n jsonwalk.Node, index int) jsonwalk.Node {
+		if n.Is(jsonwalk.Unknown) || !n.Get("name").Is(jsonwalk.Unknown) {
+			return n
+		}
+		return n.With("name", jsonwalk.Node{Kind: jsonwalk.String, Text: standInName + strconv.Itoa(index)})
+	}
+	named := *in
+	named.Inputs = withName(in.Inputs, 0)
+	for _, block := range blocks {
+		if list := in.Inputs.Get(block.Block); block.Repeats && list.Kind == jsonwalk.Array {
+			list.Children = slices.Clone(list.Children)
+			for i, element := range list.Children {
+				list.Children[i] = withName(element, i)
+			}
+			named.Inputs = named.Inputs.With(block.Block, list)
+		}
+	}
+	if in.Outputs.Exists() && !in.Outputs.Is(jsonwalk.Unknown) { // Terraform's, which are its inputs
+		named.Outputs = named.Inputs
+	}
+	return &named
+}
+
+// foreseeRemovedPatch says that the plan does not tell which labels an object keeps once a patch is gone.
+func foreseeRemovedPatch(d ownership.Declaration, patch *subject) (o iac.Outcome, isPatch bool) {
+	o = iac.Outcome{Declaration: d, After: iac.Foreseen{}}
+	for _, src := range patch.sources {
+		if src.traits.Partial {
+			o.After[src.field] = iac.ForeseenMap{MayHaveMore: true}
+		}
+	}
+	return o, len(o.After) > 0
+}
+
+// joinPatches makes one outcome of an object's own and those of its patches.
+func joinPatches(outcomes []iac.Outcome) []iac.Outcome {
+	joined, positions := outcomes[:0], map[string]int{}
+	for _, o := range outcomes {
+		if o.Object == nil {
+			joined = append(joined, o)
+			continue
+		}
+		id := identity(o.Name, o.UID, o.Object)
+		i, isRepeated := positions[id]
+		if !isRepeated {
+			positions[id], joined = len(joined), append(joined, o)
+			continue
+		}
+		object, patch := joined[i], o
+		if object.After[label.FieldLabels].MayHaveMore || len(patch.After) > len(object.After) {
+			object, patch = patch, object
+		}
+		object.Before, object.After = object.Before.PatchedBy(patch.Before), object.After.PatchedBy(patch.After)
+		joined[i] = object
+	}
+	return joined
 }
 
 // isWritten reports whether the code describes an inline block's asset, and does not only name one that exists.

@@ -80,6 +80,10 @@ func (b *Builder) change(c Change) {
 	if after != nil {
 		b.doc.Outcomes = append(b.doc.Outcomes, foresee(d, c, stored, before, after))
 		b.foreseeInline(c, stored, before, after)
+	} else if c.Action == ownership.Delete {
+		if o, isPatch := foreseeRemovedPatch(d, named); isPatch {
+			b.doc.Outcomes = append(b.doc.Outcomes, o)
+		}
 	}
 }
 
