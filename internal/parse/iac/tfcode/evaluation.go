@@ -133,10 +133,7 @@ func (e *evaluation) meter() function.Function {
 		if e.iterations > maxIterations {
 			e.exceed("its loops take over 2 million steps")
 		}
-		if hasStopped := e.stopped.Err() != nil; hasStopped {
-			return cty.DynamicVal, nil
-		}
-		return args[0], nil
+		return args[0], e.stopped.Err()
 	})
 }
 
