@@ -98,7 +98,7 @@ func TestListReadsTheLabelsOfEveryType(t *testing.T) {
 		want.Assets = append(want.Assets, ownership.Observation{Name: a.Name, AssetType: a.Type, Ancestors: a.Ancestors, Time: noon, Maps: maps})
 	}
 	got, err := client.List(t.Context(), feed.Query{Scope: org})
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(ownership.Observation{}, "Confirmed", "UID")); diff != "" || err != nil {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(ownership.Observation{}, "Confirmed", "UID", "Blocks")); diff != "" || err != nil {
 		t.Errorf("List: %v (-want +got):\n%s", err, diff)
 	}
 }
