@@ -145,6 +145,7 @@ func TestTheFirstPolicy(t *testing.T) {
 			want:   [][]string{{"no", "null", "x-strict-true"}},
 		},
 		"a loose spelling":  {assets: buckets(labels{"env": "a"}, labels{"environment": "a"}), want: [][]string{{"env"}}, says: "will not copy"},
+		"another letter":    {assets: buckets(labels{"contact": "a"}, labels{"contract": "a"}), want: [][]string{{"contact"}}, says: "will not copy"},
 		"no key is common":  {assets: buckets(labels{"env": "a"}, labels{}, labels{}, labels{}, labels{}), says: `"env": {}`},
 		"there are no keys": {assets: buckets(labels{}), says: "none is required yet"},
 	} {

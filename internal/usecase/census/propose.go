@@ -132,9 +132,11 @@ func (c *Census) requirement(p population, proposals []proposal) string {
 		key, resources := proposed.key.Key, proposed.key.setByPeople[p.api]
 		line("      # On %s (%s).", plural.Of(resources, "resource"), percent(float64(resources)/float64(all)))
 		for _, other := range proposed.others {
-			advice := "fix can copy its value"
-			if !label.AreNearSpellings(key, other.Key) {
-				advice = "fix will not copy its value"
+			// The proposal takes any value, so fix leaves a key with another letter alone.
+			isCopied := label.AreNearSpellings(key, other.Key) && label.HaveSameLetters(key, other.Key)
+			advice := "fix will not copy its value"
+			if isCopied {
+				advice = "fix can copy its value"
 			}
 			line("      # Also spelt %q, on %d; %s.", other.Key, other.setByPeople[p.api], advice)
 		}
