@@ -22,12 +22,15 @@ func (j judge) nearLabel(wanted requiredLabel) (found *NearLabel) {
 	if isSensitive(&j.record.Ledger, wanted.Ref) {
 		return nil
 	}
+	areSameKey := label.AreNearSpellings
+	if wanted.allowed().TakesAny() {
+		// Where any value will do, nothing shows that a key with another letter is the same thing.
+		areSameKey = label.AreOneWord
+	}
 	live, _ := j.live(wanted.Field)
 	for _, key := range slices.Sorted(maps.Keys(live)) {
 		ref, value := label.Ref{Field: wanted.Field, Key: key}, live[key]
-		// Where any value will do, nothing shows that a key with another letter is the same thing.
-		mayBeAnotherWord := wanted.allowed().TakesAny() && !label.HaveSameLetters(wanted.Key, key)
-		if !label.AreNearSpellings(wanted.Key, key) || mayBeAnotherWord || j.isRequiredBeside(wanted.Ref, key) {
+		if !areSameKey(wanted.Key, key) || j.isRequiredBeside(wanted.Ref, key) {
 			continue
 		}
 		expected := j.record.Expected(ref)

@@ -54,8 +54,12 @@ func differByTypo(x, y []rune) bool {
 	return isSwap || isChange || len(x)+len(y) == 1
 }
 
-// HaveSameLetters reports whether two spellings differ at most in case, separators and the order of their letters.
-// Any other near spelling may be another word, as "contract" is beside "contact".
-func HaveSameLetters(a, b string) bool {
+// AreOneWord reports whether two spellings are near, and have the same letters. Any other near spelling
+// may be another word, as "contract" is beside "contact".
+func AreOneWord(a, b string) bool {
+	return AreNearSpellings(a, b) && haveSameLetters(a, b)
+}
+
+func haveSameLetters(a, b string) bool {
 	return slices.Equal(slices.Sorted(slices.Values([]rune(BareSpelling(a)))), slices.Sorted(slices.Values([]rune(BareSpelling(b)))))
 }

@@ -133,9 +133,8 @@ func (c *Census) requirement(p population, proposals []proposal) string {
 		line("      # On %s (%s).", plural.Of(resources, "resource"), percent(float64(resources)/float64(all)))
 		for _, other := range proposed.others {
 			// The proposal takes any value, so fix leaves a key with another letter alone.
-			isCopied := label.AreNearSpellings(key, other.Key) && label.HaveSameLetters(key, other.Key)
 			advice := "fix will not copy its value"
-			if isCopied {
+			if label.AreOneWord(key, other.Key) {
 				advice = "fix can copy its value"
 			}
 			line("      # Also spelt %q, on %d; %s.", other.Key, other.setByPeople[p.api], advice)
